@@ -1,0 +1,1 @@
+"""The commands and the settings: the only place that wires the rest together."""

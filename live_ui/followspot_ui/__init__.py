@@ -1,0 +1,1 @@
+"""The gateway: routes, live feeds and the page."""

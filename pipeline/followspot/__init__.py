@@ -1,0 +1,1 @@
+"""The pipeline: sources, adapters, log, fold and store, in the order that the data flows."""

@@ -1,0 +1,165 @@
+"""Calls, results and progress become action rows, in whatever order and however often they come."""
+
+from followspot.events import ToolCall, ToolProgress, ToolResult
+from followspot.fold.describe import describe
+from followspot.fold.kinds import kind_of, name_of
+from followspot.fold.ledger import Ledger, operations_in
+from followspot.fold.memory import Memory, action_key
+from followspot.fold.paths import resolve
+from followspot.fold.state import Action, Head, OpenCall
+from followspot.fold.status import Outcome, exit_code_of, outcome_of
+from followspot.fold.turns import Turns
+from followspot.rows import RED, ActionRow
+from followspot.text import clip
+
+_NAME_LENGTH = 256
+_OBJECT_LENGTH = 1000
+_ERROR_LENGTH = 2000
+_PROGRESS_LENGTH = 64 * 1024
+_OPEN_CALLS = 64
+
+
+class Actions:
+    """Serves one batch of events. Each method that takes an event says whether it was news."""
+
+    def __init__(self, memory: Memory, head: Head, turns: Turns) -> None:
+        self._memory = memory
+        self._head = head
+        self._turns = turns
+        self._changed: dict[str, Action] = {}
+        self.ledger = Ledger(memory, head, self._save, self._give_up)
+
+    def call(self, call: ToolCall, time: float) -> bool:
+        action = self._action(call.call_id)
+        if action.call is not None:
+            return False
+        head, session = self._head, self._head.row
+        if call.model:
+            session.model = clip(call.model, _NAME_LENGTH)
+        turn = self._turns.work(time)
+        kind = kind_of(name_of(call))
+        tool = clip(call.tool, _NAME_LENGTH)
+        action.call = call
+        action.cwd = resolve(call.cwd, session.cwd) if call.cwd else session.cwd
+        action.waiting, head.waiting_for_call = action.waiting or head.waiting_for_call, False
+        action.row = ActionRow(
+            id=call.call_id,
+            position=session.counts.feed,
+            tool=tool,
+            kind=kind,
+            verb="called",
+            object=tool,
+            status="pending",
+            exit_code=None,
+            error=None,
+            added=0,
+            removed=0,
+            turn=turn.id,
+            time=time,
+            model=session.model,
+        )
+        session.counts.feed += 1
+        session.counts.actions += 1
+        session.counts.pending += 1
+        head.open_calls[call.call_id] = OpenCall(kind, time, action.waiting)
+        if len(head.open_calls) > _OPEN_CALLS:
+            del head.open_calls[next(iter(head.open_calls))]
+        self._interpret(action)
+        try:
+            operations = operations_in(action)
+        except Exception:
+            self._give_up(action)
+        else:
+            if operations:
+                self.ledger.enter(action, operations)
+        return True
+
+    def result(self, result: ToolResult) -> bool:
+        action = self._action(result.call_id)
+        if action.result is not None and not _supersedes(result, action):
+            return False
+        action.result = result
+        self._head.waiting_for_call = False
+        if action.row is None:
+            self._memory.put(action_key(result.call_id), action)
+        else:
+            self._interpret(action)
+            self.ledger.revisit(action)
+        return True
+
+    def progress(self, progress: ToolProgress, time: float) -> bool:
+        head = self._head
+        call_id = progress.call_id or next(reversed(head.open_calls), None)
+        if call_id is None:
+            head.waiting_for_call = progress.waiting
+            return True
+        action = self._action(call_id)
+        if action.result is not None:
+            return False
+        if progress.output is not None:
+            action.progress = progress.output[-_PROGRESS_LENGTH:]
+        action.waiting = progress.waiting
+        if (open_call := head.open_calls.get(call_id)) and open_call.waiting != progress.waiting:
+            open_call.waiting, open_call.since = progress.waiting, time
+        if action.row is None:
+            self._memory.put(action_key(call_id), action)
+        else:
+            action.row.waiting = progress.waiting
+            self._save(action)
+        return True
+
+    def changed_rows(self) -> list[ActionRow]:
+        """Call it once the ledger has settled, since +N −N come from there."""
+        rows = []
+        for action in self._changed.values():
+            assert action.row is not None
+            comparisons = [touch.comparison for touch in action.touches if touch.comparison and not action.plain]
+            action.row.added = sum(comparison.added for comparison in comparisons)
+            action.row.removed = sum(comparison.removed for comparison in comparisons)
+            rows.append(action.row)
+        return rows
+
+    def _action(self, call_id: str) -> Action:
+        return self._memory.get(action_key(call_id), Action) or Action()
+
+    def _interpret(self, action: Action) -> None:
+        row, call, result = action.row, action.call, action.result
+        assert row is not None
+        assert call is not None
+        outcome = Outcome("pending" if result is None else "error" if result.is_error or result.exit_code else "ok")
+        try:
+            outcome = outcome_of(row.kind, result)
+            row.verb, subject = describe(row.kind, call, result, outcome.status)
+            row.object = subject and clip(subject, _OBJECT_LENGTH)
+        except Exception:
+            self._give_up(action)
+        counts = self._head.row.counts
+        counts.pending += (outcome.status == "pending") - (row.status == "pending")
+        counts.red += (outcome.status in RED) - (row.status in RED)
+        row.status, row.exit_code = outcome.status, outcome.exit_code
+        row.error = clip(outcome.error, _ERROR_LENGTH) if outcome.error else None
+        if result is not None:
+            action.progress, action.waiting = None, False
+            row.finished, row.refused, row.child_id = result.time, result.refused, result.child_id or row.child_id
+            self._head.open_calls.pop(row.id, None)
+        row.waiting = action.waiting
+        self._save(action)
+
+    def _save(self, action: Action) -> None:
+        assert action.row is not None
+        self._changed[action.row.id] = action
+        self._memory.put(action_key(action.row.id), action)
+
+    def _give_up(self, action: Action) -> None:
+        """Whatever an agent puts in a call, the action stays visible and the stream goes on."""
+        if not action.plain:
+            action.plain = True
+            self._head.row.counts.unhandled += 1
+            self._save(action)
+
+
+def _supersedes(result: ToolResult, action: Action) -> bool:
+    """A command that went to the background gets a second result. The one with an exit code wins."""
+    assert action.result is not None
+    kind = action.row.kind if action.row else "terminal"
+    return exit_code_of(kind, action.result) is None and exit_code_of(kind, result) is not None

@@ -1,0 +1,88 @@
+"""A session's state as a table of small entries, of which only those in use need to be at hand."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from followspot.events import Event, ToolCall, ToolProgress, ToolResult
+from followspot.fold.state import Entry, Page
+
+Recall = Callable[[Sequence[str]], Iterable[Entry | None]]
+"""Gives the stored entries of these keys, with None for each that has none."""
+
+AnEntry = TypeVar("AnEntry", bound=Entry)
+
+HEAD = "head"
+_PAGE_LENGTH = 32
+
+
+def action_key(call_id: str) -> str:
+    return "call:" + call_id
+
+
+def note_key(event_type: type[Event], event_id: str) -> str:
+    return f"{event_type.__struct_config__.tag}:{event_id}"
+
+
+def file_key(identity: str) -> str:
+    return "file:" + identity
+
+
+def keys_needed_by(events: Iterable[Event]) -> list[str]:
+    """The entries that these events are sure to look for, so that they can be fetched in one go."""
+    keys = [HEAD]
+    for event in events:
+        if isinstance(event, ToolCall | ToolResult | ToolProgress) and event.call_id:
+            keys.append(action_key(event.call_id))
+        if event.id and not isinstance(event, ToolCall | ToolResult):
+            keys.append(note_key(type(event), event.id))
+    return keys
+
+
+class Memory:
+    """Without `recall`, what is at hand is all there is."""
+
+    def __init__(self, recall: Recall | None = None) -> None:
+        self.recall = recall
+        self.at_hand: dict[str, Entry | None] = {}
+        self._changed: dict[str, Entry | None] = {}
+
+    def get(self, key: str, expected: type[AnEntry]) -> AnEntry | None:
+        if key not in self.at_hand:
+            self.fetch([key])
+        entry = self.at_hand.get(key)
+        return entry if isinstance(entry, expected) else None
+
+    def fetch(self, keys: Iterable[str]) -> None:
+        if self.recall is not None and (missing := self.missing(keys)):
+            self.at_hand.update(zip(missing, self.recall(missing), strict=True))
+
+    def missing(self, keys: Iterable[str]) -> list[str]:
+        return [key for key in dict.fromkeys(keys) if key not in self.at_hand]
+
+    def put(self, key: str, entry: Entry | None) -> None:
+        """Sets an entry, or removes it with None. An entry that is changed in place must be put again."""
+        self.at_hand[key] = self._changed[key] = entry
+
+    def take_changed(self) -> dict[str, Entry | None]:
+        changed, self._changed = self._changed, {}
+        return changed
+
+    def append(self, name: str, length: int, call_id: str) -> None:
+        """Adds to the named list of call ids, whose length the caller keeps."""
+        key = _page_key(name, length // _PAGE_LENGTH)
+        page = (self.get(key, Page) if length % _PAGE_LENGTH else None) or Page([])
+        page.call_ids.append(call_id)
+        self.put(key, page)
+
+    def slice(self, name: str, start: int, stop: int) -> list[str]:
+        if start >= stop:
+            return []
+        first = start // _PAGE_LENGTH
+        keys = [_page_key(name, number) for number in range(first, (stop - 1) // _PAGE_LENGTH + 1)]
+        self.fetch(keys)
+        call_ids = [call_id for key in keys if (page := self.get(key, Page)) for call_id in page.call_ids]
+        return call_ids[start - first * _PAGE_LENGTH : stop - first * _PAGE_LENGTH]
+
+
+def _page_key(name: str, number: int) -> str:
+    return f"page:{number}:{name}"

@@ -1,0 +1,37 @@
+"""What a call does to files, read from its arguments."""
+
+from followspot.events import ToolCall
+from followspot.fold import arguments as spelt
+from followspot.fold.changes import Edit, Fragment, Hunk, Operation, Read, Write
+from followspot.fold.kinds import PATCH_TOOLS, WRITE_TOOLS, name_of
+from followspot.fold.patch import parse_patch
+from followspot.jsontext import JsonObject, as_object
+from followspot.rows import Kind
+
+
+def operations_of(kind: Kind, call: ToolCall) -> list[Operation]:
+    """Paths are as the call spelt them. Arguments of the wrong shape give no operations."""
+    if kind not in ("read", "edit"):
+        return []
+    name, arguments = name_of(call), as_object(call.arguments)
+    if name in PATCH_TOOLS:
+        return parse_patch(spelt.free_text(call.arguments, spelt.PATCH) or spelt.command(arguments) or "")
+    path = spelt.text(arguments, spelt.PATH)
+    if not path:
+        return []
+    if kind == "read":
+        return [] if path.endswith(("/", "\\")) else [Read(path)]
+    if name in WRITE_TOOLS:
+        content = spelt.text(arguments, spelt.CONTENT)
+        return [] if content is None else [Write(path, content)]
+    fragments = _fragments(spelt.objects(arguments.get("edits")) or [arguments])
+    return [Edit(path, fragments)] if fragments else []
+
+
+def _fragments(edits: list[JsonObject]) -> list[Fragment | Hunk]:
+    fragments: list[Fragment | Hunk] = []
+    for edit in edits:
+        old, new = spelt.text(edit, spelt.OLD_TEXT), spelt.text(edit, spelt.NEW_TEXT)
+        if old is not None and new is not None:
+            fragments.append(Fragment(old, new, spelt.flag(edit, spelt.REPLACE_ALL)))
+    return fragments

@@ -1,0 +1,119 @@
+"""What the fold remembers of a session.
+
+These records are stored as they are, so they are part of the stored format: a new field needs a
+default, and any other change needs a new format version.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from followspot.events import Message, SessionEnd, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
+from followspot.rows import ActionRow, Basis, FileRow, Kind, SessionRow, TurnRow
+
+
+class Baseline(Struct, frozen=True, omit_defaults=True):
+    """A file's text as the session last saw it, with LF line ends."""
+
+    text: str
+    basis: Literal["read", "written"]
+    partial: bool = False
+
+
+class Comparison(Struct, frozen=True, omit_defaults=True):
+    """The size of one file's diff, and what is needed besides the call to draw it later."""
+
+    basis: Basis
+    added: int
+    removed: int
+    partial: bool = False
+    approximate: bool = False
+    before: str | None = None
+    """The text that a write or a deletion replaced."""
+    line: int | None = None
+    """Where a lone fragment began in the file."""
+
+
+class Touch(Struct, omit_defaults=True):
+    """One of an action's operations, as a step in that file's history."""
+
+    path: str
+    step: int
+    comparison: Comparison | None = None
+    inherited: Baseline | None = None
+    """For the new path of a move: the old path's baseline."""
+
+
+class Action(Struct, omit_defaults=True, tag="action"):
+    """A call and its result. Until the call comes it has no row, and only keeps what came early."""
+
+    call: ToolCall | None = None
+    result: ToolResult | None = None
+    progress: str | None = None
+    waiting: bool = False
+    row: ActionRow | None = None
+    cwd: str | None = None
+    touches: list[Touch] = []
+    plain: bool = False
+    """Interpreting it failed, so it is shown as a call and a result and no more."""
+
+
+class Note(Struct, omit_defaults=True, tag="note"):
+    """Any other event, kept to know a repeat of it, to show a message whole, and for export."""
+
+    event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd
+    position: int
+    """The length of the feed when it came."""
+    number: int
+    """How many notes came before it."""
+
+
+class FileView(Struct, frozen=True, omit_defaults=True):
+    """All that some first steps of a file's history add up to."""
+
+    baseline: Baseline | None = None
+    row: FileRow | None = None
+    created: bool = False
+
+
+class File(Struct, omit_defaults=True, tag="file"):
+    steps: int = 0
+    row: FileRow | None = None
+    anchor: int = 0
+    """Replays begin at this step, unless an earlier one has changed."""
+    at_anchor: FileView = field(default_factory=FileView)
+
+
+class Page(Struct, tag="page"):
+    """A stretch of a list of call ids that is too long to rewrite whole."""
+
+    call_ids: list[str]
+
+
+class OpenCall(Struct, omit_defaults=True):
+    kind: Kind
+    since: float
+    waiting: bool = False
+
+
+class Head(Struct, omit_defaults=True, tag="head"):
+    """The part that every event needs. Its size does not grow with the session."""
+
+    row: SessionRow
+    turn: TurnRow | None = None
+    turn_has_work: bool = False
+    open_calls: dict[str, OpenCall] = {}
+    """The newest pending calls of this turn, oldest first."""
+    waiting_for_call: bool = False
+    """A permission prompt was reported before the call that it is about."""
+    heard: float = 0
+    """When the last event reached us or, for history, when it happened."""
+    quiet_end: float | None = None
+    silent: bool = False
+    ended: float | None = None
+    notes: int = 0
+    homeless_actions: int = 0
+    """File actions that came before the session's folder was known."""
+
+
+Entry = Head | Action | Note | File | Page

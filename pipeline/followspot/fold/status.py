@@ -1,0 +1,66 @@
+"""An action's status. It comes from the tool's result, and never from what the model says."""
+
+from typing import Any, NamedTuple
+
+from followspot.events import ToolResult
+from followspot.fold import arguments as spelt
+from followspot.jsontext import as_object, as_text
+from followspot.rows import Kind, Status
+
+_EXIT_CODE = ("exit_code", "exitCode", "exit")
+_ERROR_OPENINGS = ("Error:", "Unknown tool")
+
+
+class Outcome(NamedTuple):
+    status: Status
+    exit_code: int | None = None
+    error: str | None = None
+
+
+PENDING = Outcome("pending")
+_DONE = Outcome("ok")
+
+
+def outcome_of(kind: Kind, result: ToolResult | None) -> Outcome:
+    if result is None:
+        return PENDING
+    code = exit_code_of(kind, result)
+    if code is None:
+        error = _error_in(result)
+        return _DONE if error is None else Outcome("error", error=error)
+    if kind == "terminal":
+        return Outcome("failed" if code else "ok", code)
+    if code:
+        return Outcome("error", error=_error_in(result) or readable(result.output).strip() or f"exit code {code}")
+    return _DONE
+
+
+def exit_code_of(kind: Kind, result: ToolResult) -> int | None:
+    if result.exit_code is not None or kind != "terminal":
+        return result.exit_code
+    answer = as_object(result.output)
+    code = spelt.number(answer, _EXIT_CODE)
+    return spelt.number(as_object(answer.get("metadata")), _EXIT_CODE) if code is None else code
+
+
+def readable(output: Any) -> str:
+    """A result's words. Of a list of content blocks that is their text, with other blocks only named."""
+    if isinstance(output, list) and output and all(_is_block(item) for item in output):
+        return "\n".join(spelt.text(block, ("text",)) or f"[{block['type']}]" for block in output)
+    return "" if output is None else as_text(output)
+
+
+def _is_block(item: Any) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("type"), str) and ("text" in item or "image" in item["type"])
+
+
+def _error_in(result: ToolResult) -> str | None:
+    flagged = result.is_error or result.refused
+    if result.read is not None and not flagged:
+        return None  # the output is a file's text, which may well begin with "Error:"
+    if stated := as_object(result.output).get("error"):
+        return spelt.text(as_object(stated), ("message",)) or as_text(stated)
+    words = readable(result.output)
+    if flagged or words[:200].lstrip().startswith(_ERROR_OPENINGS):
+        return words.strip().removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    return None

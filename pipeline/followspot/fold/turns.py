@@ -1,0 +1,86 @@
+"""Turns, and the state of the session that follows from them and from the passing of time."""
+
+from msgspec.structs import replace
+
+from followspot.fold.state import Head
+from followspot.rows import SessionState, TurnRow
+from followspot.text import clip, first_line
+
+SILENT_AFTER = 10 * 60
+"""Seconds without an event after which a running session is taken to have broken off."""
+
+_PROMPT_LENGTH = 120
+_ASKS_A_PERSON = ("question", "plan")
+
+
+class Turns:
+    """Serves one batch of events, and collects the turn rows that it changes."""
+
+    def __init__(self, head: Head) -> None:
+        self._head = head
+        self._before = head.turn and replace(head.turn)
+        self._left_behind: list[TurnRow] = []
+
+    def prompt(self, text: str, time: float) -> TurnRow:
+        """A message from the user opens a turn, unless the current one is still empty and has none."""
+        head, turn = self._head, self._head.turn
+        if turn is not None and (head.turn_has_work or (text and turn.prompt is not None)):
+            self.end(head.row.updated or time)
+            self._left_behind.append(turn)
+            head.turn, head.turn_has_work = None, False
+        turn = self._running(time)
+        if text:
+            turn.prompt = clip(first_line(text), _PROMPT_LENGTH)
+            head.row.prompt = head.row.prompt or turn.prompt
+        return turn
+
+    def work(self, time: float) -> TurnRow:
+        """The agent says or does something. With no new prompt, that takes up the last turn again."""
+        turn = self._running(time)
+        turn.model = self._head.row.model
+        self._head.turn_has_work = True
+        return turn
+
+    def end(self, time: float) -> None:
+        head = self._head
+        head.open_calls.clear()
+        head.waiting_for_call, head.quiet_end = False, None
+        if head.turn is not None and head.turn.ended is None:
+            head.turn.ended = max(time, head.turn.started)
+
+    def changed(self) -> list[TurnRow]:
+        return [turn for turn in (*self._left_behind, self._head.turn) if turn is not None and turn != self._before]
+
+    def _running(self, time: float) -> TurnRow:
+        head, counts = self._head, self._head.row.counts
+        if head.turn is None:
+            counts.turns += 1
+            head.turn = TurnRow(counts.turns, counts.feed, time)
+        # Ends are reported by hooks, which can overtake the last lines of a transcript.
+        if head.ended is None or time >= head.ended:
+            head.ended = head.turn.ended = None
+        head.quiet_end = None
+        return head.turn
+
+
+def state_of(head: Head) -> SessionState:
+    if head.ended is not None:
+        return "ended"
+    if head.waiting_for_call or any(call.waiting or call.kind in _ASKS_A_PERSON for call in head.open_calls.values()):
+        return "waiting"
+    if head.turn is None or head.turn.ended is not None:
+        return "idle"
+    return "silent" if head.silent else "running"
+
+
+def pass_time(head: Head, turns: Turns, now: float) -> None:
+    if head.quiet_end is not None and now >= head.quiet_end:
+        turns.end(head.row.updated or now)
+    head.silent = head.silent or now >= head.heard + SILENT_AFTER
+
+
+def next_deadline(head: Head) -> float | None:
+    """When the state will change if no event comes."""
+    if head.quiet_end is not None:
+        return head.quiet_end
+    return head.heard + SILENT_AFTER if state_of(head) == "running" else None

@@ -1,0 +1,103 @@
+"""JSON as agents really write it.
+
+Everything from outside is parsed here, and comes out safe to store and to serve: invalid bytes and
+halves of surrogate pairs become U+FFFD, NaN and infinities become null, and nesting is bounded.
+"""
+
+import json
+import math
+import re
+from typing import Any
+
+import orjson
+
+from followspot import limits
+from followspot.errors import BadRecord
+
+JsonObject = dict[str, Any]
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOLERANT = json.JSONDecoder(strict=False)
+_LARGEST_INTEGER = 2**63 - 1
+
+
+class TooDeep(BadRecord):
+    def __init__(self) -> None:
+        super().__init__(f"nested more than {limits.NESTING} deep")
+
+
+def parse(source: bytes | str) -> Any:
+    """The value of one JSON text. Raises BadRecord."""
+    try:
+        value = orjson.loads(source)
+    except orjson.JSONDecodeError:
+        text = source.decode(errors="replace") if isinstance(source, bytes) else source
+        value, end = parse_prefix(text, len(text) - len(text.lstrip()))
+        if text[end:].strip():
+            raise BadRecord(f"not valid JSON: extra text at column {end + 1}") from None
+        return value
+    if _may_be_too_deep(source):
+        _check_depth(value)
+    return value
+
+
+def parse_prefix(text: str, start: int) -> tuple[Any, int]:
+    """The value that begins at `start`, and where it ends. Raises BadRecord."""
+    try:
+        value, end = _TOLERANT.raw_decode(text, start)
+    except RecursionError:
+        raise TooDeep from None
+    except ValueError as error:
+        raise BadRecord(f"not valid JSON: {error}") from None
+    _check_depth(value)
+    return _scrubbed(value), end
+
+
+def as_object(value: Any) -> JsonObject:
+    """`value` if it is an object or the JSON text of one; else an empty object."""
+    if isinstance(value, str) and value[:64].lstrip().startswith("{"):
+        try:
+            value = parse(value)
+        except BadRecord:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and any other value as JSON."""
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def scrub(text: str) -> str:
+    return _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def _may_be_too_deep(source: bytes | str) -> bool:
+    if isinstance(source, bytes):
+        return source.count(b"{") + source.count(b"[") > limits.NESTING
+    return source.count("{") + source.count("[") > limits.NESTING
+
+
+def _check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return
+        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+    raise TooDeep
+
+
+def _scrubbed(value: Any) -> Any:
+    match value:
+        case str():
+            return scrub(value)
+        case dict():
+            return {scrub(key): _scrubbed(item) for key, item in value.items()}
+        case list():
+            return [_scrubbed(item) for item in value]
+        case float() if not math.isfinite(value):
+            return None
+        case int() if abs(value) > _LARGEST_INTEGER:
+            return str(value)
+    return value

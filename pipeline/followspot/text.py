@@ -1,0 +1,26 @@
+"""Lines and excerpts. Only LF and CRLF end a line: `str.splitlines` would also cut at U+2028 and form feeds."""
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines of a text, the same whether or not the last one has its line end."""
+    lines = with_lf(text).split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def join_lines(lines: list[str]) -> str:
+    return "\n".join(lines) + "\n" if lines else ""
+
+
+def first_line(text: str) -> str:
+    """The first line that is not blank."""
+    return text.lstrip().partition("\n")[0].rstrip()
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
