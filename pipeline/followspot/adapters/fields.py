@@ -1,0 +1,59 @@
+"""Values out of records in which any field may be missing, null or of another type."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from followspot.jsontext import JsonObject
+
+_LARGEST_NUMBER = 2**48
+_YEAR_10000 = 253_402_300_800
+_MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138, as milliseconds 1973
+
+
+def text(value: Any) -> str | None:
+    """A string that is not empty."""
+    return value if isinstance(value, str) and value else None
+
+
+def identifier(value: Any) -> str | None:
+    """An id, which some writers give as a number."""
+    return str(value) if type(value) is int else text(value)
+
+
+def mapping(value: Any) -> JsonObject:
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[JsonObject]:
+    """The objects in a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def integer(value: Any) -> int | None:
+    return value if type(value) is int and abs(value) <= _LARGEST_NUMBER else None
+
+
+def count(value: Any) -> int:
+    return max(integer(value) or 0, 0)
+
+
+def words(content: Any) -> str:
+    """Text, or the text of a list of parts that each have some."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, (text(part.get("text") if isinstance(part, dict) else part) for part in content)))
+    return text(content) or ""
+
+
+def seconds(value: Any) -> float | None:
+    """Unix seconds, from RFC 3339 or from Unix seconds or milliseconds. A time with no zone is UTC."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value.upper())
+        except ValueError:
+            return None
+        number = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    elif type(value) in (int, float):
+        number = value / 1000 if value >= _MILLISECONDS_FROM else float(value)
+    else:
+        return None
+    return number if 0 <= number < _YEAR_10000 else None
