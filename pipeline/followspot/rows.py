@@ -32,6 +32,8 @@ Status = Literal["pending", "ok", "failed", "error"]
 Basis = Literal["fragment", "written", "read", "unseen", "patch", "reported"]
 SessionState = Literal["running", "waiting", "idle", "silent", "ended"]
 FileState = Literal["created", "modified", "read", "deleted"]
+RuleName = Literal["red_exit", "ended_red", "failure_loop", "stuck", "tool_error"]
+AlertState = Literal["firing", "resolved"]
 
 RED: frozenset[Status] = frozenset({"failed", "error"})
 
@@ -48,6 +50,27 @@ class Counts(Struct):
     """Actions and messages together: one more than the last `position`."""
     unhandled: int = 0
     """Actions that could not be interpreted, and are shown as a plain call and result."""
+    still_red: int = 0
+    """Commands that exited non-zero and have not exited 0 since. Repeats of one command count once."""
+
+
+class Doing(Struct, frozen=True):
+    """The newest action, or the newest that is pending if there is one."""
+
+    id: str
+    kind: Kind
+    verb: str
+    object: str | None
+    status: Status
+    time: float
+
+
+class LastRed(Struct, frozen=True):
+    """The newest action of those that `still_red` counts."""
+
+    id: str
+    command: str | None
+    exit_code: int | None
 
 
 class SessionRow(Struct):
@@ -67,6 +90,10 @@ class SessionRow(Struct):
     updated: float | None = None
     usage: Usage | None = None
     exit_codes: bool = True
+    doing: Doing | None = None
+    marks: str = ""
+    """The marks of the newest actions, oldest first."""
+    last_red: LastRed | None = None
 
 
 class ActionRow(Struct, omit_defaults=True, tag="action", tag_field="type"):
@@ -151,3 +178,49 @@ class ReadView(Struct):
 class Raw(Struct):
     call: str | None
     result: str | None
+
+
+class AlertRow(Struct):
+    id: str
+    rule: RuleName
+    state: AlertState
+    session_id: str
+    action_id: str | None
+    """The newest action that it is about. None for a permission prompt whose call is not recorded yet."""
+    command: str | None
+    """For an action that is no command, its object."""
+    exit_code: int | None
+    time: float
+    """When it fired."""
+    updated: float
+    reason: str
+    """Why it is in this state, in words that hold none of the agent's text."""
+    count: int = 1
+    """How many failures it groups; for `ended_red`, how many commands were still red."""
+    tool: str | None = None
+    last_words: str | None = None
+    expired: bool = False
+    """It is `resolved` only in that it can no longer resolve: nothing was seen to be fixed."""
+    agent: str | None = None
+    title: str | None = None
+    cwd: str | None = None
+    labels: dict[str, str] = {}
+    # The fold leaves the rest empty. They are filled in when the alert is read.
+    url: str = ""
+    acknowledged: bool = False
+    muted: bool = False
+    """Its session sends no notices."""
+    failures: dict[str, str] = {}
+    """By destination, why a notice has not got through."""
+
+
+class DestinationRow(Struct):
+    name: str
+    kind: str
+    waiting: int = 0
+    sent: int = 0
+    dropped: int = 0
+    """Notices that were refused for good, or that waited too long."""
+    error: str | None = None
+    """Why the last attempt failed, if it did."""
+    retry_at: float | None = None
