@@ -47,8 +47,10 @@ def parse_prefix(text: str, start: int) -> tuple[Any, int]:
         value, end = _TOLERANT.raw_decode(text, start)
     except RecursionError:
         raise TooDeep from None
-    except ValueError as error:
-        raise BadRecord(f"not valid JSON: {error}") from None
+    except json.JSONDecodeError as error:
+        raise BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}") from None
+    except ValueError:
+        raise BadRecord("not valid JSON: a number has too many digits") from None
     _check_depth(value)
     return _scrubbed(value), end
 

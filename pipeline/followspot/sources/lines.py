@@ -1,0 +1,74 @@
+"""Bytes in any pieces become UTF-8 lines. Only the byte 0x0A ends a line."""
+
+import codecs
+
+from followspot import limits
+
+_SNIFFED_BYTES = 4
+
+
+class Lines:
+    def __init__(self) -> None:
+        self._opening: bytes | None = b""
+        self._utf16: codecs.IncrementalDecoder | None = None
+        self._unfinished = bytearray()
+        self._overlong = False
+
+    @property
+    def unfinished(self) -> bytes:
+        """The last line so far, if it is still without its line end."""
+        return bytes(self._unfinished)
+
+    def discard_unfinished(self) -> None:
+        self._unfinished.clear()
+
+    def feed(self, chunk: bytes) -> list[bytes | None]:
+        """The lines that this chunk completes. None stands for one past the limit, which was not kept."""
+        *ends, rest = self._as_utf8(chunk).split(b"\n")
+        lines: list[bytes | None] = [line if len(line) <= limits.EVENT_BYTES else None for line in ends]
+        if ends and (self._unfinished or self._overlong):
+            self._keep(ends[0])
+            lines[0] = self._take()
+        self._keep(rest)
+        return lines
+
+    def finish(self) -> list[bytes | None]:
+        self._keep(self._opening or b"")
+        return [self._take()]
+
+    def _keep(self, part: bytes) -> None:
+        if self._overlong or len(self._unfinished) + len(part) > limits.EVENT_BYTES:
+            self._overlong = True
+            self._unfinished.clear()
+        else:
+            self._unfinished += part
+
+    def _take(self) -> bytes | None:
+        line = None if self._overlong else bytes(self._unfinished)
+        self._overlong = False
+        self._unfinished.clear()
+        return line
+
+    def _as_utf8(self, chunk: bytes) -> bytes:
+        if self._opening is not None:
+            chunk = self._opening + chunk
+            if len(chunk) < _SNIFFED_BYTES:
+                self._opening = chunk
+                return b""
+            self._opening = None
+            chunk = chunk.removeprefix(codecs.BOM_UTF8)
+            if encoding := _utf16_of(chunk):
+                self._utf16 = codecs.getincrementaldecoder(encoding)(errors="replace")
+        return self._utf16.decode(chunk).encode() if self._utf16 else chunk
+
+
+def _utf16_of(opening: bytes) -> str | None:
+    """Without a byte-order mark, UTF-16 shows in the zero beside each of JSON's first characters."""
+    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    match [byte == 0 for byte in opening[:_SNIFFED_BYTES]]:
+        case [False, True, False, True]:
+            return "utf-16-le"
+        case [True, False, True, False]:
+            return "utf-16-be"
+    return None
