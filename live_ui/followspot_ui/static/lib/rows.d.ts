@@ -1,0 +1,109 @@
+// The server's rows, as pipeline/followspot/rows.py defines them. Times are Unix seconds.
+
+export type Kind = typeof import("./marks.js").KINDS[number];
+export type Status = "pending" | "ok" | "failed" | "error";
+export type SessionState = "running" | "waiting" | "idle" | "silent" | "ended";
+export type Basis = "fragment" | "written" | "read" | "unseen" | "patch" | "reported";
+export type Verb =
+  | "ran"
+  | "ran_background"
+  | "read"
+  | "wrote"
+  | "edited"
+  | "searched"
+  | "executed"
+  | `knowledge_${"proposing" | "saved" | "declined" | "viewed"}`
+  | "searched_handbook"
+  | "asked"
+  | "opened"
+  | "delegated"
+  | "used_skill"
+  | "proposed_plan"
+  | "updated_todos"
+  | `workflow_${"ran" | "repaired" | "saved" | "asked" | "other"}`
+  | "proposed_automation"
+  | "called";
+
+export interface SessionRow {
+  id: string;
+  agent: string | null;
+  title: string | null;
+  cwd: string | null;
+  parent_id: string | null;
+  parent_call_id: string | null;
+  labels: Record<string, string>;
+  state: SessionState;
+  counts: Record<"actions" | "pending" | "red" | "files" | "added" | "removed" | "turns" | "feed", number>;
+  model: string | null;
+  prompt: string | null;
+  started: number | null;
+  updated: number | null;
+  usage: { input: number; cached: number; output: number } | null;
+  exit_codes: boolean;
+}
+
+export interface ActionRow {
+  type: "action";
+  id: string;
+  position: number;
+  tool: string;
+  kind: Kind;
+  verb: Verb;
+  object: string | null;
+  status: Status;
+  exit_code: number | null;
+  error: string | null;
+  added: number;
+  removed: number;
+  turn: number;
+  time: number;
+  model?: string;
+  finished?: number;
+  waiting?: boolean;
+  refused?: boolean;
+  child_id?: string;
+}
+
+export interface MessageRow {
+  type: "message";
+  id: string;
+  position: number;
+  role: "user" | "assistant" | "system";
+  text: string;
+  turn: number;
+  time: number;
+  housekeeping?: boolean;
+  clipped?: boolean;
+}
+
+export type FeedRow = ActionRow | MessageRow;
+
+export interface TurnRow {
+  id: number;
+  position: number;
+  started: number;
+  ended: number | null;
+  model: string | null;
+  prompt: string | null;
+}
+
+export interface FileRow {
+  path: string;
+  state: "created" | "modified" | "read" | "deleted";
+  edits: number;
+  reads: number;
+  added: number;
+  removed: number;
+  last_action: string;
+  order: number;
+}
+
+export interface SessionFrame {
+  type: string;
+  session?: SessionRow | null;
+  actions?: ActionRow[];
+  messages?: MessageRow[];
+  turns?: TurnRow[];
+  files?: FileRow[];
+  children?: SessionRow[];
+}

@@ -1,0 +1,103 @@
+// Small pieces that every view uses, so that the same thing looks the same everywhere.
+
+import { t } from "../texts/common.js";
+import { agentText, filePath } from "./agent-text.js";
+import { RequestFailed } from "./api.js";
+import { h } from "./dom.js";
+import { number } from "./format.js";
+import { icon } from "./icons.js";
+
+/** @import { Attributes, Child } from "./dom.js" */
+/** @import { IconName } from "./icons.js" */
+/** @import { ActionRow, SessionRow, SessionState } from "./rows.js" */
+
+/** @type {Record<SessionState, IconName>} */
+const STATE_ICONS = { running: "spinner", waiting: "pause", idle: "ring", silent: "clock", ended: "check" };
+
+/** @param {SessionRow} session */
+export const sessionName = (session) => session.title || session.prompt || session.id;
+
+/** @param {SessionState} state */
+export function stateBadge(state) {
+  return h("span", { class: "badge", "data-state": state }, icon(STATE_ICONS[state]), t(`state.${state}`));
+}
+
+/** @param {{added: number, removed: number}} counts */
+export function lineCounts({ added, removed }) {
+  return h(
+    "span",
+    { class: "line-counts" },
+    h("span", { class: added ? "added" : null }, `+${number(added)}`),
+    " ",
+    h("span", { class: removed ? "removed" : null }, `−${number(removed)}`),
+  );
+}
+
+/**
+ * An action's icon, verb and object.
+ * @param {Pick<ActionRow, "kind" | "verb" | "object">} action
+ * @param {string | null} [folder] The session's.
+ */
+export function actionTitle({ kind, verb, object }, folder) {
+  return h(
+    "span",
+    { class: "action-title", "data-kind": kind },
+    icon(kind),
+    verb !== "called" && [h("span", { class: "verb" }, t(`verb.${verb}`)), " "],
+    object && h("span", { class: "object" }, actionObject(kind, object, folder)),
+  );
+}
+
+/**
+ * @param {ActionRow["kind"]} kind
+ * @param {string} object
+ * @param {string | null} [folder]
+ */
+function actionObject(kind, object, folder) {
+  if (kind === "read" || kind === "edit") return filePath(object, folder);
+  if (kind !== "todo") return agentText(object);
+  const [done, total] = object.split("/");
+  return t("todos.done", { done, total });
+}
+
+/**
+ * A button that shows only an icon.
+ * @param {IconName} name
+ * @param {string} label
+ * @param {Attributes} attributes
+ */
+export function iconButton(name, label, attributes) {
+  return h("button", { class: "button quiet", "aria-label": label, title: label, ...attributes }, icon(name));
+}
+
+/**
+ * Fills a place that has nothing to show, and says what to do about it.
+ * @param {IconName} name
+ * @param {string} title
+ * @param {...Child} advice
+ */
+export function emptyState(name, title, ...advice) {
+  return h("div", { class: "empty" }, icon(name), h("p", { class: "empty-title" }, title), advice);
+}
+
+export const loadingState = () => emptyState("spinner", t("loading"));
+
+/**
+ * @param {unknown} error
+ * @param {() => void} retry
+ */
+export function errorState(error, retry) {
+  return emptyState(
+    "warning",
+    t("error.title"),
+    h("p", { role: "alert" }, explain(error)),
+    h("button", { class: "button", onclick: retry }, t("error.retry")),
+  );
+}
+
+/** @param {unknown} error */
+export function explain(error) {
+  if (error instanceof RequestFailed && error.status === 0) return t("error.unreachable");
+  if (error instanceof RequestFailed && error.status === 401) return t("connection.refused.advice");
+  return error instanceof Error ? error.message : String(error);
+}

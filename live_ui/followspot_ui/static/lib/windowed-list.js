@@ -1,0 +1,151 @@
+import { h, oncePerFrame } from "./dom.js";
+import { KeyedList } from "./keyed-list.js";
+import { lastAtMost } from "./sorted.js";
+
+const OVERSCAN = 300;
+const NEAR = 4;
+const MEASURING_PASSES = 4;
+
+/**
+ * @template Item
+ * @typedef {object} Windowing
+ * @property {(item: Item) => number} estimate A row's height until it has been measured. Rows must have no margins.
+ * @property {(items: Item[]) => void} [onWindow] Told which items are drawn, to fetch what they need.
+ * @property {() => void} [onUnpin] Told when the person scrolls away from the end that the list was pinned to.
+ */
+
+/**
+ * A list of any length, with rows of any height, of which only those near the viewport exist.
+ * The row at the top of the viewport stays put when rows above it come, go or change height.
+ * @template Item
+ */
+export class WindowedList {
+  /** Keeps the end in view until the person scrolls back. */
+  pinned = false;
+
+  /** @type {readonly Item[]} */
+  #items = [];
+  /** The top of each row, and then the bottom of the last. */
+  #tops = [0];
+  /** @type {Map<string | number, number>} */
+  #heights = new Map();
+  #placedAt = 0;
+  #window = h("div", { class: "windowed-rows" });
+  #canvas = h("div", { class: "windowed-canvas" }, this.#window);
+  #viewport;
+  #rows;
+  #list;
+
+  /**
+   * @param {HTMLElement} viewport An empty element with a bounded height.
+   * @param {import("./keyed-list.js").Rows<Item> & Windowing<Item>} rows
+   */
+  constructor(viewport, rows) {
+    this.#viewport = viewport;
+    this.#rows = rows;
+    this.#list = new KeyedList(this.#window, rows);
+    viewport.classList.add("windowed");
+    viewport.append(this.#canvas);
+    viewport.addEventListener("scroll", () => this.show(this.#items), { passive: true });
+    const resized = new ResizeObserver(oncePerFrame(() => this.show(this.#items)));
+    resized.observe(viewport);
+    resized.observe(this.#window);
+  }
+
+  /** @param {readonly Item[]} items A new array whenever its contents have changed. */
+  show(items) {
+    this.#noticeScrollingBack();
+    let anchor = this.#indexAt(this.#viewport.scrollTop);
+    const offset = this.#viewport.scrollTop - this.#tops[anchor];
+    if (items !== this.#items) {
+      const before = this.#items;
+      let same = 0;
+      while (same < items.length && items[same] === before[same]) same++;
+      this.#items = items;
+      this.#stackFrom(same);
+      if (anchor >= same && anchor < before.length && this.#viewport.scrollTop > 0) {
+        const key = this.#rows.key(before[anchor]);
+        anchor = items.findIndex((item) => this.#rows.key(item) === key);
+      }
+    }
+    this.#settle(() => (anchor < 0 ? 0 : this.#tops[anchor] + offset));
+  }
+
+  /**
+   * Scrolls a row into view: the least that will do if it is near, else to the middle.
+   * @param {number} index
+   */
+  reveal(index) {
+    if (index < 0 || index >= this.#items.length) return;
+    const { scrollTop, clientHeight } = this.#viewport;
+    const top = () => this.#tops[index];
+    const bottom = () => this.#tops[index + 1];
+    if (bottom() < scrollTop - OVERSCAN || top() > scrollTop + clientHeight + OVERSCAN) {
+      this.#settle(() => (top() + bottom() - clientHeight) / 2);
+    } else if (top() < scrollTop) this.#settle(top);
+    else if (bottom() > scrollTop + clientHeight) this.#settle(() => bottom() - clientHeight);
+  }
+
+  /** Growth leaves `scrollTop` alone and shrinking leaves it at the end, so only a person can cause both. */
+  #noticeScrollingBack() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#viewport;
+    if (!this.pinned || clientHeight === 0) return;
+    if (scrollTop < this.#placedAt - NEAR && scrollTop + clientHeight < scrollHeight - NEAR) {
+      this.pinned = false;
+      this.#rows.onUnpin?.();
+    }
+  }
+
+  /** @param {() => number} target Where the viewport should begin, by the heights known so far. */
+  #settle(target) {
+    const viewport = this.#viewport;
+    const height = viewport.clientHeight;
+    if (height === 0) return;
+    const end = () => Math.max(0, this.#tops[this.#items.length] - height);
+    const top = () => (this.pinned ? end() : Math.max(0, Math.min(target(), end())));
+    let first = 0;
+    let drawn = /** @type {Item[]} */ ([]);
+    for (let pass = 0; pass < MEASURING_PASSES; pass++) {
+      first = this.#indexAt(top() - OVERSCAN);
+      drawn = this.#items.slice(first, this.#indexAt(top() + height + OVERSCAN) + 1);
+      this.#list.show(drawn);
+      if (!this.#measure(drawn)) break;
+      this.#stackFrom(first);
+    }
+    this.#canvas.style.height = `${this.#tops[this.#items.length]}px`;
+    this.#window.style.top = `${this.#tops[first]}px`;
+    // Setting it needlessly would stop a fling on a touch screen.
+    if (Math.abs(viewport.scrollTop - top()) >= 1) viewport.scrollTop = top();
+    this.#placedAt = viewport.scrollTop;
+    this.#rows.onWindow?.(drawn);
+  }
+
+  /**
+   * @param {Item[]} drawn
+   * @returns {boolean} Whether any height was news.
+   */
+  #measure(drawn) {
+    let news = false;
+    drawn.forEach((item, index) => {
+      const { height } = this.#window.children[index].getBoundingClientRect();
+      news ||= Math.abs(height - (this.#heights.get(this.#rows.key(item)) ?? -1)) > 0.5;
+      this.#heights.set(this.#rows.key(item), height);
+    });
+    return news;
+  }
+
+  /** @param {number} start */
+  #stackFrom(start) {
+    const { key, estimate } = this.#rows;
+    this.#tops.length = start + 1;
+    for (let index = start; index < this.#items.length; index++) {
+      const item = this.#items[index];
+      this.#tops.push(this.#tops[index] + (this.#heights.get(key(item)) ?? estimate(item)));
+    }
+  }
+
+  /** @param {number} y */
+  #indexAt(y) {
+    return Math.max(0, Math.min(lastAtMost(this.#tops, y), this.#items.length - 1));
+  }
+}

@@ -1,0 +1,48 @@
+// Shows the view that the address names, under the header.
+
+import { fleetView } from "./fleet/view.js";
+import { runStopwatches } from "./lib/clock.js";
+import { fill, h } from "./lib/dom.js";
+import { language } from "./lib/i18n.js";
+import { preference } from "./lib/preferences.js";
+import { currentPath, onNavigate, startRouter } from "./lib/router.js";
+import { sessionView } from "./session/view.js";
+import { createHeader } from "./shell/header.js";
+import { listenToKeys } from "./shell/keys.js";
+
+/**
+ * What a view is given. It is made anew for another path or language; a new query it must notice itself.
+ * @typedef {object} Stage
+ * @property {HTMLElement} root Empty, and as high as the window has room for.
+ * @property {ReturnType<typeof createHeader>} header
+ * @property {AbortSignal} signal Aborts when the view is left.
+ */
+
+let shown = { path: "", life: new AbortController() };
+
+function showView() {
+  shown.life.abort();
+  shown = { path: currentPath(), life: new AbortController() };
+  const stage = { root: h("main"), header: createHeader(showView), signal: shown.life.signal };
+  document.documentElement.lang = language();
+  fill(document.body, stage.header.element, stage.root);
+  const session = /^sessions\/(.+)/.exec(shown.path);
+  if (session) sessionView(stage, decoded(session[1]));
+  else fleetView(stage);
+}
+
+/** @param {string} segment A typed address may hold a bare "%". */
+function decoded(segment) {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+document.documentElement.dataset.theme = preference("theme") ?? "";
+startRouter();
+listenToKeys();
+runStopwatches();
+onNavigate(() => currentPath() !== shown.path && showView());
+showView();
