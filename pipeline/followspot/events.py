@@ -26,6 +26,8 @@ class ReadReport(Struct, omit_defaults=True):
     text: str | None = None
     start_line: Count | None = None
     partial: bool | None = None
+    folder: bool = False
+    """It listed a folder."""
 
 
 class FileReport(Struct, omit_defaults=True):
@@ -80,6 +82,8 @@ class ToolCall(BaseEvent, kw_only=True, tag="tool_call"):
 class ToolResult(BaseEvent, kw_only=True, tag="tool_result"):
     call_id: Id
     output: Any = None
+    printed: tuple[Count, Count] | None = None
+    """Where in the text of `output` a command's own output starts and ends, if the tool put more around it."""
     exit_code: ExitCode | None = None
     is_error: bool = False
     refused: bool = False

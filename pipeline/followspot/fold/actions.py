@@ -2,6 +2,7 @@
 
 from followspot.events import ToolCall, ToolProgress, ToolResult
 from followspot.fold.describe import describe
+from followspot.fold.glance import update_glance
 from followspot.fold.kinds import kind_of, name_of
 from followspot.fold.ledger import Ledger, operations_in
 from followspot.fold.memory import Memory, action_key
@@ -20,28 +21,32 @@ _OPEN_CALLS = 64
 
 
 class Actions:
-    """Serves one batch of events. Each method that takes an event says whether it was news."""
+    """Serves one batch of events. Each method that takes an event gives its action, or None for a repeat.
+
+    `since` is when the event reached the log, or None for history.
+    """
 
     def __init__(self, memory: Memory, head: Head, turns: Turns) -> None:
         self._memory = memory
         self._head = head
         self._turns = turns
         self._changed: dict[str, Action] = {}
+        self._count_before = head.row.counts.actions
         self.ledger = Ledger(memory, head, self._save, self._give_up)
 
-    def call(self, call: ToolCall, time: float) -> bool:
+    def call(self, call: ToolCall, time: float, since: float | None) -> Action | None:
         action = self._action(call.call_id)
         if action.call is not None:
-            return False
+            return None
         head, session = self._head, self._head.row
         if call.model:
             session.model = clip(call.model, _NAME_LENGTH)
         turn = self._turns.work(time)
         kind = kind_of(name_of(call))
         tool = clip(call.tool, _NAME_LENGTH)
-        action.call = call
+        action.call, action.number, head.newest_call = call, session.counts.actions, call.call_id
         action.cwd = resolve(call.cwd, session.cwd) if call.cwd else session.cwd
-        action.waiting, head.waiting_for_call = action.waiting or head.waiting_for_call, False
+        action.waiting, head.unrecorded_call = action.waiting or head.unrecorded_call is not None, None
         action.row = ActionRow(
             id=call.call_id,
             position=session.counts.feed,
@@ -61,7 +66,7 @@ class Actions:
         session.counts.feed += 1
         session.counts.actions += 1
         session.counts.pending += 1
-        head.open_calls[call.call_id] = OpenCall(kind, time, action.waiting)
+        head.open_calls[call.call_id] = OpenCall(kind, since, action.waiting)
         if len(head.open_calls) > _OPEN_CALLS:
             del head.open_calls[next(iter(head.open_calls))]
         self._interpret(action)
@@ -72,26 +77,27 @@ class Actions:
         else:
             if operations:
                 self.ledger.enter(action, operations)
-        return True
+        return action
 
-    def result(self, result: ToolResult) -> bool:
-        action = self._action(result.call_id)
+    def result(self, result: ToolResult) -> Action | None:
+        head, action = self._head, self._action(result.call_id)
         if action.result is not None and not _supersedes(result, action):
-            return False
-        action.result = result
-        self._head.waiting_for_call = False
+            return None
+        action.result, action.answered = result, (head.row.counts.feed, head.notes)
+        head.unrecorded_call = None
         if action.row is None:
             self._memory.put(action_key(result.call_id), action)
         else:
             self._interpret(action)
             self.ledger.revisit(action)
-        return True
+        return action
 
-    def progress(self, progress: ToolProgress, time: float) -> bool:
+    def progress(self, progress: ToolProgress, since: float | None) -> bool:
+        """False if it came too late to matter."""
         head = self._head
         call_id = progress.call_id or next(reversed(head.open_calls), None)
         if call_id is None:
-            head.waiting_for_call = progress.waiting
+            head.unrecorded_call = (head.unrecorded_call or OpenCall("tool", since, True)) if progress.waiting else None
             return True
         action = self._action(call_id)
         if action.result is not None:
@@ -100,7 +106,7 @@ class Actions:
             action.progress = progress.output[-_PROGRESS_LENGTH:]
         action.waiting = progress.waiting
         if (open_call := head.open_calls.get(call_id)) and open_call.waiting != progress.waiting:
-            open_call.waiting, open_call.since = progress.waiting, time
+            open_call.waiting, open_call.since = progress.waiting, since
         if action.row is None:
             self._memory.put(action_key(call_id), action)
         else:
@@ -108,8 +114,9 @@ class Actions:
             self._save(action)
         return True
 
-    def changed_rows(self) -> list[ActionRow]:
-        """Call it once the ledger has settled, since +N −N come from there."""
+    def finish(self) -> list[ActionRow]:
+        """The rows that changed. Call it once the ledger has settled, since +N −N come from there."""
+        update_glance(self._memory, self._head, self._changed, self._count_before)
         rows = []
         for action in self._changed.values():
             assert action.row is not None

@@ -12,6 +12,8 @@ Recall = Callable[[Sequence[str]], Iterable[Entry | None]]
 AnEntry = TypeVar("AnEntry", bound=Entry)
 
 HEAD = "head"
+REDS = "reds"
+CONCERNS = "concerns"
 _PAGE_LENGTH = 32
 
 
@@ -29,7 +31,7 @@ def file_key(identity: str) -> str:
 
 def keys_needed_by(events: Iterable[Event]) -> list[str]:
     """The entries that these events are sure to look for, so that they can be fetched in one go."""
-    keys = [HEAD]
+    keys = [HEAD, REDS, CONCERNS]
     for event in events:
         if isinstance(event, ToolCall | ToolResult | ToolProgress) and event.call_id:
             keys.append(action_key(event.call_id))

@@ -25,6 +25,8 @@ class Excerpt(NamedTuple):
 
 
 def is_listing(result: ToolResult) -> bool:
+    if result.read is not None and result.read.folder:
+        return True
     return isinstance(result.output, str) and _FOLDER.match(result.output) is not None
 
 

@@ -1,7 +1,7 @@
 """The fold: a session's memory and a batch of its events give the rows that changed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from followspot.events import (
     Event,
@@ -15,9 +15,12 @@ from followspot.events import (
     Usage,
 )
 from followspot.fold.actions import Actions
+from followspot.fold.alerts import AlertChange
 from followspot.fold.memory import HEAD, Memory, note_key
+from followspot.fold.monitor import Monitor, PassedOver
+from followspot.fold.rules import DEFAULT_RULES, Rules
 from followspot.fold.state import Head, Note
-from followspot.fold.turns import Turns, next_deadline, pass_time, state_of
+from followspot.fold.turns import SILENT_AFTER, Turns, next_deadline, state_of
 from followspot.rows import FeedRow, FileRow, MessageRow, SessionRow, TurnRow
 from followspot.text import clip
 
@@ -37,16 +40,20 @@ class Changes:
     """By path, with None for a row that is gone."""
     deadline: float | None
     """When to call `pass_time`, if no event comes first."""
+    alerts: list[AlertChange] = field(default_factory=list)
+    """In the order in which they happened."""
+    passed_over: list[PassedOver] = field(default_factory=list)
 
 
 class Fold:
     """Takes one batch of one session's events; `finish` ends it. The new state is then in the memory."""
 
-    def __init__(self, session_id: str, memory: Memory) -> None:
+    def __init__(self, session_id: str, memory: Memory, rules: Rules = DEFAULT_RULES) -> None:
         self._memory = memory
         self._head = memory.get(HEAD, Head) or Head(SessionRow(session_id))
         self._turns = Turns(self._head)
         self._actions = Actions(memory, self._head, self._turns)
+        self._monitor = Monitor(memory, self._head, rules)
         self._messages: list[MessageRow] = []
 
     def take(self, events: Iterable[Event], arrived: float) -> None:
@@ -56,48 +63,66 @@ class Fold:
             self.pass_time(arrived)
         for event in events:
             time = arrived if event.time is None else event.time
-            heard = time if event.backfill else arrived
-            if not self._apply(event, time, heard):
+            if not self._apply(event, time, arrived):
                 continue
-            head.heard, head.silent = max(head.heard, heard), False
+            head.heard = max(head.heard, time if event.backfill else arrived)
+            head.silent, head.live = False, not event.backfill
+            if head.alerts_due is not None:
+                self._monitor.review_waits(arrived)
             if session.started is None or time < session.started:
                 session.started = time
             if session.updated is None or time > session.updated:
                 session.updated = time
 
     def pass_time(self, now: float) -> None:
-        pass_time(self._head, self._turns, now)
+        head = self._head
+        if (quiet_end := head.quiet_end) is not None and now >= quiet_end:
+            self._monitor.pass_time(quiet_end)
+            self._turns.end(head.row.updated or now)
+            self._monitor.ended(quiet_end, head.live)
+            self._monitor.review_waits(quiet_end)
+        head.silent = head.silent or now >= head.heard + SILENT_AFTER
+        self._monitor.pass_time(now)
 
     def finish(self) -> Changes:
-        head = self._head
+        head, monitor = self._head, self._monitor
         files = self._actions.ledger.settle()
-        feed = sorted([*self._messages, *self._actions.changed_rows()], key=lambda row: row.position)
+        feed: list[FeedRow] = [*self._messages, *self._actions.finish()]
+        feed.sort(key=lambda row: row.position)
         head.row.state = state_of(head)
         self._memory.put(HEAD, head)
-        return Changes(head.row, feed, self._turns.changed(), files, next_deadline(head))
+        deadline = min((time for time in (next_deadline(head), monitor.deadline()) if time is not None), default=None)
+        return Changes(
+            head.row, feed, self._turns.changed(), files, deadline, monitor.alerts.changes, monitor.passed_over
+        )
 
-    def _apply(self, event: Event, time: float, heard: float) -> bool:
+    def _apply(self, event: Event, time: float, arrived: float) -> bool:
         """False for a repeat, which changes nothing."""
+        live = not event.backfill
         if isinstance(event, ToolCall):
-            return self._actions.call(event, time)
+            if action := self._actions.call(event, time, arrived if live else None):
+                self._monitor.called(action, arrived, live)
+            return action is not None
         if isinstance(event, ToolResult):
-            return self._actions.result(event)
+            if action := self._actions.result(event):
+                self._monitor.answered(action, arrived, live)
+            return action is not None
         if not self._note(event):
             return False
         if event.model:
             self._head.row.model = clip(event.model, _NAME_LENGTH)
         match event:
             case Message():
-                self._message(event, time, heard)
+                self._message(event, time, arrived if live else time)
             case ToolProgress():
-                return self._actions.progress(event, time)
+                return self._actions.progress(event, arrived if live else None)
             case SessionInfo():
                 self._describe_session(event)
-            case TurnEnd():
+            case TurnEnd() | SessionEnd():
                 self._turns.end(time)
-            case SessionEnd():
-                self._turns.end(time)
-                self._head.ended = time
+                if isinstance(event, SessionEnd):
+                    self._head.ended = time
+                self._monitor.ended(arrived, live)
         return True
 
     def _note(self, event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd) -> bool:
@@ -133,8 +158,10 @@ class Fold:
         head, counts = self._head, self._head.row.counts
         if message.role == "user" and not message.housekeeping:
             self._turns.prompt(message.text, time)
+            self._monitor.said("")
         elif message.role == "assistant" and message.text and not message.housekeeping:
             self._turns.work(time)
+            self._monitor.said(message.text)
             if message.ends_turn_after is not None and not head.open_calls:
                 head.quiet_end = heard + message.ends_turn_after
         if not message.text:

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from followspot.events import Message, SessionEnd, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
-from followspot.rows import ActionRow, Basis, FileRow, Kind, SessionRow, TurnRow
+from followspot.rows import ActionRow, Basis, FileRow, Kind, LastRed, RuleName, SessionRow, TurnRow
 
 
 class Baseline(Struct, frozen=True, omit_defaults=True):
@@ -56,6 +56,11 @@ class Action(Struct, omit_defaults=True, tag="action"):
     touches: list[Touch] = []
     plain: bool = False
     """Interpreting it failed, so it is shown as a call and a result and no more."""
+    number: int = 0
+    """How many actions came before it."""
+    answered: tuple[int, int] = (0, 0)
+    """The length of the feed, and the number of notes, when its result came."""
+    greens_before: int = 0
 
 
 class Note(Struct, omit_defaults=True, tag="note"):
@@ -92,8 +97,60 @@ class Page(Struct, tag="page"):
 
 class OpenCall(Struct, omit_defaults=True):
     kind: Kind
-    since: float
+    since: float | None
+    """When this wait began, by the log. None if it is not being timed: it is history, or was found stuck."""
     waiting: bool = False
+
+
+class Job(Struct, frozen=True, omit_defaults=True):
+    """What one command of a line sets out to do, however it is typed."""
+
+    task: str
+    """The program with its subcommand or script. Failures are grouped by it."""
+    targets: tuple[str, ...] = ()
+    """None at all means everything."""
+    only: str = ""
+    """A filter on the names of tests."""
+    folder: str | None = None
+    throwaway: bool = False
+    """It ran a scratch file or an inline script, which will not be run again as it was."""
+
+
+class Red(Struct, omit_defaults=True):
+    """The newest failure of a job that has not passed since."""
+
+    job: Job
+    position: int
+    shown: LastRed
+    unreported: bool = False
+    """It was live, and no turn has ended since."""
+
+
+class RedList(Struct, tag="reds"):
+    reds: list[Red]
+    """Oldest first."""
+
+
+class Concern(Struct, omit_defaults=True):
+    """An alert that is firing, or that will if the trouble goes on."""
+
+    rule: RuleName
+    group: str
+    origin: str
+    """What first raised it. The alert's id comes from this."""
+    call_id: str | None
+    waits_on: list[str]
+    """The tasks, tools or calls that must come right for it to resolve."""
+    touched: float
+    reason: str
+    count: int = 1
+    last_words: str | None = None
+    due: float | None = None
+    fired: float | None = None
+
+
+class Concerns(Struct, tag="concerns"):
+    open: list[Concern]
 
 
 class Head(Struct, omit_defaults=True, tag="head"):
@@ -104,7 +161,7 @@ class Head(Struct, omit_defaults=True, tag="head"):
     turn_has_work: bool = False
     open_calls: dict[str, OpenCall] = {}
     """The newest pending calls of this turn, oldest first."""
-    waiting_for_call: bool = False
+    unrecorded_call: OpenCall | None = None
     """A permission prompt was reported before the call that it is about."""
     heard: float = 0
     """When the last event reached us or, for history, when it happened."""
@@ -114,6 +171,17 @@ class Head(Struct, omit_defaults=True, tag="head"):
     notes: int = 0
     homeless_actions: int = 0
     """File actions that came before the session's folder was known."""
+    live: bool = False
+    """The last event was not history."""
+    newest_call: str | None = None
+    last_words: str | None = None
+    awaited_codes: int = 0
+    """Commands that have no exit code so far."""
+    greens: int = 0
+    """Commands that exited 0 while another's code was awaited."""
+    alerts_due: float | None = None
+    """The first deadline of a concern. None if there is no concern."""
+    alerts_fired: int = 0
 
 
-Entry = Head | Action | Note | File | Page
+Entry = Head | Action | Note | File | Page | RedList | Concerns

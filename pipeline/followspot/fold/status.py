@@ -26,7 +26,8 @@ def outcome_of(kind: Kind, result: ToolResult | None) -> Outcome:
         return PENDING
     code = exit_code_of(kind, result)
     if code is None:
-        error = _error_in(result)
+        goes_on = kind == "terminal" and result.background and not result.refused
+        error = None if goes_on else _error_in(result)
         return _DONE if error is None else Outcome("error", error=error)
     if kind == "terminal":
         return Outcome("failed" if code else "ok", code)
@@ -48,6 +49,14 @@ def readable(output: Any) -> str:
     if isinstance(output, list) and output and all(_is_block(item) for item in output):
         return "\n".join(spelt.text(block, ("text",)) or f"[{block['type']}]" for block in output)
     return "" if output is None else as_text(output)
+
+
+def printed_by(result: ToolResult) -> str:
+    """What a command printed, without the tool's header and footer."""
+    if result.printed is not None:
+        return readable(result.output)[slice(*result.printed)]
+    wrapped = spelt.text(as_object(result.output), ("output",)) if result.exit_code is None else None
+    return readable(result.output) if wrapped is None else wrapped
 
 
 def _is_block(item: Any) -> bool:

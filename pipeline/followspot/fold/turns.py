@@ -44,7 +44,7 @@ class Turns:
     def end(self, time: float) -> None:
         head = self._head
         head.open_calls.clear()
-        head.waiting_for_call, head.quiet_end = False, None
+        head.unrecorded_call = head.quiet_end = None
         if head.turn is not None and head.turn.ended is None:
             head.turn.ended = max(time, head.turn.started)
 
@@ -57,7 +57,7 @@ class Turns:
             counts.turns += 1
             head.turn = TurnRow(counts.turns, counts.feed, time)
         # Ends are reported by hooks, which can overtake the last lines of a transcript.
-        if head.ended is None or time >= head.ended:
+        if time >= max(head.ended or time, head.turn.ended or time):
             head.ended = head.turn.ended = None
         head.quiet_end = None
         return head.turn
@@ -66,17 +66,11 @@ class Turns:
 def state_of(head: Head) -> SessionState:
     if head.ended is not None:
         return "ended"
-    if head.waiting_for_call or any(call.waiting or call.kind in _ASKS_A_PERSON for call in head.open_calls.values()):
+    if head.unrecorded_call or any(call.waiting or call.kind in _ASKS_A_PERSON for call in head.open_calls.values()):
         return "waiting"
     if head.turn is None or head.turn.ended is not None:
         return "idle"
     return "silent" if head.silent else "running"
-
-
-def pass_time(head: Head, turns: Turns, now: float) -> None:
-    if head.quiet_end is not None and now >= head.quiet_end:
-        turns.end(head.row.updated or now)
-    head.silent = head.silent or now >= head.heard + SILENT_AFTER
 
 
 def next_deadline(head: Head) -> float | None:

@@ -1,0 +1,115 @@
+"""Is it still red? A failure stands until a later call, that covers it, exits 0."""
+
+from msgspec.structs import replace
+
+from followspot.fold import arguments as spelt
+from followspot.fold.commands import covers, failed_job, folder_name, passed_jobs
+from followspot.fold.memory import REDS, Memory, action_key
+from followspot.fold.state import Action, Head, Job, Red, RedList
+from followspot.fold.status import printed_by
+from followspot.jsontext import as_object
+from followspot.rows import LastRed
+from followspot.text import clip
+
+_MOST_REDS = 64
+_GREENS = "greens"
+_GREENS_LOOKED_AT = 256
+_COMMAND_LENGTH = 80
+
+
+def command_of(action: Action) -> str:
+    """All lines of a terminal's command, and the object of any other action."""
+    assert action.row is not None
+    assert action.call is not None
+    command = spelt.command(as_object(action.call.arguments)) if action.row.kind == "terminal" else None
+    return command or action.row.object or ""
+
+
+class Reds:
+    """Serves one batch of events. It is told of each command when it is called, and when its exit code comes."""
+
+    def __init__(self, memory: Memory, head: Head) -> None:
+        self._memory = memory
+        self._head = head
+
+    def called(self, action: Action) -> None:
+        self._head.awaited_codes += 1
+        action.greens_before = self._head.greens
+
+    def failed(self, action: Action, live: bool) -> Job | None:
+        """The job that is red now. None if the exit code is no failure, or the job has passed since."""
+        row = action.row
+        assert row is not None
+        assert row.exit_code is not None
+        self._head.awaited_codes -= 1
+        job = failed_job(command_of(action), action.cwd, row.exit_code)
+        if job is None:
+            return None
+        job = self._placed(job, action)
+        if self._has_passed_since(job, action):
+            return None
+        reds = self._reds()
+        if not any(red.job == job and red.position > row.position for red in reds):
+            shown = LastRed(row.id, row.object and clip(row.object, _COMMAND_LENGTH), row.exit_code)
+            reds = [*(red for red in reds if red.job != job), Red(job, row.position, shown, unreported=live)]
+            self._keep(sorted(reds, key=lambda red: red.position)[-_MOST_REDS:])
+        return job
+
+    def passed(self, action: Action) -> dict[str, bool]:
+        """The red tasks that it ran, each with whether it is fixed now."""
+        head, row = self._head, action.row
+        assert row is not None
+        head.awaited_codes -= 1
+        if head.awaited_codes:  # an earlier command may yet turn out to have failed
+            self._memory.append(_GREENS, head.greens, row.id)
+            head.greens += 1
+        reds, line = self._reds(), command_of(action).lower() if head.row.counts.still_red else ""
+        if not any(red.job.task.partition(" ")[0] in line for red in reds):
+            return {}
+        jobs = self._passed_jobs(action)
+        left = [red for red in reds if red.position > row.position or not any(covers(job, red.job) for job in jobs)]
+        if len(left) < len(reds):
+            self._keep(left)
+        ran, red_still = {job.task for job in jobs}, {red.job.task for red in left}
+        return {red.job.task: red.job.task not in red_still for red in reds if red.job.task in ran}
+
+    def take_unreported(self) -> list[Red]:
+        """The live failures that still stand and that no earlier call of this gave, oldest first."""
+        reds = self._reds()
+        unreported = [red for red in reds if red.unreported]
+        if unreported:
+            self._keep([replace(red, unreported=False) for red in reds])
+        return unreported
+
+    def _has_passed_since(self, job: Job, action: Action) -> bool:
+        assert action.row is not None
+        start = max(action.greens_before, self._head.greens - _GREENS_LOOKED_AT)
+        keys = [action_key(call_id) for call_id in self._memory.slice(_GREENS, start, self._head.greens)]
+        self._memory.fetch(keys)
+        return any(
+            covers(passed, job)
+            for green in (self._memory.get(key, Action) for key in keys)
+            if green and green.row and green.row.position > action.row.position
+            for passed in self._passed_jobs(green)
+        )
+
+    def _passed_jobs(self, action: Action) -> list[Job]:
+        assert action.result is not None
+        jobs = passed_jobs(command_of(action), action.cwd, printed_by(action.result))
+        return [self._placed(job, action) for job in jobs]
+
+    @staticmethod
+    def _placed(job: Job, action: Action) -> Job:
+        """A folder among the call's arguments counts as a `cd` does."""
+        assert action.call is not None
+        folder = spelt.text(as_object(action.call.arguments), spelt.FOLDER)
+        return replace(job, folder=folder_name(folder)) if folder and job.folder is None else job
+
+    def _reds(self) -> list[Red]:
+        stored = self._memory.get(REDS, RedList) if self._head.row.counts.still_red else None
+        return stored.reds if stored else []
+
+    def _keep(self, reds: list[Red]) -> None:
+        self._memory.put(REDS, RedList(reds) if reds else None)
+        self._head.row.counts.still_red = len({red.job.task for red in reds})
+        self._head.row.last_red = reds[-1].shown if reds else None
