@@ -1,0 +1,1 @@
+"""One module a command. Each has a click command named `command`."""

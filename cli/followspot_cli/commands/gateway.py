@@ -1,0 +1,16 @@
+import click
+
+from followspot_cli import product
+from followspot_cli.configuration import with_settings
+from followspot_cli.settings import Settings
+
+
+@click.command("gateway")
+@with_settings()
+def command(settings: Settings) -> None:
+    """Take events into the log, and serve the API and the page.
+
+    Needs --redis. It holds no state, so a viewer may reconnect to any gateway that has the same
+    tokens. It follows what --watch names, and discovers nothing.
+    """
+    product.run(settings, product.Parts(worker=False, gateway=True))

@@ -1,0 +1,1 @@
+"""Opens the log in Kafka."""

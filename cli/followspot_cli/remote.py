@@ -1,0 +1,86 @@
+"""How a command finds a running server, and the token to show it."""
+
+import os
+from typing import NamedTuple
+from urllib.parse import parse_qs, urlsplit
+
+import click
+
+from followspot.errors import FollowspotError
+from followspot_cli.settings import Settings
+from followspot_ui.site import is_loopback
+from followspot_ui.tokens import Role, Tokens
+
+ADDRESS_FILE = "address"
+"""In the data folder: where the server that last used it listens."""
+
+to_option = click.option(
+    "--to",
+    metavar="URL",
+    envvar="FOLLOWSPOT_TO",
+    help="The server; its token comes from FOLLOWSPOT_TOKEN.  [default: the one on this machine]",
+)
+
+
+class Remote(NamedTuple):
+    url: str
+    """With no slash at its end."""
+    token: str
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
+
+    @property
+    def is_local(self) -> bool:
+        """Then a proxy from the environment must not be used."""
+        return is_loopback(urlsplit(self.url).hostname or "")
+
+
+def tokens_of(settings: Settings) -> Tokens:
+    given: dict[Role, str | None] = {
+        "main": settings.token,
+        "ingest": settings.ingest_token,
+        "view": settings.view_token,
+    }
+    return Tokens(settings.data_path, given)
+
+
+def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
+    """`to` may be the whole address that `serve` printed. A token from the data folder never leaves this machine."""
+    address = to or local_address(settings)
+    try:
+        parts = urlsplit(address if "://" in address else f"http://{address}")
+        is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable:
+        raise FollowspotError("--to must be an address such as http://HOST:PORT")
+    remote = Remote(f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}", "")
+    tokens = tokens_of(settings)
+    given = [
+        *parse_qs(parts.query).get("token", []),
+        *(tokens.of(one) for one in (role, "main") if tokens.is_given(one)),
+    ]
+    stored = [tokens.stored(role), tokens.stored("main")] if remote.is_local or not to else []
+    if token := next(filter(None, (*given, *stored)), None):
+        return remote._replace(token=token)
+    if to:
+        raise FollowspotError(
+            f"no token for {remote.url}: set FOLLOWSPOT_TOKEN to what `followspot token` prints there"
+        )
+    raise FollowspotError("followspot has not run on this machine: start it, or give --to URL and FOLLOWSPOT_TOKEN")
+
+
+def local_address(settings: Settings) -> str:
+    if "FOLLOWSPOT_PORT" not in os.environ:
+        try:
+            return (settings.data_path / ADDRESS_FILE).read_text("utf-8").strip()
+        except OSError:
+            pass
+    return address_of(settings.host, settings.port)
+
+
+def address_of(host: str, port: int) -> str:
+    reachable = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"

@@ -1,0 +1,70 @@
+"""The gateway as an ASGI application."""
+
+from collections.abc import Sequence
+
+from redis.exceptions import RedisError
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import ClientDisconnect, HTTPConnection
+from starlette.responses import Response
+from starlette.routing import BaseRoute
+
+from followspot import metrics
+from followspot.errors import Unavailable
+from followspot.store.connection import explain
+from followspot_ui import fleet_api, health_api, ingest_api, live_api, pages, session_api
+from followspot_ui.addresses import RawPaths
+from followspot_ui.bodies import BodyReader
+from followspot_ui.doors import Doors
+from followspot_ui.headers import SafetyHeaders
+from followspot_ui.responses import error_response
+from followspot_ui.services import Services
+from followspot_ui.site import Site
+from followspot_ui.tokens import Tokens
+
+
+def gateway_routes(prefix: str = "") -> list[BaseRoute]:
+    return [
+        *ingest_api.routes,
+        *session_api.routes,
+        *live_api.routes,
+        *fleet_api.routes,
+        *health_api.routes,
+        *pages.routes_under(prefix),
+    ]
+
+
+def create_app(routes: Sequence[BaseRoute], services: Services, tokens: Tokens, site: Site) -> Starlette:
+    other_sites = Middleware(CORSMiddleware, site.other_origins, ["GET", "POST", "DELETE"], ["*"])
+    app = Starlette(
+        routes=routes,
+        middleware=[
+            Middleware(RawPaths, site.prefix),
+            Middleware(SafetyHeaders),
+            *([other_sites] if site.other_origins else []),
+            Middleware(Doors, tokens, site),
+            Middleware(GZipMiddleware, minimum_size=1024, compresslevel=1),
+        ],
+        exception_handlers=dict.fromkeys(
+            (HTTPException, Unavailable, RedisError, ClientDisconnect, Exception), _answer
+        ),
+    )
+    app.router.redirect_slashes = False
+    app.state.services, app.state.bodies = services, BodyReader()
+    return app
+
+
+async def _answer(_: HTTPConnection, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            return error_response(error.status_code, error.detail, error.headers)
+        case Unavailable() | RedisError():
+            metrics.REQUESTS_DEFERRED.inc()
+            seconds = error.retry_after if isinstance(error, Unavailable) else 1
+            return error_response(503, explain(error), {"Retry-After": f"{seconds:.0f}"})
+        case ClientDisconnect():
+            return error_response(400, "the request was cut off")
+    return error_response(500, "followspot failed; its log has the cause")

@@ -1,0 +1,76 @@
+"""How this process is doing: for load balancers, Prometheus, `doctor` and the page."""
+
+import asyncio
+from contextlib import suppress
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from redis.exceptions import RedisError
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from followspot import __version__
+from followspot.errors import Unavailable
+from followspot.store.connection import explain
+from followspot.store.retention import swept_so_far
+from followspot.store.set_aside import newest_set_aside
+from followspot_ui.responses import error_response, json_response
+from followspot_ui.services import Services, services
+
+_PATIENCE = 2
+_SET_ASIDE_SHOWN = 20
+
+
+async def healthz(_: Request) -> Response:
+    return json_response({"alive": True})
+
+
+async def readyz(request: Request) -> Response:
+    """It is open to all, so the cause stays behind the token, in the status."""
+    if await _trouble(services(request)):
+        return error_response(503, "events cannot be taken just now; followspot doctor says why", {"Retry-After": "1"})
+    return json_response({"ready": True})
+
+
+async def prometheus_metrics(request: Request) -> Response:
+    with suppress(Unavailable, TimeoutError):
+        await asyncio.wait_for(services(request).intake.backlog(), _PATIENCE)
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+
+async def status(request: Request) -> Response:
+    own = services(request)
+    found = {
+        "version": __version__,
+        "role": request.scope["role"],
+        "trouble": await _trouble(own),
+        "sources": own.sources(),
+        "keep": {"days": own.keep_days, "mb": own.keep_mb},
+    }
+    with suppress(RedisError, Unavailable, TimeoutError):
+        async with asyncio.timeout(_PATIENCE):
+            found["sessions"] = await own.store.session_count()
+            found["swept"] = await swept_so_far(own.store.connection)
+            found["set_aside"] = await newest_set_aside(own.store.connection, _SET_ASIDE_SHOWN)
+            found["backlog"] = (await own.intake.backlog()).records
+    return json_response(found)
+
+
+async def _trouble(own: Services) -> str | None:
+    try:
+        async with asyncio.timeout(_PATIENCE):
+            await own.store.connection.check_writable()
+            await own.intake.check_room()
+    except (RedisError, Unavailable) as error:
+        return explain(error)
+    except TimeoutError:
+        return f"Redis or the log did not answer within {_PATIENCE} seconds"
+    return own.trouble()
+
+
+routes = [
+    Route("/healthz", healthz),
+    Route("/readyz", readyz),
+    Route("/metrics", prometheus_metrics),
+    Route("/api/v1/status", status),
+]

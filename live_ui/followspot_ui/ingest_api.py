@@ -1,0 +1,29 @@
+"""Takes events."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from followspot import limits, metrics
+from followspot.sources.posted import read_posted
+from followspot_ui.bodies import parsed_body
+from followspot_ui.responses import json_response
+from followspot_ui.services import services
+
+
+async def post_events(request: Request) -> Response:
+    async with parsed_body(request, read_posted) as (events, rejected):
+        metrics.EVENTS_REJECTED.inc(len(rejected))
+        await services(request).intake.submit(events)
+    answer = {"accepted": len(events), "rejected": rejected}
+    if events:
+        return json_response(answer, 202)
+    if not rejected:
+        return json_response({"error": "the body is empty: send one event a line", **answer}, 400)
+    status = 413 if rejected[0].reason == limits.EVENT_TOO_LARGE else 400
+    return json_response(
+        {"error": f"no line was usable; line {rejected[0].line}: {rejected[0].reason}", **answer}, status
+    )
+
+
+routes = [Route("/api/v1/events", post_events, methods=["POST"])]

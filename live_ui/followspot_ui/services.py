@@ -1,0 +1,29 @@
+"""What the routes work with. The commands put it together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec import Struct
+from starlette.requests import HTTPConnection
+
+from followspot.intake import Intake
+from followspot.store.reader import Store
+from followspot.store.wakeups import Wakeups
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    store: Store
+    intake: Intake
+    wakeups: Wakeups
+    keep_days: float
+    keep_mb: float
+    sources: Callable[[], Struct | None]
+    """What is known of the followed folders, if this process follows any."""
+    trouble: Callable[[], str | None]
+    """Why this process's worker cannot commit, if it has one."""
+
+
+def services(connection: HTTPConnection) -> Services:
+    found: Services = connection.app.state.services
+    return found

@@ -1,0 +1,57 @@
+"""The log as one Redis stream, beside the state. It holds only what has not been committed."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from followspot.log.base import Backlog, Stretch
+from followspot.log.records import Packed
+from followspot.store.connection import Connection
+
+_PARTITION = 0
+_FIELD = b"r"
+_STRETCH_BYTES = 1024 * 1024
+_MOST_RECORDS = 256
+
+
+class RedisStreamLog:
+    def __init__(self, connection: Connection) -> None:
+        self._redis = connection.redis
+        self._key = connection.keys.log
+        self._count = 1
+
+    async def append(self, records: Sequence[Packed]) -> None:
+        if len(records) == 1:
+            await self._redis.execute_command("XADD", self._key, "*", _FIELD, records[0].payload)
+            return
+        async with self._redis.pipeline(transaction=True) as together:
+            for record in records:
+                together.execute_command("XADD", self._key, "*", _FIELD, record.payload)
+            await together.execute()
+
+    async def backlog(self) -> Backlog:
+        async with self._redis.pipeline(transaction=False) as both:
+            records, memory = await both.xlen(self._key).memory_usage(self._key, samples=32).execute()
+        return Backlog(records, memory if records else 0)
+
+    def assigned(self) -> Collection[int]:
+        return (_PARTITION,)
+
+    async def read(self, positions: Mapping[int, str], wait: float) -> list[Stretch]:
+        position, count = positions[_PARTITION], self._count
+        reply = await self._redis.xread({self._key: position or "0"}, count, block=max(1, round(wait * 1000)))
+        entries = reply[0][1] if reply else []
+        payloads = [fields.get(_FIELD, b"") for _, fields in entries]
+        if payloads:
+            position = entries[-1][0].decode()
+            self._count = _fitting_count(payloads, asked=count)
+        return [Stretch(_PARTITION, payloads, position, caught_up=len(payloads) < count)]
+
+    async def release(self, stretch: Stretch) -> None:
+        milliseconds, sequence = stretch.end.split("-")
+        await self._redis.xtrim(self._key, minid=f"{milliseconds}-{int(sequence) + 1}", approximate=False)
+
+
+def _fitting_count(payloads: list[bytes], asked: int) -> int:
+    """XREAD cannot stop at a number of bytes, so the next read goes by the sizes in this one."""
+    fitting = _STRETCH_BYTES * len(payloads) // (sum(map(len, payloads)) + 1)
+    wanted = asked * 4 if len(payloads) == asked else max(len(payloads) * 4, 8)
+    return max(2, min(fitting, wanted, _MOST_RECORDS))

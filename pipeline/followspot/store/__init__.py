@@ -1,0 +1,1 @@
+"""Rows are committed to Redis and read from it. docs/storage.md describes the keys."""

@@ -1,0 +1,92 @@
+"""One atomic, fenced write: all that a batch changed, together with the partition's cursor."""
+
+import secrets
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol, Self
+
+import msgspec
+
+from followspot.fold.memory import Memory
+from followspot.fold.session import Changes
+from followspot.store.connection import Connection, script
+
+Word = str | bytes | int | float
+
+_CHUNK = 3000  # Lua cannot unpack many more than twice this
+
+
+class Fenced(Exception):
+    """The cursor is not the one that was read: another worker has committed, or Redis has gone back."""
+
+
+class Cursor(NamedTuple):
+    """How far a partition has been folded. The token is new with every commit."""
+
+    token: str = ""
+    position: str = ""
+
+    @classmethod
+    def parse(cls, stored: bytes | None) -> Self:
+        return cls(*stored.decode().split(" ", 1)) if stored else cls()
+
+    def __str__(self) -> str:
+        return f"{self.token} {self.position}" if self.token else ""
+
+
+class Commit:
+    """Collects commands. Nothing reaches Redis until a Committer applies it."""
+
+    def __init__(self, partition: int, time: float) -> None:
+        self.partition = partition
+        self.time = time
+        """When the last of the batch's records arrived."""
+        self.changed_sessions: set[str] = set()
+        """Their viewers are woken."""
+        self._words: list[Word] = []
+        self._gathered: dict[tuple[str, str], list[Word]] = {}
+
+    def add(self, *command: Word) -> None:
+        """Any Redis command of up to a few thousand words, or TOUCH (see commit.lua). They run in order."""
+        self._words.append(len(command))
+        self._words += command
+
+    def add_many(self, command: str, key: str, words: list[Word]) -> None:
+        """A command that takes any number of members or pairs, none too."""
+        for start in range(0, len(words), _CHUNK):
+            self.add(command, key, *words[start : start + _CHUNK])
+
+    def gather(self, command: str, key: str, *words: Word) -> None:
+        """Like `add_many`, but merged with others of its kind and run last. For keys that sessions share."""
+        self._gathered.setdefault((command, key), []).extend(words)
+
+    def words(self) -> list[Word]:
+        while self._gathered:
+            command, key = next(iter(self._gathered))
+            self.add_many(command, key, self._gathered.pop((command, key)))
+        return self._words
+
+
+class Writer(Protocol):
+    """Keeps something in Redis in step with the sessions. It runs in the worker's thread."""
+
+    def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
+        """Called at most once a commit for each session."""
+
+    def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
+        """Leaves nothing of the session. The commit holds nothing else, so what Redis says now is current."""
+
+
+class Committer:
+    def __init__(self, connection: Connection) -> None:
+        self._keys = connection.keys
+        self._script = connection.blocking.register_script(script("commit"))
+
+    def apply(self, commit: Commit, read: Cursor, position: str) -> Cursor:
+        """Blocks. Gives the new cursor, or raises Fenced. After a Redis error it may or may not have happened."""
+        keys, cursor = self._keys, Cursor(secrets.token_hex(8), position)
+        words: Iterable[Word] = commit.words()
+        if commit.changed_sessions:
+            words = (*words, 3, "PUBLISH", keys.wake, msgspec.json.encode(commit.changed_sessions))
+        if not self._script([keys.cursors, keys.revision], [commit.partition, str(read), str(cursor), *words]):
+            raise Fenced
+        return cursor

@@ -1,0 +1,86 @@
+"""Clients for one Redis, and its failures in plain words."""
+
+from importlib.resources import files
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import redis
+import redis.asyncio
+from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
+
+from followspot.errors import FollowspotError
+from followspot.store.keys import Keys
+
+_OPTIONS: dict[str, Any] = {
+    "protocol": 2,
+    "socket_connect_timeout": 3,
+    "socket_timeout": 15,
+    "max_connections": 64,
+    "timeout": 15,
+}
+_SAFE_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction"}
+
+
+class Connection:
+    """Neither client retries by itself: whether a command may be sent twice is the caller's to know."""
+
+    def __init__(self, url: str, keys: Keys | None = None) -> None:
+        self.keys = keys or Keys()
+        try:
+            self.address = without_credentials(url)
+            pool = redis.asyncio.BlockingConnectionPool.from_url(url, **_OPTIONS)
+            blocking_pool = redis.BlockingConnectionPool.from_url(url, **_OPTIONS)
+        except ValueError as error:
+            raise FollowspotError(f"the address of Redis is not usable: {error}") from None
+        # Any, because redis-py's hints cover every protocol and mode at once, and so fit no single use.
+        self.redis: Any = redis.asyncio.Redis.from_pool(pool)
+        self.blocking: Any = redis.Redis.from_pool(blocking_pool)
+        """For threads."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.redis.aclose()
+        self.blocking.close()
+
+    async def check_writable(self) -> None:
+        """Raises as a real write would when memory or the disk is full, but changes nothing."""
+        await self.redis.set(self.keys.prefix + "absent", "", xx=True)
+
+    async def unsafe_settings(self) -> list[str]:
+        """How the server's settings could lose events. Hosted servers often will not say."""
+        try:
+            found = {name: (await self.redis.config_get(name)).get(name) for name in _SAFE_SETTINGS}
+        except ResponseError:
+            return []
+        return [
+            f"Redis has {name} {found[name]}, and can lose events; set {name} {safe}"
+            for name, safe in _SAFE_SETTINGS.items()
+            if found[name] not in (safe, None)
+        ]
+
+
+def script(name: str) -> str:
+    return files("followspot.store").joinpath(f"{name}.lua").read_text("utf-8")
+
+
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def explain(error: Exception) -> str:
+    if not isinstance(error, RedisError):
+        return str(error)
+    if isinstance(error, OutOfMemoryError) or "maxmemory" in str(error):
+        return "Redis is out of memory: raise its maxmemory, or lower --keep-mb"
+    if "MISCONF" in str(error) or "Errors writing" in str(error):
+        return "Redis cannot write to its disk, which may be full"
+    if isinstance(error, BusyLoadingError):
+        return "Redis is loading its data"
+    if isinstance(error, AuthenticationError):
+        return "Redis refused the user name or password"
+    if isinstance(error, ResponseError):
+        return f"Redis refused a command: {str(error).rpartition('caused error: ')[2][:200]}"
+    return f"Redis cannot be reached: {str(error).rstrip('.') or 'no answer'}"

@@ -1,0 +1,84 @@
+"""The names of things in Redis. Part of the stored format.
+
+A session's id comes last in a key, after a fixed word, so no id can spell another session's key.
+"""
+
+RELOAD = ""
+"""In a set of revisions: something was removed, so a viewer from before this must start again."""
+SESSION_FIELD = "s"
+
+
+def feed_field(position: int) -> str:
+    return f"p{position}"
+
+
+def turn_field(number: int) -> str:
+    return f"t{number}"
+
+
+def file_field(path: str) -> str:
+    return "f" + path
+
+
+def child_field(session_id: str) -> str:
+    return "c" + session_id
+
+
+class Keys:
+    def __init__(self, prefix: str = "followspot:") -> None:
+        self.prefix = prefix
+        self.format = prefix + "format"
+        """Hash: the format's version, and the log that the cursors point into."""
+        self.log = prefix + "log"
+        self.cursors = prefix + "cursors"
+        """Hash: partition to "TOKEN POSITION"."""
+        self.revision = prefix + "revision"
+        """The number of the last commit."""
+        self.sessions = prefix + "sessions"
+        """Hash: session id to its row, as JSON."""
+        self.activity = prefix + "activity"
+        """Sorted set: session ids by the time of their last event."""
+        self.arrivals = prefix + "arrivals"
+        """Sorted set: session ids by when their last event reached us."""
+        self.changed = prefix + "changed"
+        """Sorted set: session ids, and RELOAD, by the revision of their last change."""
+        self.partitions = prefix + "partitions"
+        """Hash: session id to its partition."""
+        self.bookmarks = prefix + "bookmarks"
+        self.set_aside = prefix + "set-aside"
+        self.swept = prefix + "swept"
+        self.wake = prefix + "wake"
+        """Channel: a JSON list of the sessions that a commit changed."""
+
+    def timers(self, partition: int) -> str:
+        """Sorted set: session ids by their next deadline."""
+        return f"{self.prefix}timers:{partition}"
+
+    def memory(self, session_id: str) -> str:
+        """Hash: the fold's entries."""
+        return f"{self.prefix}memory:{session_id}"
+
+    def rows(self, session_id: str) -> str:
+        """Hash: the feed, turn and file rows, as JSON."""
+        return f"{self.prefix}rows:{session_id}"
+
+    def revisions(self, session_id: str) -> str:
+        """Sorted set: the fields that changed last, by revision."""
+        return f"{self.prefix}revisions:{session_id}"
+
+    def files(self, session_id: str) -> str:
+        """Sorted set: the fields of the file rows, by first access."""
+        return f"{self.prefix}files:{session_id}"
+
+    def outline(self, session_id: str) -> str:
+        """String: a mark for each position in the feed."""
+        return f"{self.prefix}outline:{session_id}"
+
+    def children(self, session_id: str) -> str:
+        """Sorted set: the ids of its subagents' sessions, by their start."""
+        return f"{self.prefix}children:{session_id}"
+
+    def of_session(self, session_id: str) -> list[str]:
+        return [
+            key(session_id) for key in (self.memory, self.rows, self.revisions, self.files, self.outline, self.children)
+        ]

@@ -1,0 +1,71 @@
+"""The frames of a session's live feed. Snapshot, resume and update are one read: the rows after a cursor."""
+
+import re
+import time
+from typing import Any, NamedTuple
+
+import msgspec
+
+from followspot.store.connection import Connection, script
+from followspot.store.row_writer import LONGEST_RESUME
+
+_SNAPSHOT = {"feed": 100, "turns": 50, "files": 100, "children": 100}
+_CURSOR = re.compile(r"(\w{1,16})-([0-9]{1,18})")
+_LISTS = {ord("t"): "turns", ord("f"): "files", ord("c"): "children"}
+_ACTION = b'p{"type":"action"'
+
+
+class Frame(NamedTuple):
+    cursor: str
+    text: str | None
+    """None if nothing has changed."""
+
+
+class _Place(msgspec.Struct):
+    """The fields by which the rows of a list are ordered."""
+
+    position: int = 0
+    order: int = 0
+
+
+_place_of = msgspec.json.Decoder(_Place).decode
+
+
+class LiveReader:
+    def __init__(self, connection: Connection) -> None:
+        self._keys = connection.keys
+        self._script = connection.redis.register_script(script("live"))
+
+    async def frame_after(self, session_id: str, cursor: str | None) -> Frame:
+        """Any text will do as a cursor: one that is not known gives a snapshot."""
+        keys = self._keys
+        known = _CURSOR.fullmatch(cursor or "")
+        kind, epoch, revision, session, *rows = await self._script(
+            [
+                keys.sessions,
+                *(key(session_id) for key in (keys.revisions, keys.rows, keys.outline, keys.files, keys.children)),
+            ],
+            [session_id, *(known.groups() if known else ("", 0)), LONGEST_RESUME, *_SNAPSHOT.values()],
+        )
+        new_cursor = f"{epoch.decode()}-{revision.decode()}"
+        if kind == b"update" and new_cursor == cursor:
+            return Frame(new_cursor, None)
+        frame: dict[str, Any] = {
+            "type": kind.decode(),
+            "cursor": new_cursor,
+            "now": round(time.time(), 3),
+            "session": session and msgspec.Raw(session),
+        }
+        frame |= {name: listed for name, listed in _sorted_into_lists(rows).items() if listed or kind == b"snapshot"}
+        return Frame(new_cursor, msgspec.json.encode(frame).decode())
+
+
+def _sorted_into_lists(rows: list[bytes]) -> dict[str, list[msgspec.Raw]]:
+    lists: dict[str, list[msgspec.Raw]] = {"actions": [], "messages": [], "turns": [], "files": [], "children": []}
+    for row in rows:
+        name = _LISTS.get(row[0]) or ("actions" if row.startswith(_ACTION) else "messages")
+        lists[name].append(msgspec.Raw(row[1:]))
+    for listed in lists.values():
+        if len(listed) > 1:
+            listed.sort(key=lambda row: msgspec.structs.astuple(_place_of(row)))
+    return lists

@@ -1,0 +1,66 @@
+"""The fold's memories of a partition's sessions: fetched in batches, cached, and written back."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from followspot.fold.memory import HEAD, Memory
+from followspot.fold.state import Entry
+from followspot.store import entries
+from followspot.store.commit import Commit, Word
+from followspot.store.connection import Connection
+
+_ENTRY_OVERHEAD = 400
+
+
+class Memories:
+    """Blocks. What it holds is right only while this worker's commits succeed; after a failure, `clear` it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._redis = connection.blocking
+        self._keys = connection.keys
+        self._cached: dict[str, Memory] = {}
+        self.size = 0
+        """At least about the bytes that it holds."""
+
+    def of(self, session_id: str) -> Memory:
+        if session_id not in self._cached:
+            self._cached[session_id] = Memory(partial(self._recall, session_id))
+        return self._cached[session_id]
+
+    def fetch(self, wanted: Mapping[str, list[str]]) -> None:
+        """Gets these keys of these sessions in one round trip."""
+        missing = {
+            session_id: keys
+            for session_id, needed in wanted.items()
+            if self.of(session_id).recall is not None and (keys := self.of(session_id).missing(needed))
+        }
+        with self._redis.pipeline(transaction=False) as reads:
+            for session_id, keys in missing.items():
+                reads.hmget(self._keys.memory(session_id), keys)
+            replies = reads.execute()
+        for (session_id, keys), stored in zip(missing.items(), replies, strict=True):
+            memory = self._cached[session_id]
+            memory.at_hand.update(zip(keys, self._decoded(stored), strict=True))
+            if HEAD in keys and memory.at_hand[HEAD] is None:
+                memory.recall = None  # a new session: there is nothing to look for
+
+    def save(self, commit: Commit, session_id: str, changed: Mapping[str, Entry | None]) -> None:
+        kept: list[Word] = []
+        for key, entry in changed.items():
+            if entry is not None:
+                stored = entries.encode(entry)
+                kept += key, stored
+                self.size += entries.unpacked_size(stored) + _ENTRY_OVERHEAD
+        commit.add_many("HSET", self._keys.memory(session_id), kept)
+        commit.add_many("HDEL", self._keys.memory(session_id), [key for key, entry in changed.items() if entry is None])
+
+    def clear(self) -> None:
+        self._cached.clear()
+        self.size = 0
+
+    def _recall(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
+        return self._decoded(self._redis.hmget(self._keys.memory(session_id), keys))
+
+    def _decoded(self, stored: list[bytes | None]) -> list[Entry | None]:
+        self.size += sum(entries.unpacked_size(one) + _ENTRY_OVERHEAD for one in stored if one)
+        return [entries.decode(one) if one else None for one in stored]

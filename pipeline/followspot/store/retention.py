@@ -1,0 +1,125 @@
+"""Removes whole idle sessions that are too old, or past the budget.
+
+Every worker works out the same list, and removes the sessions of its own partitions under the fence.
+It does not go through the log, so it can make room in a Redis that is too full to take a record.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal
+
+import msgspec
+
+from followspot import limits, metrics
+from followspot.rows import SessionRow
+from followspot.store.connection import Connection, script
+from followspot.store.keys import RELOAD
+
+logger = logging.getLogger(__name__)
+
+Reason = Literal["age", "budget"]
+
+QUIET_FOR = 60
+"""Seconds since its last event arrived before a session may go for the budget."""
+
+_INTERVAL = 10
+_DAY = 24 * 60 * 60
+_MOST_AT_ONCE = 100  # sweeping holds up the fold
+_LIVE = ("running", "waiting")
+
+
+class Swept(msgspec.Struct):
+    """What retention has removed from this store so far."""
+
+    by_age: int = 0
+    by_budget: int = 0
+    last: float | None = None
+
+
+class Retention:
+    """Blocks."""
+
+    def __init__(self, connection: Connection, keep_days: float, keep_mb: float) -> None:
+        self._redis, self._keys = connection.blocking, connection.keys
+        self._age, self._budget = keep_days * _DAY, keep_mb * limits.MIB
+        self._sizes: dict[str, int] = {}
+        self._measured_up_to = 0.0
+        self._next = 0.0
+        self._warned = False
+
+    def is_due(self, now: float) -> bool:
+        return now >= self._next
+
+    def sweep(self, now: float, forgetters: Mapping[int, Callable[[str], None]]) -> None:
+        """`forgetters` has, for each partition of this worker, what removes a session from it."""
+        self._measure()
+        swept: Counter[Reason] = Counter()
+        for session_id, reason in self._surplus(now):
+            partition = self._redis.hget(self._keys.partitions, session_id)
+            if partition is not None and (forget := forgetters.get(int(partition))):
+                forget(session_id)
+                self._sizes.pop(session_id, None)
+                swept[reason] += 1
+            if swept.total() == _MOST_AT_ONCE:
+                break
+        self._next = now if swept.total() == _MOST_AT_ONCE else now + _INTERVAL
+        for reason, count in swept.items():
+            self._announce(reason, count, now)
+
+    def _surplus(self, now: float) -> Iterator[tuple[str, Reason]]:
+        excess = sum(self._sizes.values()) - self._budget
+        aged = [one.decode() for one in self._redis.zrangebyscore(self._keys.arrivals, "-inf", now - self._age)]
+        for session_id in aged:
+            excess -= self._sizes.get(session_id, 0)
+            yield session_id, "age"
+        if excess <= 0:
+            self._warned = False
+            return
+        for session_id in self._idle_oldest_first(now):
+            excess -= self._sizes.get(session_id, 0)
+            yield session_id, "budget"
+            if excess <= 0:
+                return
+        if not self._warned:
+            logger.warning("live sessions alone take more than --keep-mb; none of them will be removed")
+        self._warned = True
+
+    def _idle_oldest_first(self, now: float) -> Iterator[str]:
+        quiet = set(self._redis.zrangebyscore(self._keys.arrivals, now - self._age, now - QUIET_FOR))
+        for session_id in self._redis.zrange(self._keys.activity, 0, -1):
+            row = self._redis.hget(self._keys.sessions, session_id) if session_id in quiet else None
+            if row and msgspec.json.decode(row, type=SessionRow).state not in _LIVE:
+                yield session_id.decode()
+
+    def _measure(self) -> None:
+        """Asks Redis for the size of each session that has changed since the last time."""
+        changed = self._redis.zrangebyscore(self._keys.changed, f"({self._measured_up_to:.0f}", "+inf", withscores=True)
+        session_ids = [member.decode() for member, _ in changed]
+        if RELOAD in session_ids:
+            session_ids.remove(RELOAD)
+            present = {member.decode() for member in self._redis.hkeys(self._keys.sessions)}
+            self._sizes = {session_id: size for session_id, size in self._sizes.items() if session_id in present}
+        if session_ids:
+            self._sizes.update(zip(session_ids, self._sizes_of(session_ids), strict=True))
+        if changed:
+            self._measured_up_to = changed[-1][1]
+        metrics.STORED_BYTES.set(sum(self._sizes.values()))
+
+    def _sizes_of(self, session_ids: list[str]) -> Iterator[int]:
+        # A script, because a command for each key of a thousand sessions would hold up the fold.
+        measure = self._redis.register_script(script("sizes"))
+        for start in range(0, len(session_ids), _MOST_AT_ONCE):
+            yield from measure(self._keys.of_session(""), session_ids[start : start + _MOST_AT_ONCE])
+
+    def _announce(self, reason: Reason, count: int, now: float) -> None:
+        limit = f"--keep-days {self._age / _DAY:g}" if reason == "age" else f"--keep-mb {self._budget / limits.MIB:g}"
+        logger.info("removed %d idle session%s past %s", count, "" if count == 1 else "s", limit)
+        metrics.SESSIONS_SWEPT.labels(reason).inc(count)
+        self._redis.hincrby(self._keys.swept, f"by_{reason}", count)
+        self._redis.hset(self._keys.swept, "last", now)
+
+
+async def swept_so_far(connection: Connection) -> Swept:
+    stored = await connection.redis.hgetall(connection.keys.swept)
+    return msgspec.convert({name.decode(): value.decode() for name, value in stored.items()}, Swept, strict=False)

@@ -1,0 +1,107 @@
+"""The one loop over the log, the fold and the store. It is the same for both logs.
+
+Redis's cursor is the only truth. Whenever something goes wrong, the worker drops all that it holds
+of the partition and reads the cursor again, which is right whether or not the last commit happened.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+
+from redis.exceptions import RedisError
+
+from followspot import limits, metrics
+from followspot.errors import Unavailable
+from followspot.fold.rules import Rules
+from followspot.log.base import Log, Stretch
+from followspot.partition import Partition
+from followspot.store.commit import Cursor, Fenced, Writer
+from followspot.store.connection import Connection, explain
+from followspot.store.retention import Retention
+
+logger = logging.getLogger(__name__)
+
+_TICK = 1.0
+_RETRY_PAUSE = 0.25
+_CACHE_BYTES = 24 * limits.MIB
+
+
+class Worker:
+    def __init__(
+        self, log: Log, connection: Connection, rules: Rules, writers: Sequence[Writer], retention: Retention
+    ) -> None:
+        self._log, self._connection = log, connection
+        self._rules, self._writers, self._retention = rules, writers, retention
+        self._partitions: dict[int, Partition] = {}
+        self._checked = 0.0
+        self.trouble: str | None = None
+        """Why it cannot commit just now."""
+
+    async def run(self) -> None:
+        """Until cancelled. It may be cancelled at any point, as it may be killed at any point."""
+        while True:
+            try:
+                await self._turn()
+            except (RedisError, Unavailable) as error:
+                self._partitions.clear()
+                if self.trouble is None:
+                    logger.warning("folding has stopped, and will go on by itself: %s", explain(error))
+                self.trouble = explain(error)
+                await asyncio.sleep(_RETRY_PAUSE)
+            except Fenced:
+                self._partitions.clear()
+                metrics.COMMITS_FENCED.inc()
+                logger.info("a commit was fenced off; reading the cursors again")
+            else:
+                if self.trouble is not None:
+                    logger.info("folding goes on")
+                self.trouble = None
+
+    async def _turn(self) -> None:
+        await self._take_up_partitions()
+        if self._retention.is_due(time.time()):
+            forgetters = {number: partition.forget for number, partition in self._partitions.items()}
+            await asyncio.to_thread(self._retention.sweep, time.time(), forgetters)
+        deadline = min((partition.deadline for partition in self._partitions.values()), default=float("inf"))
+        positions = {number: partition.cursor.position for number, partition in self._partitions.items()}
+        # Taken before the read: if this process is frozen after it, what came meanwhile is not taken for silence.
+        now = time.time()
+        stretches = await self._log.read(positions, wait=max(0.005, min(_TICK, deadline - now)))
+        if busy := [one for one in stretches if one.payloads or self._partitions[one.partition].deadline <= now]:
+            await asyncio.to_thread(self._fold, busy, now)
+        for stretch in busy:
+            if stretch.payloads:
+                await self._log.release(stretch)
+
+    def _fold(self, stretches: list[Stretch], now: float) -> None:
+        for stretch in stretches:
+            self._partitions[stretch.partition].fold(stretch, now)
+        caches = [partition.memories for partition in self._partitions.values()]
+        if sum(cache.size for cache in caches) > _CACHE_BYTES:
+            for cache in caches:
+                cache.clear()
+
+    async def _take_up_partitions(self) -> None:
+        assigned = set(self._log.assigned())
+        stale = self._partitions.keys() - assigned
+        if time.monotonic() >= self._checked + _TICK:
+            stale |= await self._moved_partitions()
+        for number in stale:
+            del self._partitions[number]
+        for number in assigned - self._partitions.keys():
+            partition = await asyncio.to_thread(Partition, number, self._connection, self._rules, self._writers)
+            self._partitions[number] = partition
+            if partition.cursor.position:  # the last worker may have ended between its commit and its release
+                await self._log.release(Stretch(number, [], partition.cursor.position, caught_up=False))
+        metrics.PARTITIONS.set(len(self._partitions))
+
+    async def _moved_partitions(self) -> set[int]:
+        """Without this an idle worker would not notice that Redis has gone back, since it commits nothing."""
+        stored = await self._connection.redis.hgetall(self._connection.keys.cursors)
+        self._checked = time.monotonic()
+        return {
+            number
+            for number, partition in self._partitions.items()
+            if Cursor.parse(stored.get(str(number).encode())) != partition.cursor
+        }

@@ -1,0 +1,37 @@
+import uuid
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.processes import RedisServer
+from tests.support.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One `serve` for all tests that need no flags. Each keeps to its own sessions: see `session_id`."""
+    with Server(tmp_path_factory.mktemp("home")) as shared:
+        yield shared.start()
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """A `serve` for this test alone, not yet started."""
+    with Server(tmp_path / "home") as own:
+        yield own
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    with RedisServer(tmp_path / "redis") as own:
+        yield own.start()
+
+
+@pytest.fixture
+def session_id():
+    return f"s-{uuid.uuid4().hex[:12]}"

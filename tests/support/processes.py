@@ -1,0 +1,121 @@
+"""Real processes on loopback, each with a scratch home."""
+
+import asyncio
+import functools
+import os
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import platformdirs
+import redis
+
+from followspot.errors import FollowspotError
+from followspot.store.server_program import find_or_fetch
+from tests.support.programs import unavailable
+from tests.support.waiting import eventually
+
+FOLLOWSPOT = [sys.executable, "-m", "followspot_cli"]
+TOKEN = "test-token-0123456789abcdef"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@functools.cache
+def redis_program():
+    try:
+        with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
+            return thread.submit(asyncio.run, find_or_fetch(platformdirs.user_cache_path("followspot"))).result()
+    except FollowspotError as error:
+        return unavailable(str(error))
+
+
+def scratch_environment(home, **variables):
+    """Nothing of the real user's gets through: no agent folders, settings or credentials."""
+    path = os.pathsep.join([str(redis_program().parent), os.environ["PATH"]])
+    environment = {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", "FOLLOWSPOT_TOKEN": TOKEN} | variables
+    return {name: value for name, value in environment.items() if value is not None}
+
+
+def followspot(home, *arguments, stdin=b"", **variables):
+    """Runs a command to its end. `stdout` and `stderr` are text."""
+    command, environment = [*FOLLOWSPOT, *map(str, arguments)], scratch_environment(home, **variables)
+    done = subprocess.run(command, input=stdin, env=environment, capture_output=True, timeout=120, check=False)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
+
+
+class Process:
+    """One that can be ended and started again. What it prints goes to a file."""
+
+    def __init__(self, log_file):
+        self.log_file = log_file
+        self.popen = None
+
+    def launch(self, command, environment=None):
+        with self.log_file.open("ab") as log:
+            self.popen = subprocess.Popen(
+                list(map(str, command)), env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+
+    @property
+    def log(self):
+        return self.log_file.read_text(errors="replace")
+
+    def wait_until(self, condition, what, seconds=60):
+        def met():
+            if self.popen.poll() is not None:
+                raise RuntimeError(f"it ended with {self.popen.returncode} before {what}:\n{self.log[-3000:]}")
+            return condition()
+
+        return eventually(met, what, seconds)
+
+    def stop(self, how=signal.SIGTERM):
+        """Gives the exit code."""
+        if self.popen is None:
+            return None
+        self.popen.send_signal(how)
+        self.popen.send_signal(signal.SIGCONT)
+        try:
+            return self.popen.wait(30)
+        except subprocess.TimeoutExpired:
+            self.popen.kill()
+            raise
+
+    def kill(self):
+        return self.stop(signal.SIGKILL)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class RedisServer(Process):
+    """A Redis that followspot did not start."""
+
+    def __init__(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        super().__init__(folder / "redis.log")
+        self.folder, self.port = folder, free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url)
+
+    def start(self, *settings):
+        own = ["--bind", "127.0.0.1", "--port", self.port, "--dir", self.folder, "--appendonly", "yes", "--save", ""]
+        self.launch([redis_program(), *own, *settings])
+        self.wait_until(self._answers, "Redis answers")
+        return self
+
+    def _answers(self):
+        try:
+            return self.client.ping()
+        except redis.RedisError:
+            return False
