@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from hashlib import blake2b
 
-from followspot.fold.memory import CONCERNS, Memory, action_key
+from followspot.fold.memory import CONCERNS, HEAD, Memory, action_key
 from followspot.fold.reds import command_of
 from followspot.fold.rules import Rules, seconds
 from followspot.fold.state import Action, Concern, Concerns, Head
@@ -16,7 +16,6 @@ _MOST_CONCERNS = 160
 _AFTER_THE_END = 60
 """Seconds that an alert outlives its session: word of the end can overtake the result that resolves it."""
 _COMMAND_LENGTH = 500
-_OUTPUT_LENGTH = 2000
 
 
 @dataclass(slots=True, frozen=True)
@@ -27,12 +26,13 @@ class AlertChange:
     to: tuple[str, ...] | None
     """The rule's destinations. None means all."""
     output: str
-    """The end of what the action printed."""
+    """What the action printed, where there is something to notify."""
 
 
-def alert_ids(memory: Memory, head: Head) -> list[str]:
+def alert_ids(memory: Memory) -> list[str]:
     """Every alert that the session has fired."""
-    return memory.slice(_FIRED, 0, head.alerts_fired)
+    head = memory.get(HEAD, Head)
+    return memory.slice(_FIRED, 0, head.alerts_fired) if head else []
 
 
 class Alerts:
@@ -104,6 +104,7 @@ class Alerts:
     def _fire(self, concern: Concern, time: float) -> None:
         head = self._head
         concern.due, concern.fired, concern.touched = None, time, time
+        concern.agent, concern.labels = head.row.agent, dict(head.row.labels)
         self._memory.append(_FIRED, head.alerts_fired, self._id_of(concern))
         head.alerts_fired += 1
         self._announce(concern, "firing", time, concern.reason)
@@ -143,13 +144,13 @@ class Alerts:
             tool=row.tool if row else None,
             last_words=concern.last_words,
             expired=expired,
-            agent=session.agent,
+            agent=concern.agent,
             title=session.title or session.prompt,
             cwd=session.cwd,
-            labels=dict(session.labels),
+            labels=concern.labels,
         )
         notify = notify and not expired and rule.enabled
-        output = printed_by(action.result)[-_OUTPUT_LENGTH:] if notify and action and action.result else ""
+        output = printed_by(action.result) if notify and action and action.result else ""
         self.changes.append(AlertChange(alert, notify, rule.to, output))
 
     def _open(self) -> list[Concern]:

@@ -147,6 +147,9 @@ class Concern(Struct, omit_defaults=True):
     last_words: str | None = None
     due: float | None = None
     fired: float | None = None
+    agent: str | None = None
+    labels: dict[str, str] = {}
+    """With `agent`, as they were when it fired: Alertmanager knows an alert by them."""
 
 
 class Concerns(Struct, tag="concerns"):

@@ -1,0 +1,92 @@
+"""The stored alerts, as the API and the fleet page see them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from followspot.alerts.keys import AlertKeys
+from followspot.alerts.notices import path_of
+from followspot.alerts.outbox import Standing
+from followspot.rows import AlertRow, AlertState, DestinationRow
+from followspot.store.keys import Keys
+
+_CURRENT_FIRING = 100
+_CURRENT_OTHERS = 20
+
+
+class AlertBook:
+    """Lists are newest first."""
+
+    def __init__(self, redis: Any, keys: Keys) -> None:
+        self._redis, self._keys = redis, AlertKeys(keys)
+        self.channel = self._keys.version
+        """Published to whenever `version` changes."""
+
+    async def version(self) -> int:
+        return int(await self._redis.get(self._keys.version) or 0)
+
+    async def firing_count(self) -> int:
+        return int(await self._redis.zcard(self._keys.firing))
+
+    async def current(self) -> list[AlertRow]:
+        """The newest that are firing, and the very newest of any state."""
+        firing = await self._redis.zrevrange(self._keys.firing, 0, _CURRENT_FIRING - 1)
+        newest = await self._redis.zrevrange(self._keys.all, 0, _CURRENT_OTHERS - 1)
+        return sorted(await self._rows([*{*firing, *newest}]), key=lambda row: (row.time, row.id), reverse=True)
+
+    async def page(
+        self, start: int, limit: int, state: AlertState | None = None, session_id: str | None = None
+    ) -> list[AlertRow]:
+        keys = self._keys
+        index = keys.all if session_id is None else keys.of_session(session_id)
+        if state is None or (state, session_id) == ("firing", None):
+            return await self._rows(
+                await self._redis.zrevrange(keys.firing if state else index, start, start + limit - 1)
+            )
+        if state == "firing":
+            oldest_first = await self._redis.zinter([index, keys.firing])
+        else:
+            oldest_first = await self._redis.zdiff([index, keys.firing])
+        return await self._rows(oldest_first[::-1][start : start + limit])
+
+    async def get(self, alert_id: str) -> AlertRow | None:
+        return next(iter(await self._rows([alert_id])), None)
+
+    async def acknowledge(self, alert: AlertRow, acknowledged: bool) -> None:
+        await self._set_member(self._keys.acknowledged, alert.id, acknowledged)
+
+    async def mute(self, alert: AlertRow, muted: bool) -> None:
+        """The alert's whole session."""
+        await self._set_member(self._keys.muted, alert.session_id, muted)
+
+    async def destinations(self) -> list[DestinationRow]:
+        rows = []
+        for stored_name, stored in sorted((await self._redis.hgetall(self._keys.destinations)).items()):
+            name, one = stored_name.decode(), msgspec.json.decode(stored, type=Standing)
+            waiting = await self._redis.llen(self._keys.outbox(name))
+            retry_at = one.retry_at if waiting else None
+            rows.append(DestinationRow(name, one.kind, waiting, one.sent, one.dropped, one.error, retry_at))
+        return rows
+
+    async def _set_member(self, key: str, member: str, belongs: bool) -> None:
+        async with self._redis.pipeline(transaction=True) as writes:
+            for command in (("SADD" if belongs else "SREM", key, member), *self._keys.announcement()):
+                writes.execute_command(*command)
+            await writes.execute()
+
+    async def _rows(self, alert_ids: Sequence[str | bytes]) -> list[AlertRow]:
+        stored = await self._redis.hmget(self._keys.rows, alert_ids) if alert_ids else []
+        rows = [msgspec.json.decode(one, type=AlertRow) for one in stored if one]
+        if not rows:
+            return []
+        async with self._redis.pipeline(transaction=False) as reads:
+            reads.smismember(self._keys.acknowledged, [row.id for row in rows])
+            reads.smismember(self._keys.muted, [row.session_id for row in rows])
+            for row in rows:
+                reads.hgetall(self._keys.failures(row.id))
+            acknowledged, muted, *failures = await reads.execute()
+        for row, is_acknowledged, is_muted, failed in zip(rows, acknowledged, muted, failures, strict=True):
+            row.url, row.acknowledged, row.muted = path_of(row), bool(is_acknowledged), bool(is_muted)
+            row.failures = {name.decode(): reason.decode() for name, reason in failed.items()}
+        return rows

@@ -1,0 +1,101 @@
+"""Where notices go. An address is a secret: only the name appears in keys, logs and answers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Literal, Protocol
+from urllib.parse import urlsplit
+
+from followspot.alerts.notices import Notice, Summary
+from followspot.alerts.settings import AlertSettings, revealed
+from followspot.errors import FollowspotError
+from followspot.fold.rules import Rules
+
+_NAME = re.compile(r"[\w.-]{1,64}")
+_SCHEME = re.compile(r"([A-Za-z0-9]{1,24})://")
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    name: str
+    kind: Literal["webhook", "alertmanager", "apprise"]
+    address: str = field(repr=False)
+
+    @property
+    def keeps_state(self) -> bool:
+        """It holds an alert open until told otherwise, and does its own grouping."""
+        return self.kind == "alertmanager"
+
+
+class Undelivered(Exception):
+    """Its message says why, and never holds the address."""
+
+    def __init__(self, reason: str, *, for_good: bool = False, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.for_good, self.retry_after = for_good, retry_after
+
+
+class Sender(Protocol):
+    async def send(self, news: Notice | Summary) -> None:
+        """Raises Undelivered."""
+
+    async def aclose(self) -> None: ...
+
+
+def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Destination]:
+    """Raises FollowspotError for a mistake."""
+    for name in settings.destinations:
+        if not _NAME.fullmatch(name):
+            raise FollowspotError("alerts.destinations: a name has up to 64 letters, digits, dots and hyphens")
+    named = [
+        _destination(name, address, f"alerts.destinations.{name}") for name, address in settings.destinations.items()
+    ]
+    unnamed = [_destination(None, address, f"--notify, address {at}") for at, address in enumerate(notify, 1)]
+    by_address = {one.address: one for one in unnamed if all(one.address != other.address for other in named)}
+    return [*named, *by_address.values()]
+
+
+def check_names(rules: Rules, destinations: Sequence[Destination]) -> None:
+    known = [destination.name for destination in destinations]
+    for rule_name, rule in rules.items():
+        if unknown := [name for name in rule.to or () if name not in known]:
+            what = repr(unknown[0]) if _NAME.fullmatch(unknown[0]) else "by that name (it takes names, not addresses)"
+            there = ", ".join(known) or "none"
+            raise FollowspotError(f"rules.{rule_name}.to: there is no destination {what}; there are: {there}")
+
+
+def sender_for(destination: Destination, settings: AlertSettings) -> Sender:
+    """Each kind's library is imported only if there is such a destination."""
+    if destination.kind == "apprise":
+        from followspot.alerts.services import Service
+
+        return Service(destination.address)
+    if destination.kind == "alertmanager":
+        from followspot.alerts.alertmanager import Alertmanager
+
+        return Alertmanager(destination.address)
+    from followspot.alerts.webhook import Webhook
+
+    return Webhook(destination.address, settings.signing_key())
+
+
+def _destination(name: str | None, given: str, setting: str) -> Destination:
+    address = revealed(given.strip(), setting)
+    scheme = _SCHEME.match(address)
+    if scheme is None:
+        raise FollowspotError(f"{setting}: it must begin with http://, https:// or an Apprise scheme such as slack://")
+    fingerprint = sha256(address.encode(errors="replace")).hexdigest()[:6]
+    if scheme[1].lower() not in ("http", "https"):
+        from followspot.alerts.services import is_known
+
+        if not is_known(address):
+            raise FollowspotError(f"{setting}: Apprise cannot use this {scheme[0]} address")
+        return Destination(name or f"{scheme[1].lower()}-{fingerprint}", "apprise", address)
+    from followspot.alerts.posting import is_usable
+
+    if not is_usable(address):
+        raise FollowspotError(f"{setting}: its host or port is not valid")
+    if urlsplit(address).path.rstrip("/").endswith("/api/v2/alerts"):
+        return Destination(name or f"alertmanager-{fingerprint}", "alertmanager", address)
+    return Destination(name or f"webhook-{fingerprint}", "webhook", address)

@@ -1,0 +1,71 @@
+"""What is sent: one change of an alert, or the summary of a storm."""
+
+import re
+from typing import NamedTuple, Self
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from followspot.masking import Masker
+from followspot.rows import AlertRow, AlertState
+
+_OUTPUT_LENGTH = 2000
+_CUT_WORD = re.compile(r"\S{1,256}…\Z")
+
+
+def notice_id(alert_id: str, state: AlertState) -> str:
+    return f"{alert_id}-{state}"
+
+
+def path_of(alert: AlertRow) -> str:
+    """Of the page that shows its action."""
+    action = "" if alert.action_id is None else "?action=" + quote(alert.action_id, safe="")
+    return f"/sessions/{quote(alert.session_id, safe='')}{action}"
+
+
+class Notice(Struct, frozen=True):
+    alert: AlertRow
+    output: str | None = None
+
+    @property
+    def id(self) -> str:
+        return notice_id(self.alert.id, self.alert.state)
+
+    def for_outside(self, public_url: str, masker: Masker) -> "Notice":
+        """With a link, and with secrets masked in all that an agent wrote."""
+        alert = self.alert
+        words = {name: getattr(alert, name) for name in ("command", "tool", "last_words", "agent", "title", "cwd")}
+        masked = {name: text and _masked(text, masker) for name, text in words.items()}
+        labels = {name: _masked(value, masker) for name, value in alert.labels.items()}
+        shown = replace(alert, url=public_url + path_of(alert), labels=labels, **masked)
+        return Notice(shown, self.output and masker.text(self.output)[-_OUTPUT_LENGTH:])
+
+
+def _masked(text: str, masker: Masker) -> str:
+    """The fold has clipped it, and half a secret matches no pattern, so a word that was cut goes whole."""
+    return _CUT_WORD.sub("…", masker.text(text))
+
+
+class Summary(NamedTuple):
+    notices: list[Notice]
+    url: str
+
+    @property
+    def id(self) -> str:
+        return "storm-" + self.notices[0].id
+
+
+class Ticket(NamedTuple):
+    """A notice's place in an outbox. It holds nothing of the session, so a deleted one leaves no trace there."""
+
+    notice_id: str
+    time: float
+
+    @classmethod
+    def parse(cls, stored: bytes) -> Self:
+        notice, _, time = stored.decode().partition(" ")
+        return cls(notice, float(time))
+
+    def __str__(self) -> str:
+        return f"{self.notice_id} {float(self.time)!r}"

@@ -1,0 +1,111 @@
+"""One destination's queue in Redis. Whoever holds its lease sends from its head, so notices keep their order."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from redis.exceptions import RedisError
+
+from followspot.alerts.destinations import Destination
+from followspot.alerts.keys import AlertKeys
+from followspot.alerts.notices import Notice, Ticket
+from followspot.alerts.storm import Window
+
+_BLOCK = 10
+"""Less than the connection's timeout."""
+_LEASE = 5
+_FAILURES_KEPT = 30 * 86400
+
+
+class Standing(Struct):
+    """How delivery to a destination stands. Every worker goes by it."""
+
+    kind: str
+    sent: int = 0
+    dropped: int = 0
+    attempts: int = 0
+    """That have failed in a row."""
+    error: str | None = None
+    retry_at: float | None = None
+    window: Window = Window()
+
+
+class Outbox:
+    def __init__(self, redis: Any, keys: AlertKeys, destination: Destination) -> None:
+        self._redis, self._keys, self._destination = redis, keys, destination
+        self._queue = keys.outbox(destination.name)
+
+    async def wait(self) -> bool:
+        """True as soon as it is not empty. Moving the head onto itself waits without taking anything."""
+        return await self._redis.blmove(self._queue, self._queue, _BLOCK, "LEFT", "LEFT") is not None
+
+    @asynccontextmanager
+    async def leased(self) -> AsyncIterator[None]:
+        """The lease is short and is kept up, so a killed sender holds up the next for a few seconds only."""
+        lease = self._redis.lock(self._keys.lease(self._destination.name), timeout=_LEASE, thread_local=False)
+
+        async def keep_up() -> None:
+            with suppress(RedisError):
+                while True:
+                    await asyncio.sleep(_LEASE / 4)
+                    await lease.reacquire()
+
+        async with lease:
+            keeping_up = asyncio.create_task(keep_up())
+            try:
+                yield
+            finally:
+                keeping_up.cancel()
+
+    async def standing(self) -> Standing:
+        stored = await self._redis.hget(self._keys.destinations, self._destination.name)
+        return msgspec.json.decode(stored, type=Standing) if stored else Standing(self._destination.kind)
+
+    async def length(self) -> int:
+        return int(await self._redis.llen(self._queue))
+
+    async def tickets(self, count: int) -> list[Ticket]:
+        return [Ticket.parse(stored) for stored in await self._redis.lrange(self._queue, 0, count - 1)]
+
+    async def notices(self, tickets: Sequence[Ticket]) -> list[Notice]:
+        """Those that are still wanted: their session is neither deleted nor muted."""
+        stored = await self._redis.hmget(self._keys.notices, [ticket.notice_id for ticket in tickets])
+        notices = [msgspec.json.decode(one, type=Notice) for one in stored if one]
+        if not notices:
+            return []
+        muted = await self._redis.smismember(self._keys.muted, [notice.alert.session_id for notice in notices])
+        return [
+            notice
+            for notice, is_muted in zip(notices, muted, strict=True)
+            if not is_muted or (self._destination.keeps_state and notice.alert.state == "resolved")
+        ]
+
+    async def record(
+        self, standing: Standing, done: Sequence[Ticket], tried: Sequence[Notice] = (), error: str | None = None
+    ) -> None:
+        """Takes out the tickets that are done with, and notes on the alerts that were tried how it went."""
+        keys, name = self._keys, self._destination.name
+        async with self._redis.pipeline(transaction=True) as writes:
+            for ticket in done:
+                writes.lrem(self._queue, 1, str(ticket))
+            for failures in (keys.failures(notice.alert.id) for notice in tried):
+                if error is None:
+                    writes.hdel(failures, name)
+                else:
+                    writes.hset(failures, name, error).expire(failures, _FAILURES_KEPT)
+            writes.hset(keys.destinations, name, msgspec.json.encode(standing))
+            for command in keys.announcement():
+                writes.execute_command(*command)
+            await writes.execute()
+
+
+async def register(redis: Any, keys: AlertKeys, destinations: Sequence[Destination]) -> None:
+    """Tells the gateways, which need not have the settings, what destinations there are."""
+    names = {destination.name.encode() for destination in destinations}
+    for gone in set(await redis.hkeys(keys.destinations)) - names:
+        await redis.hdel(keys.destinations, gone)
+    for destination in destinations:
+        await redis.hsetnx(keys.destinations, destination.name, msgspec.json.encode(Standing(destination.kind)))

@@ -1,0 +1,46 @@
+"""The `[alerts]` table of the settings. See docs/alerts.md."""
+
+import base64
+import os
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from followspot.errors import FollowspotError
+from followspot.fold.rules import Duration, seconds
+
+
+class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    destinations: dict[str, str] = {}
+    """Addresses by name."""
+    signing_secret: str = ""
+    include_output: bool = False
+    send_resolved: bool = True
+    storm_cap: Annotated[int, Meta(ge=1)] = 20
+    """Notices to one destination in one `storm_window`. The rest become a summary."""
+    storm_window: Duration = 30
+    give_up_after: Duration = "24h"
+
+    def __post_init__(self) -> None:
+        seconds(self.storm_window)
+        seconds(self.give_up_after)
+
+    def signing_key(self) -> bytes:
+        """Empty if notices are not signed. After `whsec_` comes base64, as Standard Webhooks writes secrets."""
+        secret = revealed(self.signing_secret, "alerts.signing_secret")
+        if not secret.startswith("whsec_"):
+            return secret.encode()
+        try:
+            return base64.b64decode(secret.removeprefix("whsec_") + "==")
+        except ValueError:
+            raise FollowspotError("alerts.signing_secret: what follows whsec_ must be base64") from None
+
+
+def revealed(value: str, setting: str) -> str:
+    """A secret may be given as `env:NAME`, to keep it out of the file."""
+    if not value.startswith("env:"):
+        return value
+    variable = value.removeprefix("env:")
+    if not os.environ.get(variable):
+        raise FollowspotError(f"{setting}: the variable {variable} is not set")
+    return os.environ[variable].strip()

@@ -1,0 +1,32 @@
+"""A storm becomes one summary.
+
+Notices are counted by when they arose, not by when they are sent, so that a receiver which was down
+for a day still gets each of that day's notices.
+"""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Window(Struct, frozen=True):
+    end: float = 0
+    used: int = 0
+
+
+class StormCap(NamedTuple):
+    notices: int
+    seconds: float
+
+    def window_at(self, window: Window, time: float) -> Window:
+        return window if time < window.end else Window(time + self.seconds)
+
+    def is_full(self, window: Window) -> bool:
+        """Then its other notices wait for its end, and go as one."""
+        return window.used >= self.notices
+
+    def after_sending(self, window: Window, count: int) -> Window:
+        """After a summary of more than the cap, the storm is taken to go on: the next window starts full."""
+        if count > self.notices:
+            return Window(window.end + self.seconds, self.notices)
+        return Window(window.end, window.used + count)
