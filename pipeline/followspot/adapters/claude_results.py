@@ -65,7 +65,9 @@ class Results:
 
     def _ended(self, task_id: str | None, code: int, output: str, time: float | None) -> Iterator[ToolResult]:
         if task_id and (receipt := self._in_background.pop(task_id, None)):
-            yield replace(receipt, exit_code=code, output=fields.words([fields.words(receipt.output), output]), time=time)
+            yield replace(
+                receipt, exit_code=code, output=fields.words([fields.words(receipt.output), output]), time=time
+            )
 
     def _complete_command(self, result: ToolResult, detail: JsonObject) -> None:
         """Success is never stated as a number, so 0 is inferred wherever nothing speaks against it."""

@@ -1,33 +1,55 @@
 """The body of a request, or a record of an outside topic: events in the product's own format."""
 
+from collections.abc import Iterator
+
 from followspot.adapters.native import event_of
 from followspot.errors import BadRecord
 from followspot.events import Event
 from followspot.limits import EVENT_BYTES
-from followspot.sources.records import Rejected
+from followspot.sources.records import Piece, Record, Rejected
 from followspot.sources.splitter import Splitter
 from followspot.sources.vetting import vet
 
 __all__ = ["Rejected", "read_posted"]
 
+_CHUNK_BYTES = 256 * 1024
 _GROWTH = 3  # an invalid byte becomes the three bytes of U+FFFD
+_LISTED = 1000
+_TOLERATED = 20_000
+_GAVE_UP = f"{_TOLERATED} lines were rejected, so nothing after this one was read"
 
 
 def read_posted(body: bytes) -> tuple[list[Event], list[Rejected]]:
-    """A missing `time` or `id` stays None."""
-    splitter = Splitter()
+    """A missing `time` or `id` stays None. Only the first rejects are listed; the last entry then sums up."""
     events: list[Event] = []
     rejected: list[Rejected] = []
-    for piece in (*splitter.feed(body), *splitter.finish()):
-        if isinstance(piece, Rejected):
-            rejected.append(piece)
+    may_outgrow_limit = len(body) * _GROWTH > EVENT_BYTES
+    for piece in _pieces(body):
+        outcome = piece if isinstance(piece, Rejected) else _event_in(piece, may_outgrow_limit)
+        if not isinstance(outcome, Rejected):
+            events.append(outcome)
             continue
-        try:
-            event = event_of(piece.value)
-            if len(body) * _GROWTH > EVENT_BYTES:
-                vet(event)
-        except BadRecord as error:
-            rejected.append(Rejected(piece.line, str(error)))
-        else:
-            events.append(event)
+        rejected.append(outcome)
+        if len(rejected) == _TOLERATED:
+            return events, [*rejected[: _LISTED - 1], Rejected(outcome.line, _GAVE_UP)]
+    if len(rejected) > _LISTED:
+        unlisted = rejected[_LISTED - 1 :]
+        rejected[_LISTED - 1 :] = [Rejected(unlisted[0].line, f"this and {len(unlisted) - 1} more lines were rejected")]
     return events, rejected
+
+
+def _pieces(body: bytes) -> Iterator[Piece]:
+    splitter = Splitter()
+    for start in range(0, len(body), _CHUNK_BYTES):
+        yield from splitter.feed(body[start : start + _CHUNK_BYTES])
+    yield from splitter.finish()
+
+
+def _event_in(record: Record, may_outgrow_limit: bool) -> Event | Rejected:
+    try:
+        event = event_of(record.value)
+        if may_outgrow_limit:
+            vet(event)
+    except BadRecord as error:
+        return Rejected(record.line, str(error))
+    return event

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -67,9 +68,7 @@ class Recording:
     def feed(self, chunk: bytes, time: float, *, paused: bool = False) -> Reading:
         """`paused` says that this is all there is for now."""
         pieces = self._splitter.feed(chunk)
-        if paused:
-            pieces += self._splitter.settle()
-        return self.take(pieces, time)
+        return self.take(chain(pieces, self._splitter.settle()) if paused else pieces, time)
 
     def finish(self, time: float) -> Reading:
         reading = self.take(self._splitter.finish(), time)

@@ -1,7 +1,8 @@
 """A JSON text gives its records. From a damaged one, the whole records are recovered."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from io import BytesIO
 from itertools import islice, repeat
 from typing import Any, NamedTuple
 
@@ -31,14 +32,14 @@ class Rejected(Struct, frozen=True):
 Piece = Record | Rejected
 
 
-def records_in(source: bytes, line: int) -> list[Piece]:
+def records_in(source: bytes, line: int) -> Iterable[Piece]:
     """The object, or the elements of the array, that begins on `line`. Raises BadRecord."""
     value = jsontext.parse(source)
     if not isinstance(value, list):
         return [_piece(value, line)]
     offsets = _element_lines(source)
     places = offsets if len(offsets) == len(value) else repeat(0)
-    return [_piece(element, line + offset) for element, offset in zip(value, places, strict=False)]
+    return (_piece(element, line + offset) for element, offset in zip(value, places, strict=False))
 
 
 def salvage(source: bytes, line: int, reason: str) -> Iterator[Piece]:
@@ -79,7 +80,7 @@ def _element_lines(source: bytes) -> list[int]:
     if opening is None:
         return []
     begins_element = re.compile(opening[1] + rb"[^\s\]}]").match
-    return [offset for offset, text in enumerate(source.split(b"\n")) if offset and begins_element(text)]
+    return [offset for offset, text in enumerate(BytesIO(source)) if offset and begins_element(text)]
 
 
 def _past_gap(text: str, position: int) -> int:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from io import BytesIO
+from itertools import chain
 
 from followspot import limits
 from followspot.errors import BadRecord
@@ -15,7 +18,6 @@ _OPENS_JSON = re.compile(rb'\s*(?:\{\s*(?:"|$)|\[\s*(?:[{\[]|$))')
 _STATUS_PREFIX = re.compile(rb'[^"{}\[\]]*+(?=[{\[]\s*$)')
 _CLOSERS = (b"}", b"]")
 _BEFORE_A_VALUE = (b",", b":", b"[")
-_TOO_LONG = f"longer than the limit of {limits.EVENT_BYTES // limits.MIB} MiB for one event"
 _CUT = "the document that begins here is cut short"
 
 
@@ -24,12 +26,11 @@ class _Document:
 
     def __init__(self, number: int, opening: bytes) -> None:
         self.number = number
-        self.lines = [opening]
+        self.text = bytearray(opening)
         self.fault: str | None = None
-        self._size = len(opening)
         self._last = opening.rstrip()
         self._depth = 0
-        self._uncounted = [opening]
+        self._counted = 0
 
     def is_broken_by(self, line: bytes) -> bool:
         """A new record where none can stand: what looked like an opening was the stub of a torn line."""
@@ -42,66 +43,59 @@ class _Document:
         return self._depth + _depth_of(line) <= 0
 
     def add(self, line: bytes) -> None:
-        self._size += len(line)
         self._last = line.rstrip() or self._last
-        self._uncounted.append(line)
-        if self._size > DOCUMENT_BYTES:
+        self.text += b"\n" + line
+        if len(self.text) > DOCUMENT_BYTES:
             self.fault = f"the document that begins here is larger than {DOCUMENT_BYTES // limits.MIB} MiB"
         if self.fault:
-            self.lines.clear()
             self._count()
-        else:
-            self.lines.append(line)
+            self.text.clear()
+            self._counted = 0
 
     def _count(self) -> None:
-        self._depth += _depth_of(b"\n".join(self._uncounted))
-        self._uncounted.clear()
+        self._depth += _depth_of(self.text[self._counted :])
+        self._counted = len(self.text)
 
 
 class Splitter:
+    """Records are parsed as they are asked for, so take all of one call's before the next call."""
+
     def __init__(self) -> None:
         self._lines = Lines()
         self._number = 1
         self._document: _Document | None = None
         self._at_start = True
 
-    def feed(self, chunk: bytes) -> list[Piece]:
+    def feed(self, chunk: bytes) -> Iterator[Piece]:
         return self._split(self._lines.feed(chunk))
 
-    def settle(self) -> list[Piece]:
+    def settle(self) -> Iterator[Piece]:
         """The input has paused. A last record need not wait for its line end, which may never come."""
         line = self._lines.unfinished
         if not line.rstrip().endswith(_CLOSERS):
-            return []
+            return
         if self._document is None:
-            try:
-                pieces = records_in(line, self._number)
-            except BadRecord:
-                return []
+            with suppress(BadRecord):
+                yield from records_in(line, self._number)
+                self._lines.discard_unfinished()
         elif self._document.is_closed_by(line):
-            pieces = list(self._continue(self._document, line))
-        else:
-            return []
-        self._lines.discard_unfinished()
-        return pieces
+            yield from self._continue(self._document, line)
+            self._lines.discard_unfinished()
 
-    def finish(self) -> list[Piece]:
-        pieces = self._split(self._lines.finish())
+    def finish(self) -> Iterator[Piece]:
+        yield from self._split(self._lines.finish())
         if self._document is not None:
-            pieces += self._abandon(self._document)
-        return pieces
+            yield from self._abandon(self._document)
 
-    def _split(self, lines: Iterable[bytes | None]) -> list[Piece]:
-        pieces: list[Piece] = []
+    def _split(self, lines: Iterable[bytes | None]) -> Iterator[Piece]:
         for line in lines:
             if self._document is not None:
-                pieces += self._continue(self._document, line)
+                yield from self._continue(self._document, line)
             elif line is None:
-                pieces.append(Rejected(self._number, _TOO_LONG))
+                yield Rejected(self._number, limits.EVENT_TOO_LARGE)
             elif line and not line.isspace():
-                pieces += self._begin(line)
+                yield from self._begin(line)
             self._number += 1
-        return pieces
 
     def _begin(self, line: bytes) -> Iterable[Piece]:
         try:
@@ -112,19 +106,17 @@ class Splitter:
             if _OPENS_JSON.match(line) and line.rstrip().endswith((b"{", *_BEFORE_A_VALUE)) and _depth_of(line) > 0:
                 self._document = _Document(self._number, line)
                 return ()
-            if b"\0" in line:
-                reason = "NUL bytes stand where a record should be"
-                return [Rejected(self._number, reason), *_whole_records(line.split(b"\0"), self._number)]
-            return _salvaged(line, self._number, error)
+            return _around_nuls(line, self._number) if b"\0" in line else _salvaged(line, self._number, error)
         self._at_start = False
         return pieces
 
     def _continue(self, document: _Document, line: bytes | None) -> Iterable[Piece]:
         if line is None:
-            document.fault = f"line {self._number} is {_TOO_LONG}"
+            document.fault = f"line {self._number} is too long: {limits.EVENT_TOO_LARGE}"
             return ()
         if document.is_broken_by(line):
-            return [*self._abandon(document), *self._begin(line)]
+            self._document = None
+            return chain(self._abandon(document), self._begin(line))
         closed = document.is_closed_by(line)
         document.add(line)
         if not closed:
@@ -132,22 +124,23 @@ class Splitter:
         self._document = None
         if document.fault:
             return [Rejected(document.number, document.fault)]
-        source = b"\n".join(document.lines)
+        source = bytes(document.text)
         try:
             return records_in(source, document.number)
         except BadRecord as error:
             return _salvaged(source, document.number, error)
 
     def _abandon(self, document: _Document) -> Iterator[Piece]:
-        self._document = None
+        source = bytes(document.text)
         if document.fault:
             yield Rejected(document.number, document.fault)
-        elif document.lines[0].lstrip().startswith(b"["):
-            yield from salvage(b"\n".join(document.lines), document.number, _CUT)
+        elif source.lstrip().startswith(b"["):
+            yield from salvage(source, document.number, _CUT)
         else:
             yield Rejected(document.number, _CUT)
-            for number, line in enumerate(document.lines[1:], document.number + 1):
-                yield from _whole_records([line], number)
+            for number, line in enumerate(BytesIO(source), document.number):
+                if line.startswith(b'{"'):
+                    yield from _whole_records(line, number)
 
 
 def _salvaged(source: bytes, number: int, error: BadRecord) -> Iterator[Piece]:
@@ -155,13 +148,18 @@ def _salvaged(source: bytes, number: int, error: BadRecord) -> Iterator[Piece]:
     return salvage(source, number, "not valid JSON: the record is cut short" if is_cut else str(error))
 
 
-def _whole_records(parts: Iterable[bytes], number: int) -> Iterator[Record]:
-    for part in parts:
-        if part.startswith(b"{"):
-            yield from (piece for piece in salvage(part, number, "") if isinstance(piece, Record))
+def _around_nuls(line: bytes, number: int) -> Iterator[Piece]:
+    """A crash can leave a run of zeros where the file had grown but was not yet written."""
+    yield Rejected(number, "NUL bytes stand where a record should be")
+    for part in (line[: line.index(0)], line[line.rindex(0) + 1 :]):
+        yield from _whole_records(part, number)
 
 
-def _depth_of(source: bytes) -> int:
+def _whole_records(source: bytes, number: int) -> Iterator[Record]:
+    return (piece for piece in salvage(source, number, "") if isinstance(piece, Record))
+
+
+def _depth_of(source: bytes | bytearray) -> int:
     """How many more brackets it opens than it closes."""
     bare = _STRING.sub(b"", source)
     return bare.count(b"{") + bare.count(b"[") - bare.count(b"}") - bare.count(b"]")

@@ -19,4 +19,4 @@ def vet(event: Event) -> None:
     except (msgspec.MsgspecError, OverflowError, UnicodeError) as error:
         raise BadRecord(f"not a valid event: {clip(str(error), 200)}") from None
     if len(stored) > limits.EVENT_BYTES:
-        raise BadRecord(f"larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB for one event")
+        raise BadRecord(limits.EVENT_TOO_LARGE)

@@ -1,0 +1,75 @@
+import sys
+import time
+from collections.abc import Iterator
+
+import click
+import msgspec
+
+from followspot.fold.detail import detail_of
+from followspot.replay import Replay, ReplayedSession
+from followspot.sources.inputs import Inputs
+from followspot.sources.status import Skip
+from followspot_cli import summary
+from followspot_cli.terminal import printable
+
+_RED = 1
+_SKIPS_SHOWN = 20
+
+
+@click.command("report")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the objects that the server would give.")
+@click.option("--fail-on-red", is_flag=True, help="Exit with 1 if a command failed and never passed after.")
+def command(paths: tuple[str, ...], as_json: bool, fail_on_red: bool) -> int:
+    """Print the actions and files of recordings, with no server.
+
+    A PATH is a recording in any known format, a folder to search for them, or - for standard input.
+    """
+    replay, now = Replay(), time.time()
+    skipped: list[Skip] = []
+    unknown = 0
+    for stretch in Inputs(paths):
+        for event in stretch.reading.events:
+            event.backfill = True
+        replay.take(stretch.reading.events, now)
+        skipped += stretch.skips()
+        unknown += stretch.reading.unknown
+    replay.pass_time(time.time())
+    sessions = list(replay.sessions.values())
+    if as_json:
+        sys.stdout.buffer.writelines(_as_json(sessions, skipped, unknown))
+        sys.stdout.flush()
+    else:
+        summary.show(sessions)
+        _warn_of(skipped, unknown)
+    return _RED if fail_on_red and _any_ended_red(replay) else 0
+
+
+def _as_json(sessions: list[ReplayedSession], skipped: list[Skip], unknown: int) -> Iterator[bytes]:
+    """A session at a time, since raw texts and diffs make the whole much larger than the rows."""
+    yield b'{"sessions":['
+    for number, session in enumerate(sessions):
+        whole = {"actions": [detail_of(action) for action in session.actions()], "files": session.files()}
+        yield (b"," if number else b"") + msgspec.json.encode(msgspec.to_builtins(session.row) | whole)
+    yield b'],"skipped":%b,"unknown":%d}\n' % (msgspec.json.encode(skipped), unknown)
+
+
+def _warn_of(skipped: list[Skip], unknown: int) -> None:
+    for skip in skipped[:_SKIPS_SHOWN]:
+        click.echo(printable(f"{skip.file}:{skip.line}: skipped: {skip.reason}"), err=True)
+    if len(skipped) > _SKIPS_SHOWN:
+        click.echo(f"and {len(skipped) - _SKIPS_SHOWN} more skipped lines, which --json lists", err=True)
+    if unknown:
+        click.echo(f"records of unknown types, passed over: {unknown}", err=True)
+
+
+def _any_ended_red(replay: Replay) -> bool:
+    """What a subagent left red is for its parent to judge."""
+    rows = [session.row for session in replay.sessions.values() if session.row.parent_id not in replay.sessions]
+    for row in rows:
+        if row.counts.still_red and row.last_red:
+            what = f"`{row.last_red.command}` exited with {row.last_red.exit_code}"
+            click.echo(printable(f"session {row.id} ended red: {what}"), err=True)
+        elif not row.exit_codes:
+            click.echo(printable(f"session {row.id} has no exit codes, so it cannot be judged"), err=True)
+    return any(row.counts.still_red for row in rows)

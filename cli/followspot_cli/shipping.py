@@ -1,0 +1,113 @@
+"""Posts events to a server, labelled and masked as asked."""
+
+import gzip
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+
+import httpx
+import msgspec
+
+from followspot import limits
+from followspot.errors import FollowspotError, Unavailable
+from followspot.events import Event, SessionInfo
+from followspot.masking import Masker
+from followspot.sources.records import Rejected
+from followspot_cli.remote import Remote
+
+logger = logging.getLogger(__name__)
+
+_REQUEST_BYTES = 4 * limits.MIB
+_COMPRESS_FROM_BYTES = 1024
+_TIMEOUT = httpx.Timeout(30, connect=5)
+_LONGEST_RETRY_AFTER = 300
+_TRY_LATER = (408, 425, 429)
+
+
+class _Answer(msgspec.Struct):
+    accepted: int | None = None
+    rejected: list[Rejected] = []
+    error: str = ""
+
+
+class Shipper:
+    def __init__(self, remote: Remote, labels: Mapping[str, str], masker: Masker | None) -> None:
+        self.accepted = 0
+        self._remote, self._labels, self._masker = remote, dict(labels), masker
+        self._labels_id = "labels-" + blake2b(msgspec.msgpack.encode(labels), digest_size=8).hexdigest()
+        self._labelled: set[str] = set()
+        self._client = httpx.Client(headers=remote.headers, timeout=_TIMEOUT, trust_env=not remote.is_local)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ship(self, events: Sequence[Event]) -> None:
+        """Raises Unavailable if it is worth trying again, and FollowspotError if it is not."""
+        self.accepted += self._post([msgspec.json.encode(self._masked(event)) for event in self._with_labels(events)])
+        self._labelled.update(event.session_id for event in events)
+
+    def _masked(self, event: Event) -> Event:
+        return self._masker.event(event) if self._masker else event
+
+    def _with_labels(self, events: Sequence[Event]) -> Iterator[Event]:
+        """Labels go ahead of a session's events, so that alert rules can match on them."""
+        done: set[str] = set()
+        for event in events:
+            session_id = event.session_id
+            if self._labels and session_id not in done and (session_id not in self._labelled or _opens(event)):
+                done.add(session_id)
+                yield SessionInfo(
+                    session_id=session_id,
+                    id=self._labels_id,
+                    labels=self._labels,
+                    time=event.time,
+                    backfill=event.backfill,
+                )
+            yield event
+
+    def _post(self, lines: list[bytes]) -> int:
+        """How many were accepted. Too much for one request, here or for a proxy on the way, goes as two halves."""
+        if len(lines) == 1 or sum(map(len, lines)) <= _REQUEST_BYTES:
+            response = self._request(b"\n".join([*lines, b""]))
+            if response.status_code != httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+                return self._accepted_in(response)
+        if len(lines) == 1:
+            logger.warning("an event of %d bytes is too large for the server, or for a proxy before it", len(lines[0]))
+            return 0
+        return self._post(lines[: len(lines) // 2]) + self._post(lines[len(lines) // 2 :])
+
+    def _request(self, body: bytes) -> httpx.Response:
+        headers = {"Content-Type": "application/x-ndjson"}
+        if len(body) >= _COMPRESS_FROM_BYTES and not self._remote.is_local:
+            body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
+        try:
+            return self._client.post(f"{self._remote.url}/api/v1/events", content=body, headers=headers)
+        except httpx.LocalProtocolError:
+            raise FollowspotError("the token has characters that cannot be sent") from None
+        except httpx.HTTPError as error:
+            raise Unavailable(f"cannot reach {self._remote.url}: {str(error) or type(error).__name__}", 0.5) from error
+
+    def _accepted_in(self, response: httpx.Response) -> int:
+        answer = _Answer()
+        with suppress(ValueError, msgspec.DecodeError):
+            answer = msgspec.json.decode(response.content, type=_Answer)
+        said = f"{self._remote.url} answered {response.status_code}: {answer.error or response.reason_phrase}"
+        if response.is_server_error or response.status_code in _TRY_LATER:
+            raise Unavailable(said, _retry_after(response))
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            raise FollowspotError(f"{self._remote.url} refused the token: check FOLLOWSPOT_TOKEN")
+        if answer.accepted is None:
+            raise FollowspotError(said if answer.error else f"{said}; is that the address of followspot?")
+        for rejected in answer.rejected:
+            logger.warning("the server rejected an event: %s", rejected.reason)
+        return answer.accepted
+
+
+def _opens(event: Event) -> bool:
+    return isinstance(event, SessionInfo) and event.agent is not None
+
+
+def _retry_after(response: httpx.Response) -> float:
+    stated = response.headers.get("Retry-After", "")
+    return min(float(stated), _LONGEST_RETRY_AFTER) or 0.1 if stated.isdecimal() else 1

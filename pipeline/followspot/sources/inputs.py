@@ -1,0 +1,130 @@
+"""Reads what a person names, once and to its end: files, folders, pipes and standard input."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from io import FileIO
+from pathlib import Path
+
+from followspot import limits
+from followspot.errors import FollowspotError
+from followspot.sources.discovery import Root
+from followspot.sources.formats import no_known_format
+from followspot.sources.reader import Bookmark, reason_of
+from followspot.sources.readers import Order, Readers, is_database
+from followspot.sources.recording import Reading, Recording, printable
+from followspot.sources.records import Rejected
+from followspot.sources.status import Skip
+
+STANDARD_INPUT = "-"
+_STEP_BYTES = limits.MIB
+_PIPE_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """A part of one input."""
+
+    file: str
+    reading: Reading
+    is_stream: bool = False
+    size: int = 0
+    """How many bytes of the input it stands for."""
+
+    def skips(self) -> list[Skip]:
+        return [Skip(self.file, rejected.line, rejected.reason) for rejected in self.reading.skipped]
+
+
+class Unreadable(FollowspotError):
+    def __init__(self, path: Path | str, reason: str) -> None:
+        super().__init__(f"{printable(path)}: {reason}")
+
+
+class _Unrecognised(Unreadable):
+    pass
+
+
+class Inputs:
+    """A file that is named must be a recording. In a folder, what is none is passed over."""
+
+    def __init__(self, names: Sequence[str], on_input: Callable[[bytes], None] | None = None) -> None:
+        """`on_input` sees the bytes of standard input as they come. Raises Unreadable for a missing path."""
+        self._names, self._on_input = names, on_input
+        paths = [Path(name) for name in names if name != STANDARD_INPUT]
+        if missing := [path for path in paths if not path.exists()]:
+            raise Unreadable(missing[0], "no such file or folder")
+        self._files = {path: list(Root(path).files()) for path in paths}
+
+    @property
+    def size(self) -> int:
+        return sum(file.stat().st_size for files in self._files.values() for file in files if file.exists())
+
+    def __iter__(self) -> Iterator[Stretch]:
+        for name in self._names:
+            try:
+                if name == STANDARD_INPUT:
+                    yield from _stream(name, FileIO(sys.stdin.fileno(), closefd=False), self._on_input)
+                elif (path := Path(name)).is_dir():
+                    yield from _folder(path, self._files[path])
+                elif path.is_file():
+                    yield from _file(path, patient=True)
+                else:
+                    yield from _stream(name, FileIO(path), None)
+            except OSError as error:
+                raise Unreadable(name, reason_of(error)) from error
+
+
+def _folder(folder: Path, files: list[Path]) -> Iterator[Stretch]:
+    found = False
+    for path in files:
+        try:
+            yield from _file(path, patient=False)
+            found = True
+        except _Unrecognised:
+            continue
+        except OSError as error:
+            yield Stretch(printable(path), Reading(skipped=[Rejected(0, reason_of(error))]))
+    if not found:
+        raise Unreadable(
+            folder, f"holds no recording; its files are {no_known_format()}" if files else "holds no recording"
+        )
+
+
+def _file(path: Path, *, patient: bool) -> Iterator[Stretch]:
+    name, status = printable(path), path.stat()
+    if is_database(path):
+        readers, order = Readers(1), Order(path, Bookmark(), _STEP_BYTES)
+        left = status.st_size
+        while (step := readers.step(order)).more:
+            order.bookmark, size = step.bookmark, min(left, _STEP_BYTES)
+            left -= size
+            yield Stretch(name, step.reading, size=size)
+        yield Stretch(name, step.reading, size=left)
+        return
+    recording = Recording(path.resolve())
+    with path.open("rb") as file:
+        while (chunk := file.read(_STEP_BYTES)) and (patient or not recording.looks_foreign):
+            yield Stretch(name, recording.feed(chunk, status.st_mtime), size=len(chunk))
+    yield Stretch(name, _end(path, recording, status.st_mtime))
+
+
+def _stream(name: str, stream: FileIO, on_input: Callable[[bytes], None] | None) -> Iterator[Stretch]:
+    recording = Recording()
+    with stream:
+        for chunk in iter(partial(stream.read, _STEP_BYTES), b""):
+            if on_input:
+                on_input(chunk)
+            reading = recording.feed(chunk, time.time(), paused=len(chunk) < _PIPE_BYTES)
+            yield Stretch(name, reading, is_stream=True, size=len(chunk))
+    yield Stretch(
+        name, _end("standard input" if name == STANDARD_INPUT else name, recording, time.time()), is_stream=True
+    )
+
+
+def _end(name: Path | str, recording: Recording, time: float) -> Reading:
+    reading = recording.finish(time)
+    if not recording.recognised:
+        raise _Unrecognised(name, recording.why_unrecognised())
+    return reading

@@ -1,0 +1,32 @@
+"""What the tailer needs from outside: somewhere to put events, and somewhere to keep its place."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from followspot.errors import Unavailable
+from followspot.events import Event
+
+_SHORTEST_PAUSE = 0.01
+_LONGEST_PAUSE = 5
+
+
+class Sink(Protocol):
+    async def submit(self, events: Sequence[Event]) -> None:
+        """Returns once they are durable. Raises Unavailable, and is then offered the same events again."""
+
+    async def wait_for_room(self) -> None:
+        """Awaited before each batch of history, so that live events do not queue behind it."""
+
+
+class Bookmarks(Protocol):
+    """Opaque values by file. Both methods may raise Unavailable."""
+
+    async def load(self) -> dict[str, bytes]: ...
+
+    async def save(self, changed: Mapping[str, bytes | None]) -> None:
+        """None removes one."""
+
+
+def next_pause(last: float, error: Unavailable) -> float:
+    """Before the next attempt: longer each time, and never less than was asked for."""
+    return max(error.retry_after, min(last * 1.5, _LONGEST_PAUSE), _SHORTEST_PAUSE)

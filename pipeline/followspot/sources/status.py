@@ -1,0 +1,29 @@
+"""What the sources can say of themselves, for `doctor` and for a first screen with no sessions."""
+
+from msgspec import Struct
+
+
+class Skip(Struct, frozen=True):
+    file: str
+    line: int
+    """0 where the whole file could not be read."""
+    reason: str
+
+
+class RootStatus(Struct):
+    path: str
+    agent: str | None
+    exists: bool
+    files: int
+    """The recordings in it that are followed."""
+    polled: bool
+    """The system would not report its changes, so they are looked for."""
+
+
+class SourcesStatus(Struct):
+    roots: list[RootStatus]
+    importing: int
+    """Files whose history is still to be read."""
+    skipped: int
+    unknown: int
+    latest_skips: list[Skip]
