@@ -13,10 +13,14 @@ from urllib.parse import quote
 
 import click
 
+from followspot.alerts.courier import Courier
+from followspot.alerts.ledger import AlertWriter
 from followspot.errors import FollowspotError
 from followspot.intake import Intake
 from followspot.masking import Masker
 from followspot.sources.discovery import Root, discover
+from followspot.sources.tailer import Tailer
+from followspot.store.bookmarks import StoredBookmarks
 from followspot.store.commit import Writer
 from followspot.store.reader import Store
 from followspot.store.retention import Retention
@@ -72,8 +76,8 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
         backend = await stack.enter_async_context(open_backend(settings, folding=parts.worker))
         intake = Intake(backend.log, settings.max_backlog, masker if settings.redact else None)
         wakeups = Wakeups(backend.connection)
-        worker = await stack.enter_async_context(_working(settings, backend, intake, address)) if parts.worker else None
-        tailer = None
+        worker = await stack.enter_async_context(_working(settings, backend, masker, address)) if parts.worker else None
+        tailer = Tailer(roots, intake, StoredBookmarks(backend.connection)) if roots else None
         await stack.enter_async_context(in_background(wakeups.run(), *([tailer.run()] if tailer else [])))
         if listener:
             services = Services(
@@ -96,14 +100,16 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
 
 
 @asynccontextmanager
-async def _working(settings: Settings, backend: Backend, intake: Intake, address: str) -> AsyncIterator[Worker]:
+async def _working(settings: Settings, backend: Backend, masker: Masker, address: str) -> AsyncIterator[Worker]:
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
     writers: list[Writer] = [
         RowWriter(connection),
+        AlertWriter(connection.keys, settings.alerts, settings.notify, settings.rules),
     ]
     retention = Retention(connection, settings.keep_days, settings.keep_mb)
     worker = Worker(backend.log, connection, settings.rules, writers, retention)
-    async with in_background(worker.run()):
+    courier = Courier(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
+    async with in_background(worker.run(), courier.run()):
         yield worker
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import platformdirs
 from msgspec import Meta, Struct, field
 
+from followspot.alerts.settings import AlertSettings
 from followspot.fold.rules import Rules
 
 DEFAULT_PORT = 7768
@@ -32,6 +33,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     notify: Annotated[list[str], _about("Send alerts to this webhook or Apprise address. Repeatable.", "URL")] = []
     rules: Rules = field(default_factory=Rules)
+    alerts: AlertSettings = field(default_factory=AlertSettings)
 
     public_url: Annotated[str, _about("The address that people use, path prefix included.", "URL")] = ""
     allow_host: Annotated[list[str], _about("Another name of this server, or *. Repeatable.", "NAME")] = []

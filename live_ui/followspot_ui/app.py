@@ -15,7 +15,7 @@ from starlette.routing import BaseRoute
 from followspot import metrics
 from followspot.errors import Unavailable
 from followspot.store.connection import explain
-from followspot_ui import fleet_api, health_api, ingest_api, live_api, pages, session_api
+from followspot_ui import alert_api, fleet_api, health_api, ingest_api, live_api, pages, session_api
 from followspot_ui.addresses import RawPaths
 from followspot_ui.bodies import BodyReader
 from followspot_ui.doors import Doors
@@ -32,6 +32,7 @@ def gateway_routes(prefix: str = "") -> list[BaseRoute]:
         *session_api.routes,
         *live_api.routes,
         *fleet_api.routes,
+        *alert_api.routes,
         *health_api.routes,
         *pages.routes_under(prefix),
     ]

@@ -23,7 +23,8 @@ _LOCKED_PAGE = """<!doctype html>
 <meta name="color-scheme" content="light dark"><title>followspot</title>
 <main><h1>followspot needs its token</h1>
 <p>Open the address that it printed when it started, or paste what <code>followspot token</code> prints.
-<form><label>Token <input name="token" type="password" size="32" required autofocus></label> <button>Open</button></form>
+<form><label>Token <input name="token" type="password" size="32" required autofocus></label>
+<button>Open</button></form>
 </main></html>"""
 
 

@@ -11,6 +11,7 @@ from followspot import metrics
 
 _PING_AFTER = 15
 _STALLED_AFTER = 10
+_LISTENING_PAUSE = 0.01  # a viewer that floods is slowed down by its own connection
 _TRY_AGAIN_LATER = 1013
 _PING = '{"type":"ping"}'
 
@@ -18,12 +19,18 @@ NextFrame = Callable[[], Awaitable[str | None]]
 """The frame that brings the viewer up to date, or None if it is."""
 
 
-async def serve_viewer(socket: WebSocket, changed: asyncio.Event, next_frame: NextFrame, pause: float) -> None:
+async def serve_viewer(
+    socket: WebSocket,
+    changed: asyncio.Event,
+    next_frame: NextFrame,
+    pause: float,
+    hear: Callable[[str], None] | None = None,
+) -> None:
     """Until the viewer leaves. `pause` is the least time between frames, in which changes coalesce."""
     await socket.accept()
     with metrics.VIEWERS.track_inprogress():
         sending = asyncio.create_task(_send_frames(socket, changed, next_frame, pause))
-        listening = asyncio.create_task(_until_closed(socket))
+        listening = asyncio.create_task(_until_closed(socket, hear))
         try:
             done, _ = await asyncio.wait((sending, listening), return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -57,7 +64,8 @@ async def _send_frames(socket: WebSocket, changed: asyncio.Event, next_frame: Ne
                 await changed.wait()
 
 
-async def _until_closed(socket: WebSocket) -> None:
-    """A viewer has nothing to say, and whatever it sends is dropped."""
-    while (await socket.receive())["type"] != "websocket.disconnect":
-        await asyncio.sleep(0.01)
+async def _until_closed(socket: WebSocket, hear: Callable[[str], None] | None) -> None:
+    while (message := await socket.receive())["type"] != "websocket.disconnect":
+        if hear and (text := message.get("text")):
+            hear(text)
+        await asyncio.sleep(_LISTENING_PAUSE)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from followspot.errors import FollowspotError
-from followspot.events import Event
+from followspot.events import Event, ToolResult
 
 _QUOTE = r"""(?:\\?["'])"""
 _NAMES = "password|passwd|secret|token|api[_-]?key|access[_-]?key|secret[_-]?key|private[_-]?key"
@@ -77,6 +77,12 @@ class Masker:
         """A copy with every text masked. Ids are kept, since they tie events together."""
         fields = msgspec.to_builtins(event)
         masked = {name: value if name in _IDENTIFIERS else self._value(value) for name, value in fields.items()}
+        if isinstance(event, ToolResult) and event.printed and isinstance(event.output, str):
+            start, end = event.printed
+            header, printed, footer = map(
+                self.text, (event.output[:start], event.output[start:end], event.output[end:])
+            )
+            masked |= {"output": header + printed + footer, "printed": (len(header), len(header) + len(printed))}
         return msgspec.convert(masked, type(event))
 
     def _value(self, value: Any, name: str = "") -> Any:

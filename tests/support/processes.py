@@ -61,7 +61,12 @@ class Process:
     def launch(self, command, environment=None):
         with self.log_file.open("ab") as log:
             self.popen = subprocess.Popen(
-                list(map(str, command)), env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                list(map(str, command)),
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                restore_signals=False,  # so that a limit on the size of files fails a write, and kills nothing
             )
 
     @property

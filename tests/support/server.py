@@ -99,10 +99,10 @@ class Server(Process):
 
 
 class Viewer:
-    """Keeps what a client that follows the protocol would hold."""
+    """Keeps what a client that follows the protocol would hold. It connects when it is entered."""
 
-    def __init__(self, socket):
-        self.socket = socket
+    def __init__(self, connecting):
+        self._connecting, self.socket = connecting, None
         self.frames, self.cursor, self.session = [], None, None
         self.actions, self.files, self.children = {}, {}, {}
 
@@ -128,7 +128,8 @@ class Viewer:
         return self.until(lambda: self.actions.get(call_id, {}).get("status") == status)
 
     def __enter__(self):
+        self.socket = self._connecting.__enter__()
         return self
 
-    def __exit__(self, *_):
-        self.socket.close()
+    def __exit__(self, *ending):
+        self._connecting.__exit__(*ending)

@@ -44,6 +44,8 @@ class Keys:
         """Sorted set: session ids, and RELOAD, by the revision of their last change."""
         self.partitions = prefix + "partitions"
         """Hash: session id to its partition."""
+        self.reds = prefix + "reds"
+        """Sorted set: every red action as "POSITION SESSION", by its time."""
         self.bookmarks = prefix + "bookmarks"
         self.set_aside = prefix + "set-aside"
         self.swept = prefix + "swept"
@@ -53,6 +55,10 @@ class Keys:
     def timers(self, partition: int) -> str:
         """Sorted set: session ids by their next deadline."""
         return f"{self.prefix}timers:{partition}"
+
+    def pulse(self, day: int) -> str:
+        """String: for each minute of a day, 32-bit counts of all sessions' actions and red ones. It expires."""
+        return f"{self.prefix}pulse:{day}"
 
     def memory(self, session_id: str) -> str:
         """Hash: the fold's entries."""
@@ -78,7 +84,10 @@ class Keys:
         """Sorted set: the ids of its subagents' sessions, by their start."""
         return f"{self.prefix}children:{session_id}"
 
+    def terms(self, session_id: str) -> str:
+        """String: the commands and paths that a search looks through."""
+        return f"{self.prefix}terms:{session_id}"
+
     def of_session(self, session_id: str) -> list[str]:
-        return [
-            key(session_id) for key in (self.memory, self.rows, self.revisions, self.files, self.outline, self.children)
-        ]
+        keys = (self.memory, self.rows, self.revisions, self.files, self.outline, self.children, self.terms)
+        return [key(session_id) for key in keys]

@@ -7,9 +7,11 @@ It does not go through the log, so it can make room in a Redis that is too full 
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
+from redis.exceptions import OutOfMemoryError
 
 from followspot import limits, metrics
 from followspot.rows import SessionRow
@@ -116,8 +118,9 @@ class Retention:
         limit = f"--keep-days {self._age / _DAY:g}" if reason == "age" else f"--keep-mb {self._budget / limits.MIB:g}"
         logger.info("removed %d idle session%s past %s", count, "" if count == 1 else "s", limit)
         metrics.SESSIONS_SWEPT.labels(reason).inc(count)
-        self._redis.hincrby(self._keys.swept, f"by_{reason}", count)
-        self._redis.hset(self._keys.swept, "last", now)
+        with suppress(OutOfMemoryError):  # making room matters more than the tally
+            self._redis.hincrby(self._keys.swept, f"by_{reason}", count)
+            self._redis.hset(self._keys.swept, "last", now)
 
 
 async def swept_so_far(connection: Connection) -> Swept:

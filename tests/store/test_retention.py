@@ -1,0 +1,89 @@
+import random
+
+from followspot.store.reader import Store
+from followspot.store.retention import QUIET_FOR, Retention, swept_so_far
+from tests.support.events import call, run
+from tests.support.folding import commit, partition_of
+from tests.support.redis_contents import everything_in
+from tests.support.waiting import eventually
+
+DAY = 24 * 60 * 60
+
+
+def megabyte(session, ended=True):
+    """Random, so that it takes about a megabyte even when compressed."""
+    work = run(session, "c1", output=random.Random(session).randbytes(900_000).hex())
+    return [*work, {"type": "turn_end", "session_id": session}] if ended else work
+
+
+def kept(connection):
+    return sorted(name.decode() for name in connection.blocking.hkeys(connection.keys.sessions))
+
+
+async def test_a_session_goes_whole_once_it_has_been_idle_too_long(connection, redis_server):
+    partition = partition_of(connection)
+    commit(partition, run("aged", "c1") + run("revived", "c1"), arrived=DAY)
+    commit(partition, run("revived", "c2"), arrived=20 * DAY)
+
+    Retention(connection, keep_days=30, keep_mb=100).sweep(32 * DAY, {0: partition.forget})
+
+    assert kept(connection) == ["revived"]
+    assert (await swept_so_far(connection)).by_age == 1
+    redis_server.client.delete(connection.keys.swept)
+    assert b"aged" not in everything_in(redis_server.client)
+
+
+async def test_past_the_budget_the_oldest_idle_sessions_go_and_no_more(connection):
+    partition = partition_of(connection)
+    commit(partition, megabyte("running", ended=False), arrived=1)
+    for arrived, session in enumerate(["oldest", "older", "newer"], 2):
+        commit(partition, megabyte(session), arrived)
+
+    Retention(connection, keep_days=30, keep_mb=2.6).sweep(10 + QUIET_FOR, {0: partition.forget})
+
+    assert kept(connection) == ["newer", "running"]
+    assert (await swept_so_far(connection)).by_budget == 2
+
+
+async def test_no_budget_removes_a_live_session(connection, caplog):
+    partition = partition_of(connection)
+    commit(partition, [call("waiting", "c1", tool="question"), call("running", "c1")], arrived=1)
+    commit(partition, megabyte("just-ended"), arrived=500)
+
+    Retention(connection, keep_days=30, keep_mb=0.001).sweep(501, {0: partition.forget})
+
+    assert kept(connection) == ["just-ended", "running", "waiting"]
+    assert "--keep-mb" in caplog.text
+
+
+async def test_a_worker_sweeps_only_its_own_partitions(connection):
+    mine, theirs = partition_of(connection, number=0), partition_of(connection, number=1)
+    commit(mine, run("mine", "c1"))
+    commit(theirs, run("theirs", "c1"))
+
+    Retention(connection, keep_days=1, keep_mb=100).sweep(2 * DAY, {0: mine.forget})
+
+    assert kept(connection) == ["theirs"]
+
+
+async def test_sweeping_makes_room_in_a_redis_that_is_full(connection, redis_server):
+    partition = partition_of(connection)
+    commit(partition, megabyte("a") + megabyte("b"))
+    redis_server.client.config_set("maxmemory", 1)
+
+    Retention(connection, keep_days=30, keep_mb=0.1).sweep(DAY, {0: partition.forget})
+
+    assert await Store(connection).session_count() == 0
+
+
+def test_a_server_sweeps_and_says_so(own_server):
+    own_server.start()
+    own_server.post(*run("s", "c1"))
+    own_server.settled("s", 1)
+    own_server.stop()
+
+    own_server.start("--keep-days", "0.0000001")
+
+    eventually(lambda: own_server.get("status")["swept"]["by_age"] == 1)
+    assert own_server.rows("sessions") == []
+    assert "removed 1 idle session past --keep-days" in own_server.log

@@ -1,0 +1,25 @@
+"""Drives a partition by hand, with times of the test's choosing."""
+
+import msgspec
+
+from followspot.events import Event
+from followspot.fold.rules import Rules
+from followspot.log.base import Stretch
+from followspot.log.records import Record, pack
+from followspot.partition import Partition
+from followspot.store.row_writer import RowWriter
+
+
+def partition_of(connection, *more_writers, number=0):
+    return Partition(number, connection, Rules(), [RowWriter(connection), *more_writers])
+
+
+def payloads(events, arrived):
+    """A record for each event."""
+    typed = [msgspec.convert({"time": arrived} | event, Event) for event in events]
+    return [packed.payload for event in typed for packed in pack(Record(event.session_id, arrived, [event]))]
+
+
+def commit(partition, events, arrived=1000.0, end="end", now=None):
+    """With `now`, the log has nothing more."""
+    partition.fold(Stretch(partition.number, payloads(events, arrived), end, now is not None), now or 0)

@@ -1,0 +1,112 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from followspot.events import ToolCall, ToolResult
+from followspot.masking import Masker, mask
+from tests.support.events import info, message, run, use
+from tests.support.redis_contents import everything_in
+
+# Put together here, so that no scanner takes this file for a leak.
+BODY = "Zx9" * 16
+SECRETS = [
+    ("AKIA" + "Q7" * 8, "{}"),
+    ("ghp_" + BODY, "git clone https://{}@host/repo"),
+    ("github_pat_" + BODY, "{}"),
+    ("glpat-" + BODY, "{}"),
+    ("AIza" + BODY[:35], "?key={}"),
+    ("xoxb-" + BODY, "{}"),
+    ("sk_live_" + BODY, "{}"),
+    ("sk-ant-api03-" + BODY, "first line\n{}"),
+    ("npm_" + BODY[:36], "{}"),
+    (f"eyJ{BODY}.eyJ{BODY}.{BODY}", "{}"),
+    (BODY, 'curl -H "Authorization: Bearer {}"'),
+    ("p@ss:w0rd", "postgres://shop:{}@db/shop"),
+    ("hunter2", "redis://:{}@localhost"),
+    ("hunter2", "export DB_PASSWORD={} && make"),
+    ("correct horse", 'password = "{}"'),
+    ("hunter2", '{{"api_key": "{}"}}'),
+    ("hunter2", "mysql --password={}"),
+    ("hunter2", "deploy --token {} now"),
+    (BODY, "aws_secret_access_key = {}"),
+    (BODY, "-----BEGIN RSA PRIVATE" + " KEY-----\n{}\n-----END RSA PRIVATE KEY-----"),
+    (BODY, "-----BEGIN PRIVATE" + " KEY-----\nProc-Type: 4,ENCRYPTED\n{}"),
+]
+
+
+@pytest.mark.parametrize(("secret", "place"), SECRETS, ids=range(len(SECRETS)))
+def test_a_secret_is_masked_in_text_and_inside_json(secret, place):
+    text = place.format(secret)
+
+    assert secret[-6:] not in mask(text)
+    assert "‹masked" in mask(text)
+    assert mask(text).count("\n") == text.count("\n")
+    assert mask(mask(text)) == mask(text)
+    assert secret[-6:] not in json.loads(mask(json.dumps({"command": text})))["command"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git checkout task-fix-the-cart-total-rounding",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "token = next(tokens)",
+        "def check(password: str) -> bool:",
+        "API_TOKEN=$API_TOKEN make",
+        "http://localhost:8080/@types/node",
+        "max_tokens=4096, Basic authentication",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize("start", ["eyJ", "sk-", "://a:", "Bearer ", "token=", "-----BEGIN PRIVATE" + " KEY-----", "a"])
+def test_text_made_to_be_slow_is_got_through(start):
+    """In quadratic time, this would not end within the tests' limit."""
+    assert mask(start * (500_000 // len(start)) + " end").endswith(("end", "›"))
+
+
+@given(st.text(), st.text())
+def test_a_key_is_found_whatever_is_around_it(before, after):
+    assert BODY not in mask(f"{before} ghp_{BODY} {after}")
+
+
+def test_an_event_is_masked_throughout_but_keeps_its_ids():
+    masker, key = Masker([r"ACME-(?P<secret>\d+)"]), "ghp_" + BODY
+    call = ToolCall(session_id=key, call_id="c", tool="t", arguments={"env": [{"db_password": "x"}], key: "ACME-12"})
+
+    masked = masker.event(call)
+
+    assert masked.session_id == key
+    assert masked.arguments == {"env": [{"db_password": "‹masked›"}], "‹masked:github›": "ACME-‹masked›"}
+
+
+def test_what_a_command_printed_is_still_found_after_masking():
+    output = f"ghp_{BODY} Output: ghp_{BODY}! Done"
+    result = ToolResult(session_id="s", call_id="c", output=output, printed=(output.index(": ") + 2, len(output) - 5))
+
+    masked = Masker().event(result)
+
+    assert masked.output[slice(*masked.printed)] == "‹masked:github›!"
+
+
+def test_with_redact_no_secret_reaches_redis_or_its_disk(own_server, redis_server):
+    key = "ghp_" + BODY
+    own_server.start("--redis", redis_server.url, "--redact")
+
+    own_server.post(
+        info("s", title=key, labels={"ci": key}),
+        message("s", f"Use {key}"),
+        *run("s", "c1", f"echo {key}", 1, key),
+        *use("s", "c2", "write", {"path": "/.env", "content": key}, files=[{"path": "/.env", "before": key}]),
+    )
+
+    own_server.settled("s", 2)
+    assert own_server.whole("s")["actions"][0]["object"] == "echo ‹masked:github›"
+    assert BODY.encode() not in everything_in(redis_server.client)
+    journal = b"".join(file.read_bytes() for file in redis_server.folder.rglob("*.aof"))
+    assert "‹masked".encode() in journal
+    assert BODY.encode() not in journal
