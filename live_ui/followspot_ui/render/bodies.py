@@ -1,0 +1,181 @@
+"""What the inspector shows of an action, a file or a message: some small facts, and its texts as sheets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from followspot.errors import BadRecord
+from followspot.fold import arguments as spelt
+from followspot.fold.detail import diffs_of, raw_of, read_of
+from followspot.fold.paths import resolve
+from followspot.fold.state import Action
+from followspot.fold.status import readable
+from followspot.jsontext import JsonObject, as_object, as_text, parse
+from followspot.rows import Kind
+from followspot.text import join_lines
+from followspot_ui.render import markdown
+from followspot_ui.render.diffs import DiffSheet
+from followspot_ui.render.highlight import language_of
+from followspot_ui.render.questions import questions_of
+from followspot_ui.render.sheets import Gap, Opening, OutputSheet, Sheet, TextSheet
+
+_BODY_ROWS = 800
+_LIST_ITEMS = 500
+_STREAMS = ("output", "aggregated_output", "stdout", "stderr")
+
+
+@dataclass(slots=True)
+class Body:
+    facts: dict[str, Any] = field(default_factory=dict)
+    sheets: dict[str, Sheet] = field(default_factory=dict)
+
+    def opening(self) -> dict[str, Any]:
+        """The facts, and under `sheets` the first rows of each, within one budget for them all."""
+        openings: dict[str, Opening] = {}
+        room = _BODY_ROWS
+        for name, sheet in self.sheets.items():
+            openings[name] = sheet.opening(room)
+            room -= sum(not isinstance(item, Gap) for item in openings[name].items)
+        return {**self.facts, "sheets": openings}
+
+
+@dataclass(frozen=True, slots=True)
+class _Subject:
+    action: Action
+    written: Any
+    """The arguments as the model wrote them."""
+    arguments: JsonObject
+    output: Any
+    side_by_side: bool
+
+    def result(self) -> dict[str, Sheet]:
+        if self.action.result is not None:
+            return {"result": _json_or_text(self.output)}
+        return {"result": OutputSheet(self.action.progress)} if self.action.progress else {}
+
+
+def action_body(action: Action, *, side_by_side: bool = False) -> Body:
+    """`form` is the action's kind, or "tool" where its arguments allow only a call and a result."""
+    assert action.row is not None
+    assert action.call is not None
+    written, output = action.call.arguments, action.result.output if action.result else None
+    subject = _Subject(action, written, as_object(written), output, side_by_side)
+    body = None if action.plain else _BUILDERS.get(action.row.kind, _call_and_result)(subject)
+    form = "tool" if body is None else action.row.kind
+    body = body or _call_and_result(subject)
+    body.facts.update(row=action.row, form=form)
+    return body
+
+
+def raw_body(action: Action) -> Body:
+    raw = raw_of(action)
+    texts = {"call": raw.call, "result": raw.result}
+    return Body(sheets={name: TextSheet(text) for name, text in texts.items() if text is not None})
+
+
+def prose_body(text: str) -> Body:
+    if len(text) > markdown.LONGEST:
+        return Body(sheets={"prose": TextSheet(text)})
+    return Body({"prose": markdown.markdown(text)})
+
+
+def _json_or_text(value: Any) -> Sheet:
+    text = readable(value)
+    if text[:64].lstrip().startswith(("{", "[")):
+        try:
+            return TextSheet(orjson.dumps(parse(text), option=orjson.OPT_INDENT_2).decode(), "json")
+        except BadRecord:
+            pass
+    return OutputSheet(text)
+
+
+def _call_and_result(subject: _Subject) -> Body:
+    call = "" if subject.written is None else as_text(subject.written)
+    return Body(sheets={"call": _json_or_text(call), **subject.result()})
+
+
+def _terminal(subject: _Subject) -> Body | None:
+    action, command = subject.action, spelt.command(subject.arguments)
+    if command is None:
+        return None
+    folder = spelt.text(subject.arguments, spelt.FOLDER)
+    output = _printed(subject.output) if action.result else action.progress or ""
+    return Body(
+        {"folder": resolve(folder, action.cwd) if folder else action.cwd},
+        {"command": TextSheet(command, "bash"), "output": OutputSheet(output)},
+    )
+
+
+def _printed(output: Any) -> str:
+    """Some tools wrap what a command printed in an object. JSON that the command itself printed stays whole."""
+    wrapper = as_object(output)
+    streams = [text for name in _STREAMS if isinstance(text := wrapper.get(name), str)]
+    wrapped = isinstance(output, dict) or not wrapper.keys().isdisjoint(("exit_code", "exitCode", "exit", "metadata"))
+    if not (streams and wrapped):
+        return readable(output)
+    return "\n".join(text.removesuffix("\n") for text in dict.fromkeys(streams) if text)
+
+
+def _read(subject: _Subject) -> Body | None:
+    if read := read_of(subject.action):
+        sheet = TextSheet(join_lines(read.lines), language_of(read.path), read.start_line)
+        lines = {"first": read.start_line, "last": read.start_line + len(read.lines) - 1}
+        return Body({"path": read.path, "lines": lines}, {"file": sheet})
+    path = spelt.text(subject.arguments, spelt.PATH)
+    return Body({"path": resolve(path, subject.action.cwd)}, subject.result()) if path else None
+
+
+def _edit(subject: _Subject) -> Body | None:
+    diffs = diffs_of(subject.action)
+    sheets: dict[str, Sheet] = {
+        f"diff-{number}": DiffSheet(one.summary.path, one.hunks, side_by_side=subject.side_by_side)
+        for number, one in enumerate(diffs)
+    }
+    return Body({"diffs": [one.summary for one in diffs]}, sheets | subject.result()) if diffs else None
+
+
+def _code(subject: _Subject) -> Body | None:
+    code = spelt.free_text(subject.written, spelt.CODE)
+    if code is None:
+        return None
+    assert subject.action.row is not None
+    usual = "python" if "python" in subject.action.row.tool.lower() else "typescript"
+    language = spelt.text(subject.arguments, ("language",)) or usual
+    return Body(sheets={"code": TextSheet(code, language, first_line=1), **subject.result()})
+
+
+def _question(subject: _Subject) -> Body | None:
+    questions = questions_of(subject.arguments, subject.output)
+    if not 0 < len(questions) <= _LIST_ITEMS:
+        return None
+    all_matched = all(question.answer is not None for question in questions)
+    return Body({"questions": questions}, {} if all_matched else subject.result())
+
+
+def _plan(subject: _Subject) -> Body | None:
+    plan = spelt.text(subject.arguments, ("plan", "content", "text"))
+    if not plan:
+        return None
+    body = prose_body(plan)
+    body.sheets.update(subject.result())
+    return body
+
+
+def _todo(subject: _Subject) -> Body | None:
+    items = spelt.todos(subject.arguments)
+    if not items or len(items) > _LIST_ITEMS:
+        return None
+    return Body({"todos": [{"text": item.text, "status": "done" if item.done else item.status} for item in items]})
+
+
+_BUILDERS: dict[Kind, Callable[[_Subject], Body | None]] = {
+    "terminal": _terminal,
+    "read": _read,
+    "edit": _edit,
+    "code": _code,
+    "question": _question,
+    "plan": _plan,
+    "todo": _todo,
+}

@@ -1,0 +1,39 @@
+"""Which words differ between a removed line and the line that replaced it."""
+
+import re
+from itertools import accumulate
+
+from rapidfuzz.distance import Indel
+
+_WORD = re.compile(r"\w+|\s+|.")
+_RELATED = 0.35
+"""Lines that keep less of their text than this are different lines, and marks in them would be noise."""
+
+Stretches = list[tuple[int, int]]
+
+
+def changed_words(old: str, new: str) -> tuple[Stretches, Stretches]:
+    """The start and stop of each changed stretch, in the old line and in the new."""
+    old_words, new_words = _WORD.findall(old), _WORD.findall(new)
+    old_at, new_at = ([0, *accumulate(map(len, words))] for words in (old_words, new_words))
+    removed: Stretches = []
+    added: Stretches = []
+    kept = 0
+    for step in Indel.opcodes(old_words, new_words):
+        start, stop = old_at[step.src_start], old_at[step.src_end]
+        if step.tag == "equal":
+            kept += len(old[start:stop].strip())
+        else:
+            _extend(removed, old, start, stop)
+            _extend(added, new, new_at[step.dest_start], new_at[step.dest_end])
+    related = 2 * kept >= _RELATED * (len(old.strip()) + len(new.strip()))
+    return (removed, added) if related else ([], [])
+
+
+def _extend(stretches: Stretches, line: str, start: int, stop: int) -> None:
+    """Changed words with only spaces between them make one stretch."""
+    if start == stop:
+        return
+    if stretches and not line[stretches[-1][1] : start].strip():
+        start = stretches.pop()[0]
+    stretches.append((start, stop))

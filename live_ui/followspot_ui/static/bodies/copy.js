@@ -1,0 +1,48 @@
+import { request } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { downloadAddress } from "./sheet.js";
+import { t } from "./texts.js";
+
+const CONFIRMATION_MS = 1500;
+
+/**
+ * Copies a sheet's whole text, however little of it is on show.
+ * @param {import("./types.js").Body} body
+ * @param {string} name
+ */
+export function copyButton(body, name) {
+  const button = h("button", { class: "button quiet copy", "aria-live": "polite", onclick: copy });
+  const rest = () => fill(button, icon("copy"), t("copy"));
+  async function copy() {
+    const copied = await toClipboard(wholeText(downloadAddress(body, name))).catch(() => false);
+    fill(button, icon(copied ? "check" : "warning"), t(copied ? "copy.done" : "copy.failed"));
+    setTimeout(rest, CONFIRMATION_MS);
+  }
+  rest();
+  return button;
+}
+
+/** @param {string} url `Response.text` would drop a byte order mark. */
+async function wholeText(url) {
+  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(await (await request(url)).arrayBuffer());
+}
+
+/** @param {Promise<string>} coming Safari allows a write only during the click, so it gets the promise. */
+async function toClipboard(coming) {
+  if (navigator.clipboard) {
+    const blob = coming.then((text) => new Blob([text], { type: "text/plain" }));
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
+    return true;
+  }
+  // Over plain HTTP, as from a phone on the local network, there is only the old way.
+  const text = await coming;
+  const supply = (/** @type {ClipboardEvent} */ event) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", supply);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", supply);
+  return copied;
+}

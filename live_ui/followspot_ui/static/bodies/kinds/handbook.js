@@ -1,0 +1,2 @@
+// The query, and the passages that came back.
+export { callAndResult as handbook } from "../parts.js";

@@ -1,0 +1,159 @@
+// The Action tab: the frame that every kind's body sits in.
+
+import { diffLayout } from "../bodies/diff.js";
+import { rawView } from "../bodies/raw.js";
+import { bodyOf } from "../bodies/registry.js";
+import { agentText } from "../lib/agent-text.js";
+import { address, getJson, RequestFailed } from "../lib/api.js";
+import { changeDetector, fill, h } from "../lib/dom.js";
+import { Latest } from "../lib/latest.js";
+import { sessionAddress } from "../lib/router.js";
+import { actionTitle, emptyState, errorState, loadingState } from "../lib/widgets.js";
+import { turnLength, turnStart } from "./feed-lines.js";
+import { pageRoute } from "./loader.js";
+import { lookOf, statusBadge } from "./status.js";
+import { childSummary } from "./subagents.js";
+import { t } from "./texts.js";
+
+/** @import { ActionRow } from "../lib/rows.js" */
+/** @import { SessionStore } from "./store.js" */
+
+/** Until then the last action stays, whole. A flash of "Loading" at every step would be worse. */
+const PATIENCE_MS = 250;
+const ESCAPES = /\p{Cc}\[[0-?]*[@-~]/gu;
+
+/** @param {import("./controller.js").Controller} controller */
+export function createActionPane(controller) {
+  const header = h("div", { class: "action-header" });
+  const lead = h("div", { class: "action-lead" });
+  const body = h("div", { class: "action-body" });
+  const raw = h("div", { class: "action-raw" });
+  const scroller = h("div", { class: "action-scroller", tabindex: 0 }, lead, body, raw);
+  const changed = { wish: changeDetector(), id: changeDetector(), header: changeDetector(), lead: changeDetector() };
+  /** @type {string | null} The action on show. Under a flood it trails the selected one, header and body together. */
+  let shownId = null;
+  let impatience = 0;
+
+  // Whoever opens or copies something in a body wants it to stay.
+  scroller.addEventListener("click", ({ target }) => {
+    const selecting = getSelection()?.isCollapsed === false;
+    if (selecting || (target instanceof Element && target.closest("button, summary"))) controller.pause(shownId);
+  });
+
+  /**
+   * @param {string | null} id
+   * @param {import("../lib/dom.js").Child} content
+   */
+  function show(id, content) {
+    clearTimeout(impatience);
+    impatience = 0;
+    if (id !== shownId) {
+      fill(raw);
+      scroller.scrollTop = 0;
+    }
+    shownId = id;
+    fill(body, content);
+    paintFrame();
+  }
+
+  /** @type {Latest<string>} */
+  const latest = new Latest(async (id, signal) => {
+    const source = address(pageRoute(controller.id, "action"), { id, layout: diffLayout() });
+    try {
+      const answer = await getJson(source, {}, signal);
+      if (id !== controller.selectedId && !controller.follow.active) return;
+      const { store } = controller;
+      if (!store.actions.has(id)) {
+        store.offerRows([answer.row]);
+        controller.changed();
+      }
+      const wasOpen = id === shownId && raw.querySelector("details")?.open === true;
+      show(id, bodyOf({ ...answer, source, cwd: store.session?.cwd, relayout: controller.changed }));
+      fill(raw, rawView(address(pageRoute(controller.id, "raw"), { id }), wasOpen));
+    } catch (error) {
+      if (signal.aborted || id !== controller.selectedId) return;
+      const missing = error instanceof RequestFailed && error.status === 404;
+      show(id, missing ? missingState(() => controller.resume()) : errorState(error, () => latest.ask(id)));
+    }
+  });
+
+  function paintFrame() {
+    const { store } = controller;
+    const action = store.actions.get(shownId ?? "");
+    const child = action && store.childOf(action);
+    header.hidden = !action;
+    if (
+      changed.header(
+        action,
+        action && store.turns[action.turn],
+        action && lookOf(action, store).words,
+        store.session?.state,
+      )
+    ) {
+      fill(header, action && headerOf(action, store));
+    }
+    if (changed.lead(action?.error, action?.child_id, child)) fill(lead, action && leadOf(action, child));
+  }
+
+  return {
+    element: h("div", { class: "pane action-pane" }, header, scroller),
+    paint() {
+      const { store, selectedId: id, follow } = controller;
+      if (changed.wish(id, store.actions.get(id ?? ""), diffLayout(), controller.reconnections)) {
+        const picked = changed.id(id) && !follow.active;
+        if (id === null) show(null, emptyState("terminal", t("action.none"), h("p", {}, t("action.none.advice"))));
+        else latest.ask(id, { urgent: picked });
+        if (id !== shownId && (picked || shownId === null)) {
+          impatience ||= setTimeout(() => show(controller.selectedId, loadingState()), PATIENCE_MS);
+        }
+      }
+      paintFrame();
+    },
+  };
+}
+
+/**
+ * @param {ActionRow} action
+ * @param {SessionStore} store
+ */
+function headerOf(action, store) {
+  const turn = store.turns[action.turn];
+  const model = action.model ?? turn?.model;
+  const facts = [
+    turn && turnStart(turn),
+    model && agentText(model),
+    turn && [t("action.turn"), " ", turnLength(turn, store)],
+    h("code", {}, agentText(action.tool)),
+  ].filter(Boolean);
+  return [
+    h("h2", {}, actionTitle(action, store.session?.cwd)),
+    statusBadge(action, store),
+    h(
+      "p",
+      { class: "action-facts" },
+      facts.map((fact, index) => [index > 0 && " · ", fact]),
+    ),
+  ];
+}
+
+/**
+ * What comes between the header and the body: the error's text, and the way to a subagent.
+ * @param {ActionRow} action
+ * @param {import("../lib/rows.js").SessionRow | undefined} child
+ */
+function leadOf({ error, child_id }, child) {
+  const childId = child?.id ?? child_id;
+  return [
+    error && h("pre", { class: "action-error", tabindex: 0 }, agentText(error.replace(ESCAPES, ""))),
+    childId && h("a", { class: "child", href: sessionAddress(childId) }, child ? childSummary(child) : t("child.open")),
+  ];
+}
+
+/** @param {() => void} follow */
+function missingState(follow) {
+  return emptyState(
+    "search",
+    t("action.missing"),
+    h("button", { class: "button", onclick: follow }, t("action.missing.advice")),
+  );
+}

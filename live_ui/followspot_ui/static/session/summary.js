@@ -1,0 +1,94 @@
+// The top of the session page: its name, its metrics, and a strip of the whole session.
+
+import { agentText, filePath } from "../lib/agent-text.js";
+import { path } from "../lib/api.js";
+import { stopwatch } from "../lib/clock.js";
+import { changeDetector, fill, h } from "../lib/dom.js";
+import { compactNumber, dateAndTime, duration } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { lineCounts, sessionName, stateBadge } from "../lib/widgets.js";
+import { createStrip } from "./strip.js";
+import { createSubagentMenu } from "./subagents.js";
+import { t } from "./texts.js";
+
+/** @import { SessionRow } from "../lib/rows.js" */
+
+const NARROWEST_MARK = 6;
+
+/** @param {import("./controller.js").Controller} controller */
+export function createSummary(controller) {
+  const name = h("div", { class: "session-name" });
+  const facts = h("ul", { class: "facts" });
+  const metrics = h("ul", { class: "metrics" });
+  const caveat = h("p", { class: "caveat" }, icon("warning"), t("noExitCodes"));
+  const subagents = createSubagentMenu(controller);
+  const strip = createStrip(controller);
+  const exportLink = h(
+    "a",
+    { class: "button", href: path`api/v1/sessions/${controller.id}/export`, download: "", title: t("export.hint") },
+    icon("download"),
+    h("span", { class: "label" }, t("export")),
+  );
+  const changed = { name: changeDetector(), facts: changeDetector(), row: changeDetector(), strip: changeDetector() };
+
+  return {
+    element: h(
+      "section",
+      { class: "summary" },
+      h("div", { class: "summary-line" }, name, subagents.element, exportLink),
+      h("div", { class: "summary-line summary-details" }, facts, metrics),
+      caveat,
+      strip.element,
+    ),
+    /** @param {SessionRow} session */
+    paint(session) {
+      const { store } = controller;
+      const title = sessionName(session);
+      if (changed.name(title, session.state))
+        fill(name, h("h1", { title }, agentText(title)), stateBadge(session.state));
+      if (changed.facts(session.agent, session.model, session.cwd, JSON.stringify(session.labels))) {
+        fill(facts, factsOf(session));
+      }
+      if (changed.row(session)) fill(metrics, metricsOf(session));
+      caveat.hidden = session.exit_codes;
+      subagents.paint();
+      if (changed.strip(store, store.versions.feed, controller.position, innerWidth)) {
+        strip.show([0, store.marks.length], Math.floor(innerWidth / NARROWEST_MARK));
+      }
+    },
+  };
+}
+
+/** @param {SessionRow} session */
+function factsOf({ agent, model, cwd, labels }) {
+  return [
+    agent && h("li", {}, agentText(agent)),
+    model && h("li", {}, agentText(model)),
+    cwd && h("li", { class: "folder" }, filePath(cwd)),
+    Object.entries(labels).map(([name, value]) => h("li", { class: "tag wide-only" }, agentText(`${name}: ${value}`))),
+  ];
+}
+
+/** @param {SessionRow} session */
+function metricsOf({ counts, started, updated, state, usage }) {
+  const going = state === "running" || state === "waiting";
+  return [
+    started !== null &&
+      h(
+        "li",
+        { title: t("started", { time: dateAndTime(started) }) },
+        going ? stopwatch(started) : duration((updated ?? started) - started),
+      ),
+    h("li", {}, t("count.turns", { n: counts.turns })),
+    h("li", {}, t("count.actions", { n: counts.actions })),
+    h("li", { class: counts.red ? "red" : null }, t("count.red", { n: counts.red })),
+    h("li", {}, t("count.files", { n: counts.files })),
+    h("li", {}, lineCounts(counts)),
+    usage &&
+      h(
+        "li",
+        { title: t("tokens.hint", usage) },
+        t("tokens", { total: compactNumber(usage.input + usage.cached + usage.output) }),
+      ),
+  ];
+}

@@ -1,0 +1,93 @@
+// Above the feed: the filters, the way from red to red, and Follow.
+
+import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { actionOf, KINDS } from "../lib/marks.js";
+import { setQuery } from "../lib/router.js";
+import { iconButton } from "../lib/widgets.js";
+import { t as common } from "../texts/common.js";
+import { t } from "./texts.js";
+
+const TYPING_PAUSE_MS = 150;
+
+/**
+ * @param {import("./controller.js").Controller} controller
+ * @param {AbortSignal} signal
+ */
+export function createToolbar(controller, signal) {
+  let typing = 0;
+  signal.addEventListener("abort", () => clearTimeout(typing));
+  const text = h("input", {
+    type: "search",
+    placeholder: t("filter.text"),
+    "aria-label": t("filter.text"),
+    spellcheck: "false",
+    oninput() {
+      clearTimeout(typing);
+      typing = setTimeout(
+        () => setQuery({ q: text.value }, { replace: controller.filter.text !== "" }),
+        TYPING_PAUSE_MS,
+      );
+    },
+    onkeydown: (/** @type {KeyboardEvent} */ { key }) => (key === "Escape" || key === "Enter") && text.blur(),
+  });
+  const kind = h("select", {
+    class: "button",
+    "aria-label": t("filter.kind"),
+    onchange: () => setQuery({ kind: kind.value }),
+  });
+  const red = h(
+    "button",
+    { class: "button only-red", title: t("filter.red.hint"), onclick: () => toggleRed(controller) },
+    icon("cross"),
+    h("span", { class: "label" }, t("filter.red")),
+  );
+  const jumps = [
+    iconButton("up", t("red.previous"), { class: "button", onclick: () => controller.step(-1, { red: true }) }),
+    iconButton("down", t("red.next"), { class: "button", onclick: () => controller.step(1, { red: true }) }),
+  ];
+  const follow = h(
+    "button",
+    { class: "button follow", title: t("follow.hint"), onclick: () => controller.toggleFollow() },
+    icon("follow"),
+    h("span", { class: "label" }, t("follow")),
+  );
+  const changed = { marks: changeDetector(), kinds: changeDetector(), text: changeDetector() };
+
+  function paintKinds() {
+    const present = new Set([...new Set(controller.store.marks)].map((mark) => actionOf(mark)?.kind));
+    const chosen = controller.filter.kind;
+    const kinds = KINDS.filter((name) => present.has(name) || name === chosen);
+    if (changed.kinds(...kinds)) {
+      const options = kinds.map((name) => h("option", { value: name }, common(`kind.${name}`)));
+      fill(kind, h("option", { value: "" }, t("filter.allKinds")), options);
+    }
+    if (kind.value !== (chosen ?? "")) kind.value = chosen ?? "";
+    setAttributes(kind, { "data-chosen": Boolean(chosen) });
+  }
+
+  return {
+    element: h(
+      "div",
+      { class: "toolbar" },
+      h("label", { class: "field" }, icon("search"), text),
+      kind,
+      h("div", { class: "joined" }, red, jumps),
+      follow,
+    ),
+    focusText: () => text.focus(),
+    paint() {
+      const { store, filter } = controller;
+      if (changed.marks(store, store.versions.feed, filter)) paintKinds();
+      if (changed.text(filter.text)) text.value = filter.text;
+      setAttributes(red, { "aria-pressed": filter.red });
+      setAttributes(follow, { "aria-pressed": controller.follow.active });
+      for (const jump of jumps) jump.disabled = !store.session?.counts.red;
+    },
+  };
+}
+
+/** @param {import("./controller.js").Controller} controller */
+export function toggleRed({ filter }) {
+  setQuery({ red: filter.red ? null : 1 });
+}
