@@ -1,0 +1,1 @@
+"""OpenTelemetry traces: a request gives spans, and the spans of tools give events."""
