@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 from tests.support.processes import RedisServer
 from tests.support.server import Server
 
+pytest_plugins = ["tests.support.kafka"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )

@@ -84,8 +84,7 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
                 Store(backend.connection),
                 intake,
                 wakeups,
-                settings.keep_days,
-                settings.keep_mb,
+                settings.keep,
                 sources=lambda: tailer.status() if tailer else None,
                 trouble=lambda: worker.trouble if worker else None,
             )
@@ -106,7 +105,7 @@ async def _working(settings: Settings, backend: Backend, masker: Masker, address
         RowWriter(connection),
         AlertWriter(connection.keys, settings.alerts, settings.notify, settings.rules),
     ]
-    retention = Retention(connection, settings.keep_days, settings.keep_mb)
+    retention = Retention(connection, settings.keep)
     worker = Worker(backend.log, connection, settings.rules, writers, retention)
     courier = Courier(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
     async with in_background(worker.run(), courier.run()):

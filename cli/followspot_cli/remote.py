@@ -1,13 +1,13 @@
 """How a command finds a running server, and the token to show it."""
 
-import os
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 import click
 
 from followspot.errors import FollowspotError
-from followspot_cli.settings import Settings
+from followspot_cli.settings import DEFAULT_PORT, Settings
 from followspot_ui.site import is_loopback
 from followspot_ui.tokens import Role, Tokens
 
@@ -20,6 +20,11 @@ to_option = click.option(
     envvar="FOLLOWSPOT_TO",
     help="The server; its token comes from FOLLOWSPOT_TOKEN.  [default: the one on this machine]",
 )
+
+
+class NeverRan(FollowspotError):
+    def __init__(self) -> None:
+        super().__init__("followspot has not run on this machine: start it, or give --to URL and FOLLOWSPOT_TOKEN")
 
 
 class Remote(NamedTuple):
@@ -69,15 +74,13 @@ def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
         raise FollowspotError(
             f"no token for {remote.url}: set FOLLOWSPOT_TOKEN to what `followspot token` prints there"
         )
-    raise FollowspotError("followspot has not run on this machine: start it, or give --to URL and FOLLOWSPOT_TOKEN")
+    raise NeverRan
 
 
 def local_address(settings: Settings) -> str:
-    if "FOLLOWSPOT_PORT" not in os.environ:
-        try:
+    if settings.port in (DEFAULT_PORT, 0):
+        with suppress(OSError):
             return (settings.data_path / ADDRESS_FILE).read_text("utf-8").strip()
-        except OSError:
-            pass
     return address_of(settings.host, settings.port)
 
 

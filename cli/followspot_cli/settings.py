@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 
 from followspot.alerts.settings import AlertSettings
 from followspot.fold.rules import Rules
+from followspot.store.retention import Keep
 
 DEFAULT_PORT = 7768
 
@@ -61,6 +62,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _about("What to log.")] = "info"
     log_format: Annotated[Literal["text", "json"], _about("How to log.")] = "text"
+
+    @property
+    def keep(self) -> Keep:
+        return Keep(self.keep_days, self.keep_mb)
 
     @property
     def data_path(self) -> Path:

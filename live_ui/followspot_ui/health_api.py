@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 
+import msgspec
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from redis.exceptions import RedisError
 from starlette.requests import Request
@@ -11,14 +12,33 @@ from starlette.routing import Route
 
 from followspot import __version__
 from followspot.errors import Unavailable
+from followspot.sources.status import SourcesStatus
 from followspot.store.connection import explain
-from followspot.store.retention import swept_so_far
-from followspot.store.set_aside import newest_set_aside
+from followspot.store.format import stamped
+from followspot.store.retention import Keep, Swept, swept_so_far
+from followspot.store.set_aside import SetAside, newest_set_aside
 from followspot_ui.responses import error_response, json_response
 from followspot_ui.services import Services, services
+from followspot_ui.tokens import Role
 
 _PATIENCE = 2
 _SET_ASIDE_SHOWN = 20
+
+
+class Status(msgspec.Struct):
+    """What is kept in Redis is None, or empty, while Redis cannot be read."""
+
+    version: str
+    role: Role
+    trouble: str | None
+    sources: SourcesStatus | None
+    keep: Keep
+    sessions: int | None = None
+    swept: Swept | None = None
+    set_aside: list[SetAside] = []
+    log: str | None = None
+    backlog: int | None = None
+    redis_bytes: int | None = None
 
 
 async def healthz(_: Request) -> Response:
@@ -40,19 +60,16 @@ async def prometheus_metrics(request: Request) -> Response:
 
 async def status(request: Request) -> Response:
     own = services(request)
-    found = {
-        "version": __version__,
-        "role": request.scope["role"],
-        "trouble": await _trouble(own),
-        "sources": own.sources(),
-        "keep": {"days": own.keep_days, "mb": own.keep_mb},
-    }
+    found = Status(__version__, request.scope["role"], await _trouble(own), own.sources(), own.keep)
+    connection = own.store.connection
     with suppress(RedisError, Unavailable, TimeoutError):
         async with asyncio.timeout(_PATIENCE):
-            found["sessions"] = await own.store.session_count()
-            found["swept"] = await swept_so_far(own.store.connection)
-            found["set_aside"] = await newest_set_aside(own.store.connection, _SET_ASIDE_SHOWN)
-            found["backlog"] = (await own.intake.backlog()).records
+            found.sessions = await own.store.session_count()
+            found.swept = await swept_so_far(connection)
+            found.set_aside = await newest_set_aside(connection, _SET_ASIDE_SHOWN)
+            found.log = await stamped(connection, "log")
+            found.backlog = (await own.intake.backlog()).records
+            found.redis_bytes = (await connection.redis.info("memory")).get("used_memory")
     return json_response(found)
 
 

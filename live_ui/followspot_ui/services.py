@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from msgspec import Struct
 from starlette.requests import HTTPConnection
 
 from followspot.intake import Intake
+from followspot.sources.status import SourcesStatus
 from followspot.store.reader import Store
+from followspot.store.retention import Keep
 from followspot.store.wakeups import Wakeups
 
 
@@ -16,9 +17,8 @@ class Services:
     store: Store
     intake: Intake
     wakeups: Wakeups
-    keep_days: float
-    keep_mb: float
-    sources: Callable[[], Struct | None]
+    keep: Keep
+    sources: Callable[[], SourcesStatus | None]
     """What is known of the followed folders, if this process follows any."""
     trouble: Callable[[], str | None]
     """Why this process's worker cannot commit, if it has one."""

@@ -47,7 +47,7 @@ class Partition:
         the backlog is not stuck.
         """
         records = self._unpacked(stretch.payloads)
-        if stretch.payloads:
+        if stretch.payloads or stretch.end != self.cursor.position:
             self._settle(records, stretch.end)
         if records:
             metrics.LAG.observe(max(0, time.time() - records[0].arrived))

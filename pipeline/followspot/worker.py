@@ -68,11 +68,12 @@ class Worker:
         # Taken before the read: if this process is frozen after it, what came meanwhile is not taken for silence.
         now = time.time()
         stretches = await self._log.read(positions, wait=max(0.005, min(_TICK, deadline - now)))
-        if busy := [one for one in stretches if one.payloads or self._partitions[one.partition].deadline <= now]:
-            await asyncio.to_thread(self._fold, busy, now)
-        for stretch in busy:
-            if stretch.payloads:
-                await self._log.release(stretch)
+        moved = [one for one in stretches if one.end != positions[one.partition]]
+        due = [one for one in stretches if one not in moved and self._partitions[one.partition].deadline <= now]
+        if moved or due:
+            await asyncio.to_thread(self._fold, moved + due, now)
+        for stretch in moved:
+            await self._log.release(stretch)
 
     def _fold(self, stretches: list[Stretch], now: float) -> None:
         for stretch in stretches:

@@ -1,7 +1,7 @@
 import random
 
 from followspot.store.reader import Store
-from followspot.store.retention import QUIET_FOR, Retention, swept_so_far
+from followspot.store.retention import QUIET_FOR, Keep, Retention, swept_so_far
 from tests.support.events import call, run
 from tests.support.folding import commit, partition_of
 from tests.support.redis_contents import everything_in
@@ -25,7 +25,7 @@ async def test_a_session_goes_whole_once_it_has_been_idle_too_long(connection, r
     commit(partition, run("aged", "c1") + run("revived", "c1"), arrived=DAY)
     commit(partition, run("revived", "c2"), arrived=20 * DAY)
 
-    Retention(connection, keep_days=30, keep_mb=100).sweep(32 * DAY, {0: partition.forget})
+    Retention(connection, Keep(days=30, mb=100)).sweep(32 * DAY, {0: partition.forget})
 
     assert kept(connection) == ["revived"]
     assert (await swept_so_far(connection)).by_age == 1
@@ -39,7 +39,7 @@ async def test_past_the_budget_the_oldest_idle_sessions_go_and_no_more(connectio
     for arrived, session in enumerate(["oldest", "older", "newer"], 2):
         commit(partition, megabyte(session), arrived)
 
-    Retention(connection, keep_days=30, keep_mb=2.6).sweep(10 + QUIET_FOR, {0: partition.forget})
+    Retention(connection, Keep(days=30, mb=2.6)).sweep(10 + QUIET_FOR, {0: partition.forget})
 
     assert kept(connection) == ["newer", "running"]
     assert (await swept_so_far(connection)).by_budget == 2
@@ -50,7 +50,7 @@ async def test_no_budget_removes_a_live_session(connection, caplog):
     commit(partition, [call("waiting", "c1", tool="question"), call("running", "c1")], arrived=1)
     commit(partition, megabyte("just-ended"), arrived=500)
 
-    Retention(connection, keep_days=30, keep_mb=0.001).sweep(501, {0: partition.forget})
+    Retention(connection, Keep(days=30, mb=0.001)).sweep(501, {0: partition.forget})
 
     assert kept(connection) == ["just-ended", "running", "waiting"]
     assert "--keep-mb" in caplog.text
@@ -61,7 +61,7 @@ async def test_a_worker_sweeps_only_its_own_partitions(connection):
     commit(mine, run("mine", "c1"))
     commit(theirs, run("theirs", "c1"))
 
-    Retention(connection, keep_days=1, keep_mb=100).sweep(2 * DAY, {0: mine.forget})
+    Retention(connection, Keep(days=1, mb=100)).sweep(2 * DAY, {0: mine.forget})
 
     assert kept(connection) == ["theirs"]
 
@@ -71,7 +71,7 @@ async def test_sweeping_makes_room_in_a_redis_that_is_full(connection, redis_ser
     commit(partition, megabyte("a") + megabyte("b"))
     redis_server.client.config_set("maxmemory", 1)
 
-    Retention(connection, keep_days=30, keep_mb=0.1).sweep(DAY, {0: partition.forget})
+    Retention(connection, Keep(days=30, mb=0.1)).sweep(DAY, {0: partition.forget})
 
     assert await Store(connection).session_count() == 0
 

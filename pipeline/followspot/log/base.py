@@ -15,7 +15,7 @@ class Stretch(NamedTuple):
     partition: int
     payloads: list[bytes]
     end: str
-    """The position from which to read on."""
+    """The position from which to read on. It may have moved although there are no payloads."""
     caught_up: bool
     """The log had nothing after these, so the clock may fire timers."""
 

@@ -8,8 +8,13 @@ VERSION = 1
 
 async def check_version(connection: Connection) -> None:
     """Stamps an empty store, and refuses a newer one without writing to it."""
-    found = await _stamp(connection, "version", str(VERSION))
-    if found != str(VERSION):
+    await _stamp(connection, "version", str(VERSION))
+    await refuse_newer(connection)
+
+
+async def refuse_newer(connection: Connection) -> None:
+    found = await stamped(connection, "version")
+    if found not in (None, str(VERSION)):
         raise FollowspotError(
             f"the store has format {found}, from a newer followspot; this one reads format {VERSION}. "
             "It was left untouched: upgrade followspot, or use another --data-dir or --redis"
@@ -26,9 +31,13 @@ async def check_log(connection: Connection, log: str) -> None:
         )
 
 
-async def _stamp(connection: Connection, field: str, value: str) -> str:
-    redis, key = connection.redis, connection.keys.format
-    if not await redis.hexists(key, field):
-        await redis.hsetnx(key, field, value)
-    found: bytes = await redis.hget(key, field)
-    return found.decode(errors="replace")
+async def stamped(connection: Connection, field: str) -> str | None:
+    found: bytes | None = await connection.redis.hget(connection.keys.format, field)
+    return None if found is None else found.decode(errors="replace")
+
+
+async def _stamp(connection: Connection, field: str, value: str) -> str | None:
+    """Gives what is stamped, which is the value unless another was there first."""
+    if await stamped(connection, field) is None:
+        await connection.redis.hsetnx(connection.keys.format, field, value)
+    return await stamped(connection, field)

@@ -31,6 +31,11 @@ _MOST_AT_ONCE = 100  # sweeping holds up the fold
 _LIVE = ("running", "waiting")
 
 
+class Keep(msgspec.Struct, frozen=True):
+    days: float
+    mb: float
+
+
 class Swept(msgspec.Struct):
     """What retention has removed from this store so far."""
 
@@ -42,9 +47,9 @@ class Swept(msgspec.Struct):
 class Retention:
     """Blocks."""
 
-    def __init__(self, connection: Connection, keep_days: float, keep_mb: float) -> None:
+    def __init__(self, connection: Connection, keep: Keep) -> None:
         self._redis, self._keys = connection.blocking, connection.keys
-        self._age, self._budget = keep_days * _DAY, keep_mb * limits.MIB
+        self._age, self._budget = keep.days * _DAY, keep.mb * limits.MIB
         self._sizes: dict[str, int] = {}
         self._measured_up_to = 0.0
         self._next = 0.0

@@ -1,6 +1,7 @@
 """Records that could not be used, kept where an operator can see them."""
 
 import time
+from collections.abc import Sequence
 
 import msgspec
 
@@ -28,6 +29,13 @@ def note(origin: str, reason: str, payload: bytes = b"") -> SetAside:
 def set_aside(commit: Commit, keys: Keys, record: SetAside) -> None:
     commit.add("LPUSH", keys.set_aside, msgspec.json.encode(record))
     commit.add("LTRIM", keys.set_aside, 0, _KEPT - 1)
+
+
+async def set_aside_now(connection: Connection, records: Sequence[SetAside]) -> None:
+    """For what the log itself finds, outside any commit."""
+    key, newest = connection.keys.set_aside, map(msgspec.json.encode, records[-_KEPT:])
+    async with connection.redis.pipeline(transaction=True) as together:
+        await together.lpush(key, *newest).ltrim(key, 0, _KEPT - 1).execute()
 
 
 async def newest_set_aside(connection: Connection, limit: int) -> list[SetAside]:

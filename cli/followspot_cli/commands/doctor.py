@@ -1,0 +1,62 @@
+import asyncio
+from collections.abc import Iterable, Iterator
+
+import click
+
+from followspot.errors import FollowspotError
+from followspot_cli.configuration import with_settings
+from followspot_cli.doctor import machine, server
+from followspot_cli.doctor.findings import Finding
+from followspot_cli.remote import NeverRan, find_remote, to_option
+from followspot_cli.settings import Settings
+from followspot_cli.terminal import printable
+
+Section = tuple[str, Iterable[Finding]]
+
+_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@click.command("doctor")
+@to_option
+@with_settings("data_dir", "port", "redis", "watch", "no_discover", "notify")
+def command(settings: Settings, to: str | None) -> int:
+    """Say what works, what does not, and what to do about it.
+
+    It looks at this machine's agent folders and Redis, and asks the running server about its log, its
+    destinations and what it skipped. It changes nothing, and exits 1 if it finds a problem.
+    """
+    problems = 0
+    for title, findings in (*_of_machine(settings, to), *_of_server(settings, to)):
+        click.secho(title, bold=True)
+        for level, fact, advice in findings:
+            problems += level == "problem"
+            click.echo(f"  {click.style(f'{level:8}', fg=_COLOURS[level])}{printable(fact)}")
+            if advice:
+                click.secho(f"{'':10}{advice}", dim=True)
+    return 1 if problems else 0
+
+
+def _of_machine(settings: Settings, to: str | None) -> Iterator[Section]:
+    yield "Agents", machine.agent_folders(settings)
+    if settings.redis:
+        yield "Redis", asyncio.run(machine.named_redis(settings.redis))
+    elif not to:
+        yield "Redis", machine.own_redis(settings)
+
+
+def _of_server(settings: Settings, to: str | None) -> Iterator[Section]:
+    try:
+        remote = find_remote(settings, to, "view")
+        status, destinations = server.ask(remote)
+    except (server.NotRunning, NeverRan) as error:
+        advice = "Start it with `followspot`, then run this again to see the log and what was skipped."
+        yield "Server", [Finding("problem", str(error)) if to else Finding("note", "it is not running", advice)]
+        yield "Destinations", machine.configured_destinations(settings)
+    except FollowspotError as error:
+        yield "Server", [Finding("problem", str(error), "Check --to and FOLLOWSPOT_TOKEN.")]
+    else:
+        yield "Server", server.health(remote, status)
+        yield "Log", server.log(status)
+        yield "Skipped", server.skipped(status)
+        if destinations is not None:
+            yield "Destinations", server.delivery(destinations)

@@ -1,0 +1,94 @@
+"""What a running server says of itself."""
+
+from collections.abc import Iterator
+
+import httpx
+import msgspec
+
+from followspot import limits
+from followspot.errors import FollowspotError
+from followspot.rows import DestinationRow
+from followspot_cli.doctor.findings import Finding, counted
+from followspot_cli.doctor.machine import NO_DESTINATIONS
+from followspot_cli.remote import Remote
+from followspot_ui.health_api import Status
+
+_LONG_BACKLOG = 1000
+
+
+class NotRunning(FollowspotError):
+    pass
+
+
+class _Destinations(msgspec.Struct):
+    destinations: list[DestinationRow]
+
+
+def ask(remote: Remote) -> tuple[Status, list[DestinationRow] | None]:
+    """The destinations are None while the server cannot read Redis."""
+    with httpx.Client(base_url=remote.url, headers=remote.headers, timeout=20, trust_env=not remote.is_local) as client:
+        try:
+            status, listed = client.get("/api/v1/status"), client.get("/api/v1/destinations")
+        except httpx.HTTPError as error:
+            raise NotRunning(f"no server answers at {remote.url} ({error})") from None
+    if status.status_code in (401, 403):
+        raise FollowspotError(f"{remote.url} refused us: {status.text[:200]}")
+    try:
+        destinations = msgspec.json.decode(listed.content, type=_Destinations) if listed.is_success else None
+        return msgspec.json.decode(status.content, type=Status), destinations and destinations.destinations
+    except msgspec.DecodeError:
+        raise FollowspotError(f"{remote.url} answered {status.status_code}, and not as followspot does") from None
+
+
+def health(remote: Remote, status: Status) -> Iterator[Finding]:
+    yield Finding("ok", f"followspot {status.version} runs at {remote.url}")
+    if status.trouble:
+        yield Finding("problem", status.trouble, "Senders are told to wait. It goes on by itself once that is mended.")
+    if status.sessions is None or status.swept is None:
+        return
+    memory = f", in {status.redis_bytes / limits.MIB:,.0f} MiB of Redis" if status.redis_bytes else ""
+    yield Finding("ok", f"it holds {counted(status.sessions, 'session')}{memory}")
+    if removed := status.swept.by_age + status.swept.by_budget:
+        advice = f"It keeps {status.keep.days:g} days and {status.keep.mb:g} MiB; see --keep-days and --keep-mb."
+        yield Finding("note", f"retention has removed {counted(removed, 'idle session')}", advice)
+
+
+def log(status: Status) -> Iterator[Finding]:
+    if status.backlog is None:
+        yield Finding("problem", "it cannot be read")
+        return
+    fact = f"{counted(status.backlog, 'record')} waiting in {status.log}"
+    advice = "Check that a worker is running; on Kafka, add workers."
+    yield Finding("ok", fact) if status.backlog < _LONG_BACKLOG else Finding("problem", fact, advice)
+    for record in status.set_aside:
+        advice = "Mend the producer." if record.sample else "The stream went on without it."
+        yield Finding("note", f"set aside from {record.origin}: {record.reason}", advice)
+
+
+def skipped(status: Status) -> Iterator[Finding]:
+    if (sources := status.sources) is None:
+        yield Finding("ok", "this server follows no files")
+        return
+    for root in sources.roots:
+        if root.polled and root.exists:
+            advice = "Changes there show late. On Linux, raise fs.inotify.max_user_watches and max_user_instances."
+            yield Finding("note", f"the system does not report changes in {root.path}", advice)
+    if sources.importing:
+        yield Finding("note", f"{counted(sources.importing, 'file')} still to import")
+    if sources.unknown:
+        advice = "Agents add kinds of record, mostly harmless. If actions are missing, upgrade followspot."
+        yield Finding("note", f"{counted(sources.unknown, 'record')} of an unknown kind", advice)
+    for skip in sources.latest_skips:
+        yield Finding("note", f"{skip.file}{f':{skip.line}' if skip.line else ''}: {skip.reason}")
+    advice = "The rest of each file was read. `followspot report FILE` lists all that it skips."
+    fact = f"{counted(sources.skipped, 'line')} skipped since the start"
+    yield Finding("note", fact, advice) if sources.skipped else Finding("ok", fact)
+
+
+def delivery(destinations: list[DestinationRow]) -> Iterator[Finding]:
+    for one in destinations:
+        tally = f"{one.name}: {one.sent:,} sent, {one.waiting:,} waiting, {one.dropped:,} dropped"
+        advice = "Check the address and the receiver, then `followspot alerts test`."
+        yield Finding("problem", f"{tally}; {one.error}", advice) if one.error else Finding("ok", tally)
+    if not destinations:
+        yield NO_DESTINATIONS
