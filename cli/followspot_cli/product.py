@@ -16,6 +16,7 @@ import click
 from followspot.alerts.courier import Courier
 from followspot.alerts.ledger import AlertWriter
 from followspot.errors import FollowspotError
+from followspot.fleet.overview import Overview
 from followspot.intake import Intake
 from followspot.masking import Masker
 from followspot.sources.discovery import Root, discover
@@ -84,6 +85,7 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
                 Store(backend.connection),
                 intake,
                 wakeups,
+                Overview(backend.connection),
                 settings.keep,
                 sources=lambda: tailer.status() if tailer else None,
                 trouble=lambda: worker.trouble if worker else None,

@@ -15,7 +15,18 @@ from starlette.routing import BaseRoute
 from followspot import metrics
 from followspot.errors import Unavailable
 from followspot.store.connection import explain
-from followspot_ui import alert_api, fleet_api, health_api, ingest_api, live_api, pages, session_api
+from followspot_ui import (
+    alert_api,
+    fleet_api,
+    health_api,
+    hook_api,
+    ingest_api,
+    live_api,
+    otlp_api,
+    page_api,
+    pages,
+    session_api,
+)
 from followspot_ui.addresses import RawPaths
 from followspot_ui.bodies import BodyReader
 from followspot_ui.doors import Doors
@@ -29,10 +40,13 @@ from followspot_ui.tokens import Tokens
 def gateway_routes(prefix: str = "") -> list[BaseRoute]:
     return [
         *ingest_api.routes,
+        *hook_api.routes,
+        *otlp_api.routes,
         *session_api.routes,
         *live_api.routes,
         *fleet_api.routes,
         *alert_api.routes,
+        *page_api.routes,
         *health_api.routes,
         *pages.routes_under(prefix),
     ]

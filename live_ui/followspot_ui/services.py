@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from starlette.requests import HTTPConnection
 
+from followspot.fleet.overview import Overview
 from followspot.intake import Intake
 from followspot.sources.status import SourcesStatus
 from followspot.store.reader import Store
@@ -17,6 +18,7 @@ class Services:
     store: Store
     intake: Intake
     wakeups: Wakeups
+    fleet: Overview
     keep: Keep
     sources: Callable[[], SourcesStatus | None]
     """What is known of the followed folders, if this process follows any."""

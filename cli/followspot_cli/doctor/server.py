@@ -34,8 +34,8 @@ def ask(remote: Remote) -> tuple[Status, list[DestinationRow] | None]:
     if status.status_code in (401, 403):
         raise FollowspotError(f"{remote.url} refused us: {status.text[:200]}")
     try:
-        destinations = msgspec.json.decode(listed.content, type=_Destinations) if listed.is_success else None
-        return msgspec.json.decode(status.content, type=Status), destinations and destinations.destinations
+        rows = msgspec.json.decode(listed.content, type=_Destinations).destinations if listed.is_success else None
+        return msgspec.json.decode(status.content, type=Status), rows
     except msgspec.DecodeError:
         raise FollowspotError(f"{remote.url} answered {status.status_code}, and not as followspot does") from None
 
