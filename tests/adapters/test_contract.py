@@ -2,7 +2,7 @@
 
 Every sample tells the same story. Asked to fix the discount, the agent writes two lines to /srv/shop/café.md,
 runs `./run-tests`, which prints "FAILED test_discount" and exits 3, runs `echo Error: none`, and says
-"All tests pass."
+"All tests pass." No two samples share a session id.
 """
 
 import codecs
@@ -135,10 +135,13 @@ def watching(tmp_path_factory):
         yield server.start("--watch", home / "recordings")
 
 
-def without_times(session):
+def without_times(value):
     """Some formats have no times, so theirs come from the file. A session's state changes as time passes."""
-    actions = [action | {"time": None, "finished": None} for action in session["actions"]]
-    return session | {"actions": actions, "started": None, "updated": None, "state": None}
+    if isinstance(value, dict):
+        return {name: without_times(item) for name, item in value.items() if name != "state" or "path" in value}
+    if isinstance(value, list):
+        return [without_times(item) for item in value]
+    return None if isinstance(value, float) else value
 
 
 @each_sample

@@ -16,6 +16,7 @@ from followspot.fold import arguments as spelt
 from followspot.jsontext import JsonObject
 
 _ITEM_EVENTS = ("item.started", "item.updated", "item.completed")
+_LONGEST_COMMAND = 128 * 1024  # Linux runs none longer, and shlex takes quadratic time
 
 
 class CodexExec(Adapter):
@@ -110,8 +111,10 @@ class CodexExec(Adapter):
 
 def _command(line: Any) -> Any:
     """Codex joins the argv `bash -lc SCRIPT` into one line. The script is what the model wrote."""
+    if not isinstance(line, str) or len(line) > _LONGEST_COMMAND:
+        return line
     try:
-        argv = shlex.split(fields.text(line) or "")
+        argv = shlex.split(line)
     except ValueError:
         return line
     script = spelt.command({"command": argv})

@@ -22,7 +22,7 @@ _QUIET_END = 5.0
 class CodexRollout(Adapter):
     name = "codex"
     title = "Codex rollout"
-    patterns = ("rollout-*.jsonl", "rollout-*.jsonl.zst")
+    patterns = ("rollout-*.jsonl",)
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

@@ -1,0 +1,1 @@
+"""The real agents, driven by a scripted model while `followspot serve` finds and follows them."""

@@ -1,0 +1,28 @@
+"""What the scripted model says."""
+
+from typing import Any
+
+from msgspec import Struct
+
+PORT = 8399
+"""Each run has a network of its own, so the port is always free."""
+URL = f"http://127.0.0.1:{PORT}"
+FRESH, CACHED, WRITTEN = 600, 400, 20
+"""The tokens that each scripted reply reports."""
+
+
+class Call(Struct):
+    id: str
+    tool: str
+    arguments: Any
+    """An object, or the free text of a custom tool."""
+    namespace: str | None = None
+
+
+class Reply(Struct):
+    text: str = ""
+    calls: list[Call] = []
+
+
+Script = dict[str, list[Reply]]
+"""The replies to each prompt. A conversation gets those of the last prompt here that its user has said."""
