@@ -10,9 +10,8 @@ from urllib.parse import urlsplit
 from followspot.alerts.notices import Notice, Summary
 from followspot.alerts.settings import AlertSettings, revealed
 from followspot.errors import FollowspotError
-from followspot.fold.rules import Rules
 
-_NAME = re.compile(r"[\w.-]{1,64}")
+NAME = re.compile(r"[\w.-]{1,64}")
 _SCHEME = re.compile(r"([A-Za-z0-9]{1,24})://")
 
 
@@ -46,7 +45,7 @@ class Sender(Protocol):
 def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Destination]:
     """Raises FollowspotError for a mistake."""
     for name in settings.destinations:
-        if not _NAME.fullmatch(name):
+        if not NAME.fullmatch(name):
             raise FollowspotError("alerts.destinations: a name has up to 64 letters, digits, dots and hyphens")
     named = [
         _destination(name, address, f"alerts.destinations.{name}") for name, address in settings.destinations.items()
@@ -54,15 +53,6 @@ def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Dest
     unnamed = [_destination(None, address, f"--notify, address {at}") for at, address in enumerate(notify, 1)]
     by_address = {one.address: one for one in unnamed if all(one.address != other.address for other in named)}
     return [*named, *by_address.values()]
-
-
-def check_names(rules: Rules, destinations: Sequence[Destination]) -> None:
-    known = [destination.name for destination in destinations]
-    for rule_name, rule in rules.items():
-        if unknown := [name for name in rule.to or () if name not in known]:
-            what = repr(unknown[0]) if _NAME.fullmatch(unknown[0]) else "by that name (it takes names, not addresses)"
-            there = ", ".join(known) or "none"
-            raise FollowspotError(f"rules.{rule_name}.to: there is no destination {what}; there are: {there}")
 
 
 def sender_for(destination: Destination, settings: AlertSettings) -> Sender:

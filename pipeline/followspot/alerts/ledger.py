@@ -5,9 +5,10 @@ from typing import get_args
 
 import msgspec
 
-from followspot.alerts.destinations import Destination, check_names, destinations_of
+from followspot.alerts.destinations import Destination
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.notices import Notice, Ticket, notice_id
+from followspot.alerts.routing import Routing
 from followspot.alerts.settings import AlertSettings
 from followspot.fold.alerts import AlertChange, alert_ids
 from followspot.fold.memory import Memory
@@ -21,27 +22,6 @@ _KEPT_OUTPUT = 10_000
 """More is kept than is sent, since a secret is known by its beginning."""
 _ABANDONED_AFTER = 7 * 86400
 """An outbox goes when its destination has been out of the settings for this long."""
-
-
-class Routing:
-    """Which destinations hear of a change. Making one finds the mistakes in the settings."""
-
-    def __init__(self, settings: AlertSettings, notify: Sequence[str], rules: Rules) -> None:
-        self._send_resolved = settings.send_resolved
-        self.destinations = destinations_of(settings, notify)
-        check_names(rules, self.destinations)
-        settings.signing_key()
-
-    def is_news(self, change: AlertChange) -> bool:
-        return change.notify and (self._send_resolved or change.alert.state == "firing")
-
-    def of(self, change: AlertChange) -> list[Destination]:
-        return [
-            destination
-            for destination in self.destinations
-            if (change.to is None or destination.name in change.to)
-            and (self.is_news(change) or (destination.keeps_state and change.alert.state == "resolved"))
-        ]
 
 
 class AlertWriter:

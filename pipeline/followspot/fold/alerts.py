@@ -1,7 +1,7 @@
 """The life of an alert: a concern is raised, fires if it lasts, and then resolves or expires."""
 
-from dataclasses import dataclass
 from hashlib import blake2b
+from typing import NamedTuple
 
 from followspot.fold.memory import CONCERNS, HEAD, Memory, action_key
 from followspot.fold.reds import command_of
@@ -18,8 +18,7 @@ _AFTER_THE_END = 60
 _COMMAND_LENGTH = 500
 
 
-@dataclass(slots=True, frozen=True)
-class AlertChange:
+class AlertChange(NamedTuple):
     alert: AlertRow
     notify: bool
     """True when it fires and when it resolves; false for a repeat and for an expiry."""

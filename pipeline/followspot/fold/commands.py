@@ -78,9 +78,10 @@ def covers(passed: Job, failed: Job) -> bool:
     )
 
 
-def folder_name(path: str) -> str:
+def folder_name(path: str) -> str | None:
     """Its last part: a `cd` is relative to wherever the agent's shell was, which is not recorded."""
-    return path.replace("\\", "/").rstrip("/").rpartition("/")[2][:_NAME_LENGTH]
+    name = path.replace("\\", "/").rstrip("/").rpartition("/")[2][:_NAME_LENGTH]
+    return None if name in ("", ".", "..", "-") or "$" in name else name
 
 
 def _holds(wide: str, target: str) -> bool:
@@ -164,6 +165,10 @@ def _job(program: str, arguments: list[str], folder: str | None) -> Job:
         option, _, value = word.partition("=")
         if before in programs.NARROWING_OPTIONS:
             only = word
+        elif before == "-C":
+            folder = folder_name(word)
+        elif word in programs.REHEARSAL_OPTIONS:
+            task.append(word)
         elif word.startswith("-"):
             only = value if option in programs.NARROWING_OPTIONS else only
         elif wants_name and program in programs.INTERPRETERS:
@@ -175,7 +180,7 @@ def _job(program: str, arguments: list[str], folder: str | None) -> Job:
             if word != "run" or program not in programs.SCRIPT_RUNNERS:
                 task.append(word)
             wants_name = word in programs.SUBCOMMAND_GROUPS
-        elif not before.startswith("-") or (_PATH.fullmatch(word) and before != "-C"):
+        elif not before.startswith("-") or _PATH.fullmatch(word):
             targets.append(word.removesuffix("...").rstrip("/").removeprefix("./")[:_NAME_LENGTH])
     is_inline = wants_name and program in programs.INTERPRETERS
     throwaway = is_inline or (bool(targets) and all(_THROWAWAY.search(target) for target in targets))

@@ -29,7 +29,8 @@ def parse_patch(text: str) -> list[Operation]:
     """What a patch does, a file at a time. Text that is no patch does nothing."""
     envelope = _ENVELOPE.search(text)
     lines = deque(split_lines(text[envelope.end() :] if envelope else text))
-    return _operations(_envelope_sections(lines) if envelope else _unified_sections(lines))
+    sections = _envelope_sections(lines) if envelope else _unified_sections(lines)
+    return _operations([section for section in sections if section.path])
 
 
 def _operations(sections: list[_Section]) -> list[Operation]:
@@ -46,8 +47,8 @@ def _operations(sections: list[_Section]) -> list[Operation]:
             operations.append(Write(path, text, by_patch=True))
         elif section.verb == "delete":
             operations.append(Delete(path, join_lines([line for hunk in section.hunks for line in hunk.old]) or None))
-        elif section.moved_to not in (None, path):
-            operations += [MoveAway(path), Edit(section.moved_to or path, [*section.hunks], True, moved_from=path)]
+        elif section.moved_to and section.moved_to != path:
+            operations += [MoveAway(path), Edit(section.moved_to, [*section.hunks], True, moved_from=path)]
         elif isinstance(earlier, Edit):
             earlier.pieces += section.hunks
             continue

@@ -31,8 +31,11 @@ PATH_TAKERS = _names(
 )
 """They have no subcommands: every operand is something to work on."""
 
-NARROWING_OPTIONS = _names("-k, -run, -t, -g, --grep, --filter, --tests, --testNamePattern")
-"""They pick tests by name."""
+NARROWING_OPTIONS = _names("-k, -run, -t, -g, --grep, --filter, --tests, --testNamePattern, --ignore, --deselect")
+"""They pick tests, or leave some out."""
+
+REHEARSAL_OPTIONS = _names("--version, --help, --collect-only, --co, --dry-run, --list, --listTests, --no-run")
+"""With one of these the work is not done, so it is another task."""
 
 ANSWERERS = _names(
     "grep, egrep, fgrep, zgrep, rg, ag, ack, findstr, diff, cmp, test, [, [[, which, type, command, where, pgrep,"

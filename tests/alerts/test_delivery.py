@@ -1,0 +1,193 @@
+"""The writer and the courier on a real Redis, with no gateway around them."""
+
+import asyncio
+import base64
+import hmac
+import json
+import time
+from contextlib import asynccontextmanager
+
+import msgspec
+import pytest
+
+from followspot.alerts.book import AlertBook
+from followspot.alerts.courier import Courier
+from followspot.alerts.ledger import AlertWriter
+from followspot.alerts.settings import AlertSettings
+from followspot.events import Event
+from followspot.fold.memory import Memory
+from followspot.fold.rules import Rules
+from followspot.fold.session import Fold
+from followspot.masking import Masker
+from followspot.store.commit import Commit, Committer, Cursor
+from followspot.store.connection import Connection
+from tests.support.events import run
+from tests.support.processes import free_port
+from tests.support.waiting import eventually
+
+
+class Rig:
+    def __init__(self, connection, settings, rules):
+        self.connection, self.settings, self.rules = connection, settings, rules
+        self.book = AlertBook(connection.redis, connection.keys)
+        self._cursor, self._memories = Cursor(), {}
+
+    def commit(self, *runs, at=None, then_pass=0):
+        """Each of `runs` is the events of one session."""
+        now, commit = at or time.time(), Commit(0, 0)
+        writer = AlertWriter(self.connection.keys, self.settings, [], self.rules)
+        for events in runs:
+            session_id = events[0]["session_id"]
+            fold = Fold(session_id, self._memories.setdefault(session_id, Memory()), self.rules)
+            fold.take(msgspec.convert(events, list[Event]), now)
+            fold.pass_time(now + then_pass)
+            writer.write(commit, session_id, fold.finish())
+        self._cursor = Committer(self.connection).apply(commit, self._cursor, "")
+
+    async def until(self, condition):
+        """Gives the destinations by name, once the condition holds of them."""
+        loop = asyncio.get_running_loop()
+
+        def found():
+            rows = {row.name: row for row in asyncio.run_coroutine_threadsafe(self.book.destinations(), loop).result()}
+            return condition(rows) and rows
+
+        return await asyncio.to_thread(eventually, found)
+
+    async def drained(self, name="hook"):
+        return (await self.until(lambda rows: rows[name].waiting == 0))[name]
+
+
+@pytest.fixture
+def rig(redis_server, receiver):
+    @asynccontextmanager
+    async def running(couriers=1, rules=None, masker=None, **table):
+        settings = msgspec.convert({"destinations": {"hook": receiver.url}} | table, AlertSettings)
+        async with Connection(redis_server.url) as connection:
+            courier = (connection.redis, connection.keys, settings, [], "https://spot.example", masker)
+            tasks = [asyncio.create_task(Courier(*courier).run()) for _ in range(couriers)]
+            try:
+                yield Rig(connection, settings, msgspec.convert(rules or {}, Rules))
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks)
+
+    return running
+
+
+def red(session):
+    return run(session, "c", "make", 2)
+
+
+def sessions_of(notices):
+    return [notice["session_id"] for notice in notices]
+
+
+async def test_several_couriers_send_each_notice_once_and_in_order(rig, receiver):
+    async with rig(couriers=3, storm_cap=100) as own:
+        own.commit(*(red(f"s{n}") for n in range(30)))
+        assert (await own.drained()).sent == 30
+    assert sessions_of(receiver.notices) == [f"s{n}" for n in range(30)]
+
+
+async def test_retry_after_is_obeyed_and_the_failure_shows_until_it_is_over(rig, receiver):
+    receiver.answers = [(429, {"Retry-After": "1"})]
+    receiver.status = 404
+    async with rig() as own:
+        own.commit(red("s"))
+        await own.until(lambda rows: rows["hook"].error == "it answered 404 Not Found")
+        assert [alert.failures for alert in await own.book.current()] == [{"hook": "it answered 404 Not Found"}]
+        receiver.status = 200
+        assert (await own.drained()).error is None
+        assert [alert.failures for alert in await own.book.current()] == [{}]
+    assert receiver.requests[1].time - receiver.requests[0].time >= 1
+    assert len({request.headers["Webhook-Id"] for request in receiver.requests}) == 1
+
+
+async def test_a_notice_that_is_refused_or_too_old_is_dropped_in_plain_sight(rig, receiver):
+    receiver.answers = [(500, {}), (400, {})]
+    async with rig(give_up_after="1h") as own:
+        own.commit(red("old"), at=time.time() - 3601)
+        own.commit(red("refused"), red("next"))
+        assert (await own.drained()).dropped == 2
+        failures = {alert.session_id: alert.failures for alert in await own.book.current()}
+    assert sessions_of(receiver.notices) == ["next"]
+    assert failures["refused"] == {"hook": "dropped: it answered 400 Bad Request"}
+
+
+async def test_dead_destinations_delay_no_other(rig, receiver, other_receiver):
+    other_receiver.open.clear()
+    destinations = {"hung": other_receiver.url, "off": f"http://127.0.0.1:{free_port()}/", "hook": receiver.url}
+    async with rig(destinations=destinations) as own:
+        own.commit(red("a"), red("b"))
+        rows = await own.until(lambda rows: rows["hook"].sent == 2 and rows["off"].error)
+    assert (rows["hung"].waiting, rows["off"].waiting, rows["off"].error) == (2, 2, "cannot connect")
+
+
+async def test_a_rule_names_its_destinations(rig, receiver, other_receiver):
+    rules = {"red_exit": {"to": []}, "failure_loop": {"threshold": 1, "to": ["pager"]}}
+    async with rig(rules=rules, destinations={"hook": receiver.url, "pager": other_receiver.url}) as own:
+        own.commit(red("s"))
+        await own.until(lambda rows: rows["pager"].sent and not rows["hook"].waiting)
+        assert await own.book.firing_count() == 2
+    assert ([notice["rule"] for notice in other_receiver.notices], receiver.notices) == (["failure_loop"], [])
+
+
+async def test_a_storm_becomes_one_summary_and_a_slow_backlog_does_not(rig, receiver):
+    async with rig(storm_cap=3, storm_window=0.5) as own:
+        for n in range(5):
+            own.commit(red(f"slow{n}"), at=time.time() - 60 + n)
+        own.commit(*(red(f"s{n}") for n in range(200)))
+        await own.drained()
+    *singles, summary = receiver.notices
+    assert sessions_of(singles) == ["slow0", "slow1", "slow2", "slow3", "slow4", "s0", "s1", "s2"]
+    assert (summary["rule"], summary["count"], summary["url"]) == ("storm", 197, "https://spot.example/")
+    assert sessions_of(summary["alerts"]) == [f"s{n}" for n in range(3, 200)]
+
+
+async def test_only_alertmanager_hears_of_an_expiry(rig, receiver, other_receiver):
+    async with rig(destinations={"hook": receiver.url, "am": other_receiver.url + "/api/v2/alerts"}) as own:
+        own.commit(red("s"), then_pass=86400)
+        await own.until(lambda rows: not rows["hook"].waiting and not rows["am"].waiting)
+    assert [notice["state"] for notice in receiver.notices] == ["firing"]
+    assert [alert["annotations"]["summary"] for (alert,) in other_receiver.notices] == [
+        "Exit code 2",
+        "Expired: exit code 2",
+    ]
+
+
+async def test_delivery_goes_on_after_redis_has_been_away(rig, receiver, redis_server):
+    async with rig() as own:
+        own.commit(red("before"))
+        await own.drained()
+        await asyncio.to_thread(lambda: (redis_server.stop(), redis_server.start()))
+        own.commit(red("after"))
+        assert sessions_of(await asyncio.to_thread(receiver.wait_for, 2)) == ["before", "after"]
+
+
+@pytest.mark.parametrize(("secret", "key"), [("plain words", b"plain words"), ("whsec_AAEC", b"\0\1\2")])
+async def test_a_notice_is_signed_and_masked(rig, receiver, secret, key):
+    token = "ghp_" + "a1" * 18
+    command = f"deploy {token} inhouse-42 ".ljust(480, "x") + f" {token}"
+    async with rig(signing_secret=secret, include_output=True, masker=Masker([r"inhouse-\d+"])) as own:
+        own.commit(run("s", "c", command, 1, "x" * 9000 + f" denied for {token}"))
+        await own.drained()
+    ((body, headers, *_),) = receiver.requests
+    signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body
+    assert headers["Webhook-Signature"] == "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
+    assert json.loads(body)["output"].endswith("denied for ‹masked:github›")
+    assert b"ghp_" not in body
+    assert b"inhouse" not in body
+
+
+async def test_apprise_gets_words_that_mention_nobody(rig, receiver):
+    receiver.answers = [(500, {})]
+    async with rig(destinations={"chat": receiver.url.replace("http", "json")}) as own:
+        own.commit(run("s", "c", "make `x` <!channel> @everyone\n[a](https://b.example) &lt;b>", 2))
+        await own.drained("chat")
+    (sent,) = receiver.notices
+    assert (sent["title"], sent["type"]) == ("Exit code 2", "failure")
+    first, *_, link = sent["message"].split("\n")
+    assert first.replace("\u200b", "_") == "`make ʼxʼ ‹!channel> @_everyone ⏎ [a]_(https:_//b.example) &_lt;b>`"
+    assert link == "https://spot.example/sessions/s?action=c"
