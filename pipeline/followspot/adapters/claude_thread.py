@@ -8,6 +8,7 @@ import orjson
 from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.claude_results import Results, detail_of
+from followspot.adapters.tokens import api_usage
 from followspot.events import Event, Message, Role, ToolCall, ToolProgress, ToolResult, TurnEnd, Usage
 from followspot.jsontext import JsonObject
 
@@ -156,12 +157,7 @@ class Thread:
 
     def _usage(self, reply_id: str | None, stated: JsonObject, time: float | None) -> Iterator[Message]:
         """Each block of a reply repeats its usage so far."""
-        usage = Usage(
-            fields.count(stated.get("input_tokens")) + fields.count(stated.get("cache_creation_input_tokens")),
-            fields.count(stated.get("cache_read_input_tokens")),
-            fields.count(stated.get("output_tokens")),
-        )
-        if stated and (reply_id, usage) != self._reply:
+        if (usage := api_usage(stated)) and (reply_id, usage) != self._reply:
             self.output_tokens += usage.output - (self._reply[1].output if reply_id == self._reply[0] else 0)
             self._reply = (reply_id, usage)
             yield Message(session_id=self.session_id, id=reply_id, role="assistant", text="", usage=usage, time=time)
