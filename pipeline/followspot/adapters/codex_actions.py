@@ -51,7 +51,7 @@ class CodexActions:
         call = ToolCall(call_id=call_id, tool=tool, arguments=arguments, **stamp)
         if tool in codex_tools.SHELLS and (patch := codex_tools.patch_in_shell(arguments)):
             call.acts_as, call.cwd = codex_tools.PATCH, patch.folder
-            if isinstance(argv := as_object(arguments).get("command"), list) and argv[0] == codex_tools.PATCH:
+            if isinstance(argv := as_object(arguments).get("command"), list) and argv[:1] == [codex_tools.PATCH]:
                 call.arguments = argv[-1]  # quoted for a shell, the patch would not be the same text
         polls = fields.identifier(as_object(arguments).get("session_id")) if tool == codex_tools.POLL else None
         self._calls[call_id] = _Call(call.acts_as or tool, polls)
