@@ -22,7 +22,7 @@ from followspot.fold.alerts import AlertChange
 from followspot.masking import Masker
 from followspot.rows import AlertRow
 from followspot.sources.inputs import Inputs
-from followspot.text import clip, first_line
+from followspot.text import clip
 from followspot_cli.configuration import with_settings
 from followspot_cli.remote import address_of
 from followspot_cli.settings import Settings
@@ -137,7 +137,7 @@ def _reasons(rehearsal: Rehearsal, masker: Masker) -> Iterator[str]:
 
 
 def _one_line(text: str | None) -> str:
-    return clip(first_line(text or ""), _LINE_LENGTH)
+    return clip(" ".join((text or "").split()), _LINE_LENGTH)
 
 
 def _totals(rehearsals: list[Rehearsal]) -> str:

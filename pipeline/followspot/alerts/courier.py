@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from itertools import takewhile
 from typing import Any
 
@@ -24,6 +24,7 @@ from followspot.store.keys import Keys
 logger = logging.getLogger(__name__)
 
 _REDIS_PAUSE = 0.5
+_CANCEL_AGAIN = 0.25
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30
 _LARGEST_SUMMARY = 5000
@@ -50,16 +51,22 @@ class Courier:
 
     async def run(self) -> None:
         """Until cancelled."""
-        while True:
-            try:
-                await register(self._redis, self._keys, self._destinations)
-                break
-            except RedisError:
-                await asyncio.sleep(_REDIS_PAUSE)
-        async with asyncio.TaskGroup() as tasks:
-            for one in self._rounds:
-                tasks.create_task(one.run())
+        tasks = {asyncio.create_task(job) for job in (self._register(), *(one.run() for one in self._rounds))}
+        try:
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+            for task in ended:
+                task.result()
             await asyncio.Event().wait()
+        finally:
+            # One cancellation can be lost: to `wait_for` inside the Redis client, or to an error as a lease is given up.
+            while running := [task for task in tasks if task.cancel()]:
+                await asyncio.wait(running, timeout=_CANCEL_AGAIN)
+
+    async def _register(self) -> None:
+        while True:
+            with suppress(RedisError):
+                return await register(self._redis, self._keys, self._destinations)
+            await asyncio.sleep(_REDIS_PAUSE)
 
 
 class _Round:

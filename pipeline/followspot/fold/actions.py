@@ -1,5 +1,7 @@
 """Calls, results and progress become action rows, in whatever order and however often they come."""
 
+from typing import NamedTuple
+
 from followspot.events import ToolCall, ToolProgress, ToolResult
 from followspot.fold.describe import describe
 from followspot.fold.glance import update_glance
@@ -10,7 +12,7 @@ from followspot.fold.paths import resolve
 from followspot.fold.state import Action, Head, OpenCall
 from followspot.fold.status import Outcome, exit_code_of, outcome_of
 from followspot.fold.turns import Turns
-from followspot.rows import RED, ActionRow
+from followspot.rows import RED, ActionRow, Status
 from followspot.text import clip
 
 _NAME_LENGTH = 256
@@ -18,6 +20,12 @@ _OBJECT_LENGTH = 1000
 _ERROR_LENGTH = 2000
 _PROGRESS_LENGTH = 64 * 1024
 _OPEN_CALLS = 64
+
+
+class Restated(NamedTuple):
+    action: Action
+    before: Status | None
+    """Its status before this batch, or None if it is new."""
 
 
 class Actions:
@@ -32,6 +40,7 @@ class Actions:
         self._turns = turns
         self._changed: dict[str, Action] = {}
         self._count_before = head.row.counts.actions
+        self.restated: dict[str, Restated] = {}
         self.ledger = Ledger(memory, head, self._save, self._give_up)
 
     def call(self, call: ToolCall, time: float, since: float | None) -> Action | None:
@@ -69,6 +78,7 @@ class Actions:
         head.open_calls[call.call_id] = OpenCall(kind, since, action.waiting)
         if len(head.open_calls) > _OPEN_CALLS:
             del head.open_calls[next(iter(head.open_calls))]
+        self.restated[call.call_id] = Restated(action, None)
         self._interpret(action)
         try:
             operations = operations_in(action)
@@ -88,6 +98,8 @@ class Actions:
         if action.row is None:
             self._memory.put(action_key(result.call_id), action)
         else:
+            if result.call_id not in self.restated:
+                self.restated[result.call_id] = Restated(action, action.row.status)
             self._interpret(action)
             self.ledger.revisit(action)
         return action

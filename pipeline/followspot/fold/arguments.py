@@ -17,7 +17,7 @@ COMMAND = ("command", "cmd", "keystrokes", "script")
 FOLDER = ("workdir", "cwd", "dir_path", "directory")
 BACKGROUND = ("background", "run_in_background", "is_background")
 FIRST_LINE = ("offset", "start_line")
-QUERY = ("pattern", "query", "search_term", "regex", "q")
+QUERY = ("pattern", "query", "search_term", "regex", "q", "file_name")
 
 _SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da|k)?sh|pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c|-command|/c", re.IGNORECASE)

@@ -14,7 +14,7 @@ from followspot.events import (
     TurnEnd,
     Usage,
 )
-from followspot.fold.actions import Actions
+from followspot.fold.actions import Actions, Restated
 from followspot.fold.alerts import AlertChange
 from followspot.fold.memory import HEAD, Memory, note_key
 from followspot.fold.monitor import Monitor, PassedOver
@@ -43,6 +43,8 @@ class Changes:
     alerts: list[AlertChange] = field(default_factory=list)
     """In the order in which they happened."""
     passed_over: list[PassedOver] = field(default_factory=list)
+    restated: list[Restated] = field(default_factory=list)
+    """The actions that were called or answered."""
 
 
 class Fold:
@@ -93,7 +95,14 @@ class Fold:
         self._memory.put(HEAD, head)
         deadline = min((time for time in (next_deadline(head), monitor.deadline()) if time is not None), default=None)
         return Changes(
-            head.row, feed, self._turns.changed(), files, deadline, monitor.alerts.changes, monitor.passed_over
+            head.row,
+            feed,
+            self._turns.changed(),
+            files,
+            deadline,
+            monitor.alerts.changes,
+            monitor.passed_over,
+            [*self._actions.restated.values()],
         )
 
     def _apply(self, event: Event, time: float, arrived: float) -> bool:

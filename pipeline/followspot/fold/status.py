@@ -71,5 +71,6 @@ def _error_in(result: ToolResult) -> str | None:
         return spelt.text(as_object(stated), ("message",)) or as_text(stated)
     words = readable(result.output)
     if flagged or words[:200].lstrip().startswith(_ERROR_OPENINGS):
+        words = words[slice(*result.printed)].strip() or words if result.printed else words
         return words.strip().removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
     return None
