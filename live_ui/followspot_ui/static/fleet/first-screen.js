@@ -1,5 +1,5 @@
 import { h } from "../lib/dom.js";
-import { emptyState } from "../lib/widgets.js";
+import { icon } from "../lib/icons.js";
 import { t } from "./texts.js";
 
 /**
@@ -7,15 +7,32 @@ import { t } from "./texts.js";
  * @param {{path: string, exists: boolean}[]} roots
  */
 export function firstScreen(roots) {
+  const server = document.baseURI.replace(/\/$/, "");
+  const event = '{"type":"tool_call","session_id":"hello","call_id":"1","tool":"bash","arguments":{"command":"ls"}}';
   const folders = roots.map(({ path, exists }) =>
-    h("li", {}, h("code", {}, path), !exists && ` (${t("empty.missing")})`),
+    h(
+      "li",
+      { "data-exists": exists },
+      icon("folder"),
+      h("code", {}, path),
+      !exists && h("span", {}, t("empty.missing")),
+    ),
   );
-  return emptyState(
-    "folder",
-    t("empty.title"),
+  return h(
+    "div",
+    { class: "first-screen" },
+    h("h2", {}, t("empty.title")),
     h("p", {}, t(roots.length ? "empty.watched" : "empty.unwatched")),
-    h("ul", {}, folders),
+    roots.length > 0 && h("ul", {}, folders),
     h("p", {}, t("empty.send")),
-    h("code", {}, `followspot send events.jsonl --to ${document.baseURI}`),
+    h("pre", {}, `followspot send --follow PATH --to ${server}`),
+    h("p", {}, t("empty.post")),
+    h(
+      "pre",
+      {},
+      `curl ${server}/api/v1/events \\\n  -H "Authorization: Bearer $(followspot token)" \\\n  -d '${event}'`,
+    ),
+    h("p", {}, t("empty.demo")),
+    h("pre", {}, "followspot demo"),
   );
 }

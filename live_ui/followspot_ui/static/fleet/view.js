@@ -1,42 +1,145 @@
-import { agentText } from "../lib/agent-text.js";
-import { getJson } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { sessionAddress } from "../lib/router.js";
-import { errorState, lineCounts, loadingState, sessionName, stateBadge } from "../lib/widgets.js";
-import { showInTab } from "../shell/tab.js";
-import { firstScreen } from "./first-screen.js";
-import { t } from "./texts.js";
+// The fleet: totals and a chart, the sessions or the red actions, and the alerts beside them.
 
-const REFRESH_MS = 2000;
+import { now } from "../lib/clock.js";
+import { changeDetector, fill, h, oncePerFrame, setAttributes } from "../lib/dom.js";
+import { onNavigate } from "../lib/router.js";
+import { emptyState, loadingState } from "../lib/widgets.js";
+import { bindKeys } from "../shell/keys.js";
+import { showInTab } from "../shell/tab.js";
+import { alertList } from "./alert-list.js";
+import { toneOf } from "./alert-row.js";
+import { activityChart } from "./chart.js";
+import { Feed } from "./feed.js";
+import { filterBar } from "./filter-bar.js";
+import { firstScreen } from "./first-screen.js";
+import { notifier } from "./notifications.js";
+import { slot } from "./pieces.js";
+import { addressWith, cleared, currentTab, FILTERS, filtered, isFiltered } from "./query.js";
+import { redList } from "./red-list.js";
+import { serverNotes } from "./server-notes.js";
+import { FIRST_WINDOW, sessionList } from "./session-list.js";
+import { t } from "./texts.js";
+import { tabs, totalTiles } from "./totals.js";
 
 /** @param {import("../main.js").Stage} stage */
-export function fleetView({ root, signal }) {
-  async function refresh() {
-    try {
-      const { sessions } = await getJson("api/v1/sessions", {}, signal);
-      if (sessions.length) fill(root, h("div", { class: "fleet" }, h("h1", {}, t("title")), sessions.map(sessionRow)));
-      else fill(root, firstScreen((await getJson("api/v1/status", {}, signal)).sources?.roots ?? []));
-    } catch (error) {
-      fill(root, errorState(error, refresh));
-    }
+export function fleetView({ root, header, signal }) {
+  const repaint = oncePerFrame(paint);
+  const notifyOf = notifier();
+  const feed = new Feed(FIRST_WINDOW, { onChange, onConnection: header.showConnection, signal });
+  const { model } = feed;
+  const sessions = sessionList(model, (window) => feed.show(window), signal);
+  const [reds, alerts] = [redList(repaint, signal), alertList(model, repaint, signal)];
+  const [tiles, chart, tabBar, filters, notes] = [
+    totalTiles(),
+    activityChart(),
+    tabs(),
+    filterBar(signal),
+    serverNotes(),
+  ];
+  const cover = slot(h("div", { class: "fleet-cover" }));
+  const welcome = slot(h("div", { class: "fleet-welcome" }));
+  const page = h(
+    "div",
+    { class: "fleet" },
+    h("h1", { class: "spoken-only" }, t("title")),
+    notes.trouble,
+    h("div", { class: "fleet-summary" }, tiles.element, chart.element),
+    h("div", { class: "fleet-bar" }, tabBar.element, filters.element),
+    h("div", { class: "fleet-lists" }, sessions.element, reds.element, cover.element),
+    alerts.element,
+    welcome.element,
+    notes.footer,
+  );
+  const routeChanged = changeDetector();
+
+  /** A page in the background is not painted, but its tab and its notifications must go on. */
+  function onChange() {
+    if (model.listing) notifyOf(model.alerts);
+    const needing = model.totals?.attention;
+    showInTab(needing ? t("title.attention", { n: needing }) : t("title"), moodOf(model));
+    repaint();
   }
-  const timer = setInterval(refresh, REFRESH_MS);
-  signal.addEventListener("abort", () => clearInterval(timer));
+
+  function paint() {
+    if (signal.aborted) return;
+    const [tab, minute, canChange] = [currentTab(), Math.floor(now() / 60), feed.status?.role === "main"];
+    const isBare = !feed.isStale && !isFiltered() && model.totals?.sessions === 0;
+    const roots = isBare && feed.status ? (feed.status.sources?.roots ?? []) : null;
+    setAttributes(page, { "data-tab": isBare ? "welcome" : tab, "aria-busy": feed.isStale && !feed.refusal });
+    sessions.element.hidden = tab !== "sessions" || Boolean(feed.refusal);
+    reds.element.hidden = tab !== "red" || Boolean(feed.refusal);
+    welcome.show(roots, () => roots && firstScreen(roots));
+    const reason = coverReason(feed, tab);
+    cover.show([reason, location.search], () => reason && coverFor(reason, feed));
+    for (const part of [tiles, tabBar]) part.paint(model);
+    chart.paint(model.chart);
+    filters.paint(feed.facets);
+    notes.paint(feed.status);
+    alerts.paint({ canChange });
+    if (!sessions.element.hidden) sessions.paint({ canDelete: canChange, minute });
+    if (!reds.element.hidden && model.totals) reds.paint({ redCount: model.totals.red, minute });
+  }
+
+  function followAddress() {
+    if (routeChanged(filtered("").search)) {
+      sessions.rewind();
+      feed.open();
+    }
+    repaint();
+  }
+
+  /** @param {number} step */
+  function focusRow(step) {
+    const list = currentTab() === "alerts" ? alerts.element : currentTab() === "red" ? reds.element : sessions.element;
+    const links = /** @type {HTMLElement[]} */ ([...list.querySelectorAll(".row-link")]);
+    const current = links.findIndex((link) => link.closest(".list-row")?.matches(":focus-within"));
+    const { top } = list.getBoundingClientRect();
+    const link = current < 0 ? links.find((one) => one.getBoundingClientRect().top >= top) : links[current + step];
+    link?.focus({ preventScroll: true });
+    link?.closest(".list-row")?.scrollIntoView({ block: "nearest" });
+  }
+
+  fill(root, page);
   showInTab(t("title"));
-  fill(root, loadingState());
-  refresh();
+  onNavigate(followAddress, signal);
+  followAddress();
+  bindKeys(
+    [
+      { key: "j", does: t("keys.next"), run: () => focusRow(1) },
+      { key: "k", does: t("keys.previous"), run: () => focusRow(-1) },
+      { key: "/", does: t("search"), run: filters.focus },
+    ],
+    signal,
+  );
+  paint();
 }
 
-/** @param {import("../lib/rows.js").SessionRow} session */
-function sessionRow(session) {
-  const { counts } = session;
-  return h(
-    "a",
-    { class: "fleet-row", href: sessionAddress(session.id) },
-    h("strong", {}, agentText(sessionName(session))),
-    counts.red > 0 && h("span", { class: "badge", "data-state": "red" }, t("red", { n: counts.red })),
-    t("actions", { n: counts.actions }),
-    lineCounts(counts),
-    stateBadge(session.state),
-  );
+/**
+ * Why the list has nothing to show, if it has nothing.
+ * @param {Feed} feed
+ * @param {string} tab
+ */
+function coverReason({ refusal, model, isStale }, tab) {
+  if (refusal) return "refused";
+  if (!model.listing) return "loading";
+  if (tab !== "sessions" || Object.keys(model.listing.groups).length) return null;
+  return isStale ? "loading" : "unmatched";
+}
+
+/**
+ * @param {string} reason
+ * @param {Feed} feed
+ */
+function coverFor(reason, { refusal }) {
+  if (reason === "loading") return loadingState();
+  const clear = h("a", { class: "button", href: addressWith(cleared([...FILTERS, "span"])) }, t("filters.show_all"));
+  if (refusal) return emptyState("warning", t("filters.refused"), h("p", { role: "alert" }, refusal.message), clear);
+  return emptyState("search", t("filters.unmatched"), h("p", {}, t("filters.unmatched.advice")), clear);
+}
+
+/** @param {import("./model.js").FleetModel} model */
+function moodOf({ alerts, totals }) {
+  if (totals?.waiting && totals.attention) return "waiting";
+  if ([...alerts.values()].some((alert) => toneOf(alert) === "firing" && !alert.muted)) return "red";
+  return totals?.running ? "running" : "idle";
 }

@@ -33,13 +33,19 @@ export interface SessionRow {
   parent_call_id: string | null;
   labels: Record<string, string>;
   state: SessionState;
-  counts: Record<"actions" | "pending" | "red" | "files" | "added" | "removed" | "turns" | "feed", number>;
+  counts: Record<
+    "actions" | "pending" | "red" | "files" | "added" | "removed" | "turns" | "feed" | "still_red",
+    number
+  >;
   model: string | null;
   prompt: string | null;
   started: number | null;
   updated: number | null;
   usage: { input: number; cached: number; output: number } | null;
   exit_codes: boolean;
+  doing: Pick<ActionRow, "id" | "kind" | "verb" | "object" | "status" | "time"> | null;
+  marks: string;
+  last_red: { id: string; command: string | null; exit_code: number | null } | null;
 }
 
 export interface ActionRow {

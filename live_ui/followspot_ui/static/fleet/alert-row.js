@@ -1,0 +1,76 @@
+import { agentText } from "../lib/agent-text.js";
+import { h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { sessionAddress } from "../lib/router.js";
+import { iconButton } from "../lib/widgets.js";
+import { t as common } from "../texts/common.js";
+import { ageLabel, factList, projectOf } from "./pieces.js";
+import { t } from "./texts.js";
+
+/** @import { Alert } from "./frames.js" */
+/** @typedef {(alert: Alert, what: "acknowledge" | "mute", on: boolean) => void} Switcher */
+
+/** @param {Alert} alert */
+export const alertAddress = (alert) => sessionAddress(alert.session_id, { action: alert.action_id });
+
+/** @param {Alert} alert */
+export function alertHeadline({ rule, exit_code: code, count }) {
+  const headline = t(`rule.${rule}`, { n: count });
+  return code === null ? headline : `${headline} · ${common("status.exit", { code: String(code) })}`;
+}
+
+/** @param {Alert} alert What its look says: only what fires, and nobody has seen, is loud. */
+export function toneOf({ state, expired, acknowledged, rule }) {
+  if (state === "resolved") return expired ? "expired" : "resolved";
+  return acknowledged ? "acknowledged" : rule === "stuck" ? "stuck" : "firing";
+}
+
+const ICONS = /** @type {const} */ ({
+  firing: "cross",
+  stuck: "clock",
+  acknowledged: "eye",
+  resolved: "check",
+  expired: "dash",
+});
+
+/**
+ * @param {Alert} alert
+ * @param {Switcher | null} flip Null for someone who may only look.
+ */
+export function alertContents(alert, flip) {
+  const tone = toneOf(alert);
+  const notes = [
+    tone !== "firing" && tone !== "stuck" && t(`alert.${tone}`),
+    alert.muted && t("alert.muted"),
+    alert.rule === "red_exit" && alert.count > 1 && t("alert.times", { n: alert.count }),
+  ];
+  return [
+    icon(ICONS[tone]),
+    h("a", { class: "alert-headline row-link", href: alertAddress(alert) }, alertHeadline(alert)),
+    ageLabel(alert.time),
+    alert.command && h("code", {}, agentText(alert.command)),
+    alert.last_words && h("q", { title: t("alert.last_words") }, agentText(alert.last_words)),
+    Object.entries(alert.failures).map(([name, reason]) =>
+      h("p", { class: "alert-failure" }, t("alert.undelivered", { name, reason })),
+    ),
+    h(
+      "p",
+      { class: "alert-where" },
+      factList([...notes.map((note) => note || null), alert.title ?? alert.session_id, projectOf(alert.cwd)]),
+    ),
+    flip && h("div", { class: "alert-buttons" }, buttons(alert, flip)),
+  ];
+}
+
+/**
+ * @param {Alert} alert
+ * @param {Switcher} flip
+ */
+function buttons(alert, flip) {
+  /** @type {(what: "acknowledge" | "mute", on: boolean) => import("../lib/dom.js").Attributes} */
+  const toggle = (what, on) => ({ "data-does": what, "aria-pressed": on, onclick: () => flip(alert, what, !on) });
+  return [
+    alert.state === "firing" && iconButton("check", t("alert.acknowledge"), toggle("acknowledge", alert.acknowledged)),
+    iconButton("mute", t("alert.mute"), toggle("mute", alert.muted)),
+  ];
+}

@@ -1,0 +1,77 @@
+// What the fleet's routes give. docs/fleet.md describes it.
+
+import type { ActionRow, SessionRow, SessionState } from "../lib/rows.js";
+
+export type Group = "attention" | "running" | "rest" | "new";
+export type Facets = Record<"agent" | "project" | "label", string[]>;
+export type Totals = Record<"sessions" | "attention" | SessionState | "still_red" | "actions" | "red", number>;
+
+export interface FleetSession extends SessionRow {
+  match?: ActionRow;
+}
+
+export interface RedAction extends ActionRow {
+  session_id: string;
+}
+
+export interface Listing {
+  start: number;
+  ids: string[];
+  groups: Partial<Record<Group, number>>;
+  depths: Record<string, number>;
+  folded: Record<string, number>;
+  held: boolean;
+}
+
+export interface Chart {
+  start: number;
+  step: number;
+  actions: number[];
+  red: number[];
+}
+
+export interface Alert {
+  id: string;
+  rule: "red_exit" | "ended_red" | "failure_loop" | "stuck" | "tool_error";
+  state: "firing" | "resolved";
+  session_id: string;
+  action_id: string | null;
+  command: string | null;
+  exit_code: number | null;
+  time: number;
+  count: number;
+  last_words: string | null;
+  expired: boolean;
+  agent: string | null;
+  title: string | null;
+  cwd: string | null;
+  acknowledged: boolean;
+  muted: boolean;
+  failures: Record<string, string>;
+}
+
+export interface Destination {
+  name: string;
+  waiting: number;
+  dropped: number;
+  error: string | null;
+}
+
+export interface FleetFrame {
+  type: string;
+  sessions?: FleetSession[];
+  listing?: Listing;
+  totals?: Totals;
+  chart?: Chart;
+  alerts?: Alert[];
+  alert_listing?: { ids: string[]; firing: number };
+  destinations?: Destination[];
+}
+
+export interface ServerStatus {
+  role: "main" | "view";
+  trouble: string | null;
+  sources: { roots: { path: string; agent: string | null; exists: boolean }[]; importing: number } | null;
+  keep: { days: number; mb: number };
+  swept?: { by_age: number; by_budget: number; last: number | null };
+}

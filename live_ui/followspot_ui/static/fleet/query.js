@@ -1,0 +1,37 @@
+// The fleet's part of the address. Its filters are spelt as the API spells them.
+
+import { address } from "../lib/api.js";
+import { currentQuery } from "../lib/router.js";
+
+/** The filters on how a session is doing. The totals stand for these, and so ignore them. */
+export const STANDING = ["attention", "state", "red"];
+export const FILTERS = ["q", "agent", "project", "label", "parent", ...STANDING];
+
+/** @param {string[]} [names] */
+export const isFiltered = (names = FILTERS) => names.some((name) => currentQuery().get(name));
+
+/** @param {string[]} names */
+export const cleared = (names) => Object.fromEntries(names.map((name) => [name, null]));
+
+export function currentTab() {
+  const view = currentQuery().get("view");
+  return view === "red" || view === "alerts" ? view : "sessions";
+}
+
+/**
+ * This page's address with some parameters changed.
+ * @param {import("../lib/api.js").Query} changes
+ */
+export const addressWith = (changes) => address(location.href, changes).href;
+
+/**
+ * A route of the API, asked for the sessions that the page shows.
+ * @param {string} route
+ */
+export function filtered(route) {
+  const url = address(route, { sort: "attention", fold: isFiltered() ? null : "true" });
+  for (const [name, value] of currentQuery()) {
+    if (name === "span" || FILTERS.includes(name)) url.searchParams.append(name, value);
+  }
+  return url;
+}

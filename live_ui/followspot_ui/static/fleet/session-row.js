@@ -1,0 +1,130 @@
+import { agentText } from "../lib/agent-text.js";
+import { stopwatch } from "../lib/clock.js";
+import { h, setAttributes } from "../lib/dom.js";
+import { compactNumber, number } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { actionOf, isRed } from "../lib/marks.js";
+import { sessionAddress } from "../lib/router.js";
+import { actionTitle, iconButton, lineCounts, sessionName } from "../lib/widgets.js";
+import { t as common } from "../texts/common.js";
+import { confirmDeletion } from "./deletion.js";
+import { age, ageLabel, factList, projectOf, slot } from "./pieces.js";
+import { addressWith } from "./query.js";
+import { t } from "./texts.js";
+
+/** @import { FleetSession } from "./frames.js" */
+/** @typedef {{depth: number, folded: number, canDelete: boolean}} Place */
+
+const DEEPEST_INDENT = 3;
+const STATE_ICONS = /** @type {const} */ ({
+  running: "dot",
+  waiting: "pause",
+  idle: "ring",
+  silent: "clock",
+  ended: "stop",
+});
+
+/**
+ * Fills an empty element with a session's row.
+ * @param {HTMLElement} row
+ * @returns {(session: FleetSession, place: Place) => void} Shows that session in it.
+ */
+export function sessionRow(row) {
+  /** @param {string} name */
+  const cell = (name) => slot(h("div", { class: `run-${name}` }));
+  const link = slot(h("a", { class: "run-name row-link" }));
+  const [sign, facts, doing, redness, marks, actions, lines, usage, time, remove] =
+    "sign facts doing redness marks actions lines usage time remove".split(" ").map(cell);
+  const cells = [sign, link, facts, doing, redness, marks, actions, lines, usage, time, remove];
+  row.append(...cells.map(({ element }) => element));
+
+  return (session, { depth, folded, canDelete }) => {
+    const { id, state, counts } = session;
+    const [name, last] = [sessionName(session), session.updated ?? 0];
+    setAttributes(row, { "data-session": id, "data-state": state, "data-depth": Math.min(depth, DEEPEST_INDENT) });
+    setAttributes(link.element, { href: sessionAddress(id, { action: session.match?.id }), title: name });
+    sign.show(state, () => icon(STATE_ICONS[state]));
+    link.show([name, session.parent_id], () => [
+      session.parent_id !== null && [icon("subtask"), h("span", { class: "spoken-only" }, t("subagent"), " ")],
+      agentText(name),
+    ]);
+    facts.show([id, state, session.agent, session.cwd, session.labels, folded], () => factsOf(session, folded));
+    doing.show([session.doing, session.match, state], () => doingOf(session));
+    redness.show([id, session.last_red, counts.still_red, counts.red], () => rednessOf(session));
+    marks.show(session.marks, () => strip(session.marks));
+    actions.show(counts.actions, () => t("actions", { n: counts.actions }));
+    lines.show([counts.files, counts.added, counts.removed], () => filesOf(counts));
+    usage.show(session.usage, () => tokensOf(session));
+    time.show([age(last), Math.floor(last / 60)], () => last > 0 && ageLabel(last));
+    remove.show(
+      [id, name, canDelete],
+      () => canDelete && iconButton("trash", t("delete.title"), { onclick: () => confirmDeletion(session) }),
+    );
+  };
+}
+
+/**
+ * @param {FleetSession} session
+ * @param {number} folded
+ */
+function factsOf(session, folded) {
+  const { host, ...labels } = session.labels;
+  const facts = [session.agent, projectOf(session.cwd), host, ...Object.entries(labels).map((pair) => pair.join("="))];
+  return [
+    h("span", { class: "fact run-state" }, common(`state.${session.state}`)),
+    folded > 0 && h("a", { class: "fact", href: addressWith({ parent: session.id }) }, t("folded", { n: folded })),
+    h("span", { class: "fact" }, factList(facts)),
+  ];
+}
+
+/** @param {FleetSession} session */
+function doingOf({ match, doing, cwd, state }) {
+  if (match) return [h("span", { class: "run-found" }, t("found")), actionTitle(match, cwd)];
+  if (!doing) return null;
+  const isUnderWay = doing.status === "pending" && state !== "ended" && state !== "idle";
+  return [actionTitle(doing, cwd), isUnderWay && stopwatch(doing.time)];
+}
+
+/** @param {FleetSession} session */
+function rednessOf({ id, last_red: last, counts }) {
+  if (!last) {
+    const fixed = h("span", { class: "fixed", title: t("fixed.hint") }, icon("check"), t("fixed", { n: counts.red }));
+    return counts.red > 0 && fixed;
+  }
+  const code = last.exit_code === null ? null : common("status.exit", { code: String(last.exit_code) });
+  return h(
+    "a",
+    { class: "still-red", href: sessionAddress(id, { action: last.id }), title: code },
+    icon("cross"),
+    h("strong", {}, t("still_red")),
+    last.command && h("code", {}, agentText(last.command)),
+    counts.still_red > 1 && h("span", {}, t("still_red.more", { n: counts.still_red - 1 })),
+  );
+}
+
+/** @param {string} marks */
+function strip(marks) {
+  const actions = [...marks].flatMap((mark) => actionOf(mark) ?? []);
+  if (!actions.length) return null;
+  const label = t("marks", { n: actions.length, red: actions.filter(({ red }) => red).length });
+  return h(
+    "span",
+    { class: "run-strip", role: "img", "aria-label": label },
+    actions.map(({ kind, status }) => h("i", { "data-kind": kind, "data-mark": isRed(status) ? "red" : status })),
+  );
+}
+
+/** @param {FleetSession["counts"]} counts */
+function filesOf(counts) {
+  if (!counts.files) return null;
+  return [h("span", {}, t("files", { n: counts.files })), " ", counts.added + counts.removed > 0 && lineCounts(counts)];
+}
+
+/** @param {FleetSession} session */
+function tokensOf({ usage }) {
+  if (!usage) return null;
+  const { input, cached, output } = usage;
+  const n = input + cached + output;
+  const title = t("tokens.hint", { input: number(input), cached: number(cached), output: number(output) });
+  return h("span", { title }, n < 1000 ? t("tokens", { n }) : t("tokens.rounded", { count: compactNumber(n) }));
+}

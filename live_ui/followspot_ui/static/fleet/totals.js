@@ -1,0 +1,71 @@
+// The totals, each a link to the sessions that it counts; and the tabs.
+
+import { h, setAttributes } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { currentQuery } from "../lib/router.js";
+import { addressWith, cleared, currentTab, isFiltered, STANDING } from "./query.js";
+import { t } from "./texts.js";
+
+/** @import { FleetModel } from "./model.js" */
+
+/** @type {["attention" | "running" | "still_red" | "sessions", Record<string, string>][]} */
+const TILES = [
+  ["attention", { attention: "true" }],
+  ["running", { state: "running" }],
+  ["still_red", { red: "still" }],
+  ["sessions", {}],
+];
+
+export function totalTiles() {
+  const tiles = TILES.map(([name, filter]) => {
+    const count = h("strong");
+    const link = h("a", { class: "tile", "data-total": name }, count, " ", h("span", {}, t(`total.${name}`)));
+    return { name, filter, count, link };
+  });
+  return {
+    element: h(
+      "nav",
+      { class: "tiles", "aria-label": t("totals") },
+      tiles.map(({ link }) => link),
+    ),
+    /** @param {FleetModel} model */
+    paint({ totals }) {
+      const query = currentQuery();
+      for (const { name, filter, count, link } of tiles) {
+        const isChosen = isFiltered(STANDING) && STANDING.every((key) => query.get(key) === (filter[key] ?? null));
+        const href = addressWith({ ...cleared(STANDING), ...(isChosen ? {} : filter), view: null });
+        setAttributes(link, { href, "aria-current": isChosen, "data-zero": !totals?.[name] });
+        setText(count, totals ? number(totals[name]) : "–");
+      }
+    },
+  };
+}
+
+export function tabs() {
+  const links = /** @type {const} */ (["sessions", "red", "alerts"]).map((name) => {
+    const count = h("span", { class: "tab-count" });
+    return { name, count, link: h("a", { "data-tab": name }, t(`tab.${name}`), " ", count) };
+  });
+  return {
+    element: h(
+      "nav",
+      { class: "fleet-tabs", "aria-label": t("tabs") },
+      links.map(({ link }) => link),
+    ),
+    /** @param {FleetModel} model */
+    paint({ totals, firing }) {
+      // With these filters the total is not the length of the list.
+      const counts = { sessions: 0, red: isFiltered(["q", ...STANDING]) ? 0 : totals?.red, alerts: firing };
+      for (const { name, count, link } of links) {
+        const href = addressWith({ view: name === "sessions" ? null : name });
+        setAttributes(link, { href, "aria-current": name === currentTab() ? "page" : null });
+        setText(count, counts[name] ? number(counts[name]) : "");
+      }
+    },
+  };
+}
+
+/** @type {(element: HTMLElement, text: string) => void} */
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}

@@ -1,0 +1,95 @@
+"""The two orders of a list of sessions."""
+
+from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import NamedTuple
+
+from followspot.fleet.entries import Entry, Urgency
+
+_GROUPS = {
+    Urgency.WAITING: "attention",
+    Urgency.STOPPED_BADLY: "attention",
+    Urgency.RUNNING_RED: "running",
+    Urgency.RUNNING: "running",
+    Urgency.AT_REST: "rest",
+}
+_RESTING_SUBAGENTS_SHOWN = 3
+
+
+class Order(NamedTuple):
+    ids: list[str]
+    groups: dict[str, int]
+    """The list's consecutive parts, each with its length."""
+    depths: dict[str, int]
+    """Of the subagents that sit under their parent."""
+    folded: dict[str, int]
+    """For a parent, how many of its subagents are left out."""
+
+    def without(self, gone: set[str]) -> "Order":
+        names = (name for name, length in self.groups.items() for _ in range(length))
+        kept = {session_id: name for session_id, name in zip(self.ids, names, strict=True) if session_id not in gone}
+        return self._replace(ids=[*kept], groups=Counter(kept.values()))
+
+    def followed_by(self, newcomers: list[str]) -> "Order":
+        return self._replace(ids=self.ids + newcomers, groups=Counter(self.groups) + Counter(new=len(newcomers)))
+
+
+def by_recency(entries: Iterable[Entry]) -> Order:
+    ids = [entry.id for entry in sorted(entries, key=attrgetter("active", "id"), reverse=True)]
+    return Order(ids, {"rest": len(ids)} if ids else {}, {}, {})
+
+
+def by_attention(entries: Iterable[Entry], fold: bool) -> Order:
+    """A family stands together, where its most urgent member would.
+
+    Running sessions stand by their start, and not by their last event, so that work does not shuffle them.
+    """
+    listed = {entry.id: entry for entry in entries}
+    children: dict[str, list[Entry]] = {}
+    for entry in listed.values():
+        if entry.parent_id in listed:
+            children.setdefault(entry.parent_id, []).append(entry)
+    order = Order([], Counter(), {}, {})
+    ranked: dict[Urgency, list[tuple[float, list[str]]]] = {urgency: [] for urgency in Urgency}
+    for root in _roots(listed, children):
+        urgency, ids = _family(root, children, order, fold) if root.id in children else (root.urgency, [root.id])
+        ranked[urgency].append((root.started if _GROUPS[urgency] == "running" else root.active, ids))
+    for urgency, families in ranked.items():
+        if families:
+            members = [session_id for _, ids in sorted(families, reverse=True) for session_id in ids]
+            order.ids.extend(members)
+            order.groups[_GROUPS[urgency]] += len(members)
+    return order
+
+
+def _roots(listed: dict[str, Entry], children: dict[str, list[Entry]]) -> list[Entry]:
+    """Sessions may name each other as parents. Such a ring is cut, in `children` too, so that it has a root."""
+    roots = [entry for entry in listed.values() if entry.parent_id not in listed]
+    walks: dict[str, str] = {}
+    for first in sorted(children):
+        entry = listed[first]
+        while entry.id not in walks and entry.parent_id in listed:
+            walks[entry.id] = first
+            entry = listed[entry.parent_id]
+        if walks.get(entry.id) == first and entry.parent_id in listed:
+            children[entry.parent_id].remove(entry)
+            roots.append(entry)
+    return roots
+
+
+def _family(root: Entry, children: dict[str, list[Entry]], order: Order, fold: bool) -> tuple[Urgency, list[str]]:
+    """Its urgency and its ids, each parent before its subagents. Notes depths and folds in `order`."""
+    urgency, ids, ahead = root.urgency, [], [(root, 0)]
+    while ahead:
+        entry, depth = ahead.pop()
+        urgency = min(urgency, entry.urgency)
+        ids.append(entry.id)
+        if depth:
+            order.depths[entry.id] = depth
+        newest_first = sorted(children.get(entry.id, ()), key=attrgetter("started", "id"), reverse=True)
+        resting = [one.id for one in newest_first if fold and one.urgency == Urgency.AT_REST and one.id not in children]
+        if left_out := set(resting[_RESTING_SUBAGENTS_SHOWN:]):
+            order.folded[entry.id] = len(left_out)
+        ahead += ((child, depth + 1) for child in newest_first if child.id not in left_out)
+    return urgency, ids

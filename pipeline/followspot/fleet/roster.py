@@ -1,0 +1,97 @@
+"""A copy of every session's row, kept up to date by reading only what has changed."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import takewhile
+
+from followspot.fleet.entries import NEEDS_A_PERSON_FOR, Entry
+from followspot.fleet.shared import SharedRead
+from followspot.store.connection import Connection
+from followspot.store.keys import RELOAD
+
+_STEP = 250  # rows decoded between two turns of the event loop
+_AGEING_INTERVAL = 60
+_FACET_LENGTH = 200
+_REVISIONS_A_SECOND = 1_000_000
+
+
+class Roster:
+    def __init__(self, connection: Connection) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.version = 0
+        """Rises with every entry that is put or removed."""
+        self.last_removal = 0
+        self._redis, self._keys = connection.redis, connection.keys
+        self._versions: dict[str, int] = {}  # in the order of change
+        self._epoch: str | None = None
+        self._revision = 0
+        self._aged = time.time()
+        self._refreshing: SharedRead[None] = SharedRead()
+
+    def changed_since(self, version: int) -> Iterator[Entry]:
+        newer = takewhile(lambda pair: pair[1] > version, reversed(self._versions.items()))
+        return (self.entries[session_id] for session_id, _ in newer)
+
+    async def refresh(self, max_age: float) -> None:
+        await self._refreshing.get(self._catch_up, max_age)
+
+    def facets(self) -> dict[str, list[str]]:
+        """The values that filters can take, the commonest first."""
+        entries = self.entries.values()
+        counted = {
+            "agent": Counter(entry.agent for entry in entries if entry.agent),
+            "project": Counter(entry.project for entry in entries if entry.project),
+            "label": Counter(label for entry in entries for label in entry.labels),
+        }
+        return {name: [value for value, _ in counts.most_common(_FACET_LENGTH)] for name, counts in counted.items()}
+
+    async def _catch_up(self) -> None:
+        """If it is cancelled, the next one reads the same changes again."""
+        keys = self._keys
+        pipeline = self._redis.pipeline(transaction=False)
+        replication, stored = await pipeline.info("replication").get(keys.revision).execute(raise_on_error=False)
+        if isinstance(stored, Exception):
+            raise stored
+        # The replication id changes whenever Redis starts, which is when it may have lost its last commits.
+        epoch = replication.get("master_replid") if isinstance(replication, dict) else None
+        revision = int(stored or 0)
+        after = self._revision if epoch == self._epoch and revision >= self._revision else 0
+        if revision != after or not after:
+            await self._read_changes(after)
+        self._epoch, self._revision = epoch, revision
+        self._age()
+
+    async def _read_changes(self, after: int) -> None:
+        keys = self._keys
+        changed = await self._redis.zrangebyscore(keys.changed, f"({after}", "+inf", withscores=True)
+        for start in range(0, len(changed), _STEP):
+            some = changed[start : start + _STEP]
+            rows = await self._redis.hmget(keys.sessions, [session_id for session_id, _ in some])
+            now = time.time()
+            for row, (_, revision) in zip(rows, some, strict=True):
+                if row:
+                    self._put(Entry.of(row, revision / _REVISIONS_A_SECOND, now))
+        was_removal = any(session_id == RELOAD.encode() for session_id, _ in changed)
+        if was_removal or await self._redis.hlen(keys.sessions) < len(self.entries):
+            self._keep_only({session_id.decode() for session_id in await self._redis.hkeys(keys.sessions)})
+
+    def _put(self, entry: Entry) -> None:
+        self.version += 1
+        self._versions.pop(entry.id, None)
+        self.entries[entry.id], self._versions[entry.id] = entry, self.version
+
+    def _keep_only(self, present: set[str]) -> None:
+        for session_id in self.entries.keys() - present:
+            del self.entries[session_id], self._versions[session_id]
+            self.version = self.last_removal = self.version + 1
+
+    def _age(self) -> None:
+        """A session stops needing a person with no event to say so."""
+        now = time.time()
+        if now - self._aged < _AGEING_INTERVAL:
+            return
+        self._aged = now
+        for entry in [entry for entry in self.entries.values() if entry.urgency.needs_a_person]:
+            if now - entry.active >= NEEDS_A_PERSON_FOR:
+                self._put(Entry.of(entry.json, entry.active, now))

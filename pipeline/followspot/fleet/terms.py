@@ -1,0 +1,40 @@
+"""What a search looks through: a line for each command that a session ran and each path that it touched.
+
+A line is the position of its action, then its text. The position is spelt in bytes that UTF-8 never
+uses, so that a search for a number cannot find it.
+"""
+
+from followspot.fold.reds import command_of
+from followspot.fold.session import Changes
+
+_LONGEST_TERM = 2000
+_DIGITS, _HIDDEN_DIGITS = b"0123456789", bytes(range(0xF6, 0x100))
+_HIDE, _SHOW = bytes.maketrans(_DIGITS, _HIDDEN_DIGITS), bytes.maketrans(_HIDDEN_DIGITS, _DIGITS)
+
+
+def plain(text: str) -> str:
+    """Case, spacing and the direction of slashes do not matter to a search."""
+    return " ".join(text.casefold().replace("\\", "/").split())
+
+
+def lines_of(changes: Changes) -> bytes:
+    positions: dict[str, int] = {}
+    for action, before in changes.restated:
+        assert action.row is not None
+        if before is None:
+            texts = [touch.path for touch in action.touches] or [command_of(action)]
+            positions |= dict.fromkeys((text[:_LONGEST_TERM] for text in texts), action.row.position)
+    return b"".join(
+        b"%s%s\n" % ((b"%d" % position).translate(_HIDE), plain(text).encode(errors="replace"))
+        for text, position in positions.items()
+        if text
+    )
+
+
+def last_position(lines: bytes, phrase: str) -> int | None:
+    """Of the last action whose text holds the phrase, which must be `plain`."""
+    found = lines.rfind(phrase.encode(errors="replace"))
+    if found < 0:
+        return None
+    line = lines[lines.rfind(b"\n", 0, found) + 1 : found]
+    return int(line[: len(line) - len(line.lstrip(_HIDDEN_DIGITS))].translate(_SHOW))
