@@ -17,6 +17,7 @@ from followspot.alerts.courier import Courier
 from followspot.alerts.ledger import AlertWriter
 from followspot.errors import FollowspotError
 from followspot.fleet.overview import Overview
+from followspot.fleet.writer import FleetWriter
 from followspot.intake import Intake
 from followspot.masking import Masker
 from followspot.sources.discovery import Root, discover
@@ -105,6 +106,7 @@ async def _working(settings: Settings, backend: Backend, masker: Masker, address
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
     writers: list[Writer] = [
         RowWriter(connection),
+        FleetWriter(connection),
         AlertWriter(connection.keys, settings.alerts, settings.notify, settings.rules),
     ]
     retention = Retention(connection, settings.keep)

@@ -54,7 +54,8 @@ async def readyz(request: Request) -> Response:
 
 async def prometheus_metrics(request: Request) -> Response:
     with suppress(Unavailable, TimeoutError):
-        await asyncio.wait_for(services(request).intake.backlog(), _PATIENCE)
+        async with asyncio.timeout(_PATIENCE):
+            await services(request).intake.backlog()
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
 

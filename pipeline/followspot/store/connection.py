@@ -1,24 +1,40 @@
 """Clients for one Redis, and its failures in plain words."""
 
+import asyncio
+from collections.abc import Awaitable
 from importlib.resources import files
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 import redis
 import redis.asyncio
+from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
 
 from followspot.errors import FollowspotError
 from followspot.store.keys import Keys
 
-_OPTIONS: dict[str, Any] = {
-    "protocol": 2,
-    "socket_connect_timeout": 3,
-    "socket_timeout": 15,
-    "max_connections": 64,
-    "timeout": 15,
-}
+_PATIENCE = 15
+_OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3, "max_connections": 64, "timeout": _PATIENCE}
 _SAFE_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction"}
+
+
+class _Timeouts(AbstractConnection):
+    """In place of `socket_timeout`, which sends through `wait_for`: on Python 3.11 that can swallow a cancellation."""
+
+    async def send_packed_command(self, *arguments: Any, **options: Any) -> None:
+        await _in_time(super().send_packed_command(*arguments, **options))
+
+    async def read_response(self, *arguments: Any, **options: Any) -> Any:
+        return await _in_time(super().read_response(*arguments, **options))
+
+
+async def _in_time(exchange: Awaitable[Any]) -> Any:
+    try:
+        async with asyncio.timeout(_PATIENCE):
+            return await exchange
+    except TimeoutError:
+        raise redis.TimeoutError(f"no answer within {_PATIENCE} seconds") from None
 
 
 class Connection:
@@ -28,10 +44,11 @@ class Connection:
         self.keys = keys or Keys()
         try:
             self.address = without_credentials(url)
-            pool = redis.asyncio.BlockingConnectionPool.from_url(url, **_OPTIONS)
-            blocking_pool = redis.BlockingConnectionPool.from_url(url, **_OPTIONS)
+            pool = redis.asyncio.BlockingConnectionPool.from_url(url, socket_timeout=None, **_OPTIONS)
+            blocking_pool = redis.BlockingConnectionPool.from_url(url, socket_timeout=_PATIENCE, **_OPTIONS)
         except ValueError as error:
             raise FollowspotError(f"the address of Redis is not usable: {error}") from None
+        pool.connection_class = type("TimedConnection", (_Timeouts, pool.connection_class), {})
         # Any, because redis-py's hints cover every protocol and mode at once, and so fit no single use.
         self.redis: Any = redis.asyncio.Redis.from_pool(pool)
         self.blocking: Any = redis.Redis.from_pool(blocking_pool)
