@@ -62,3 +62,14 @@ def test_trajectories_with_one_name_or_none_stay_apart():
 
 def test_a_trajectory_without_steps_is_refused_by_name():
     assert read(ndjson(trajectory(steps=None))) == ([], ["an ATIF trajectory needs a list of `steps`"])
+
+
+def test_what_harbors_converters_note_in_extra():
+    session = session_of(
+        trajectory(
+            step("a", {"content": "no"}, tool="shell", extra={"tool_metadata": {"exit_code": 2}}),
+            step("b", {"content": "No such file", "extra": {"tool_result_is_error": True}}, tool="Read"),
+            step("c", {"content": "Error: none", "extra": {"tool_result_is_error": False}}, tool="Bash"),
+        )
+    )
+    assert session.outcomes == [("failed", 2), ("error", None), ("ok", 0)]

@@ -3,7 +3,8 @@ from pathlib import PurePath
 import pytest
 
 from followspot.adapters.gemini_chat import GeminiChat
-from tests.adapters.reading import session_of
+from tests.adapters.reading import fold, read, session_of
+from tests.support.events import ndjson
 
 HEADER = {"sessionId": "s", "projectHash": "0", "startTime": "2026-03-02T10:00:00Z"}
 PGID = "\nProcess Group PGID: 71"
@@ -54,6 +55,13 @@ def test_a_message_that_comes_again_counts_once_in_either_form():
     for session in (lines, session_of(HEADER | {"messages": copies})):
         assert (session.outcomes, session.said) == ([("failed", 2)], [("assistant", "Building.")])
         assert session.tokens == (60, 40, 7)
+
+
+def test_a_document_that_is_rewritten_as_the_chat_grows_doubles_nothing():
+    prompt, said = {"id": "u", "type": "user", "content": "Look"}, {"content": "Looking.", "tokens": {"input": 9}}
+    earlier = HEADER | {"messages": [prompt, reply(**said)]}
+    later = HEADER | {"messages": [prompt, reply(used("glob", "a.py"), **said)]}
+    assert fold(read(ndjson(earlier))[0] + read(ndjson(later))[0]) == [session_of(later)]
 
 
 def test_a_call_waits_for_permission_and_may_be_refused():

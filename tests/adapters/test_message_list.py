@@ -112,3 +112,17 @@ def test_the_old_function_call_has_no_id():
 def test_each_line_of_a_data_set_is_a_session():
     line = {"messages": [PROMPT, calling("bash", command="ls")]}
     assert [len(session.actions) for session in sessions_of(line, line)] == [1, 1]
+
+
+def test_items_of_the_responses_api():
+    call = {"type": "function_call", "id": "fc", "call_id": "c", "name": "bash", "arguments": '{"command": "make"}'}
+    output = {"type": "function_call_output", "call_id": "c", "output": "<returncode>2</returncode>"}
+    assert session_of([PROMPT, call, output]).outcomes == [("failed", 2)]
+    usage = {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 40}, "output_tokens": 5}
+    response = {"object": "response", "output": [{"type": "message", "content": [{"text": "Build."}]}, call]}
+    session = session_of({"messages": [PROMPT, response | {"usage": usage}, output]})
+    assert (session.outcomes, session.said[-1], session.tokens) == (
+        [("failed", 2)],
+        ("assistant", "Build."),
+        (60, 40, 5),
+    )

@@ -104,16 +104,16 @@ class _Trajectory:
         ids = [fields.identifier(call.get("tool_call_id")) or f"{step_id}:{n}" for n, call in enumerate(calls)]
         for call_id, call in zip(ids, calls, strict=True):
             yield self._actions.call(call_id, place, call.get("function_name"), call.get("arguments"), self._stamp)
+        notes = fields.mapping(step.get("extra")) if len(calls) == 1 else {}  # a result had no `extra` before 1.7
         for call_id, answer in _paired(ids, fields.objects(fields.mapping(step.get("observation")).get("results"))):
-            yield from self._result(call_id, answer)
+            yield from self._result(call_id, answer, notes | fields.mapping(answer.get("extra")))
 
-    def _result(self, call_id: str, answer: JsonObject) -> Iterator[Event]:
+    def _result(self, call_id: str, answer: JsonObject, extra: JsonObject) -> Iterator[Event]:
         child = next(iter(fields.objects(answer.get("subagent_trajectory_ref"))), {})
-        extra = fields.mapping(answer.get("extra"))
         result = ToolResult(
             call_id=call_id,
             output=answer.get("content"),
-            exit_code=fields.integer(extra.get("exit_code")),
+            exit_code=fields.integer((fields.mapping(extra.get("tool_metadata")) or extra).get("exit_code")),
             child_id=fields.identifier(child.get("trajectory_id")) or fields.identifier(child.get("session_id")),
             **self._stamp,
         )

@@ -40,11 +40,11 @@ class MessageList(Adapter):
         if messages := _messages_in(record):
             conversation = _Conversation(self._next_id(), next(filter(None, map(_time, messages)), None))
             yield from conversation.whole(record, messages)
-        elif _is_message(record):
+        elif _is_message(message := _as_chat(record)):
             if self._loose is None:
                 self._loose = _Conversation(self._next_id(), _time(record))
                 yield self._loose.introduce({})
-            yield from self._loose.message(record)
+            yield from self._loose.message(message)
         else:
             raise UnknownRecord
 
@@ -184,8 +184,23 @@ def _is_message(record: JsonObject) -> bool:
     return record.get("role") in _ROLES and ("content" in record or "tool_calls" in record)
 
 
+def _as_chat(item: JsonObject) -> JsonObject:
+    """In the same lists, OpenAI's Responses API has items with no role."""
+    match item.get("type", item.get("object")):
+        case "function_call" | "custom_tool_call":
+            return {"role": "assistant", "tool_calls": [item | {"id": item.get("call_id")}]}
+        case "function_call_output" | "custom_tool_call_output":
+            return item | {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
+        case "response":
+            parts = [_as_chat(part) for part in fields.objects(item.get("output"))]
+            said = [fields.words(part.get("content")) for part in parts if part.get("type") == "message"]
+            calls = [call for part in parts for call in fields.objects(part.get("tool_calls"))]
+            return item | {"role": "assistant", "content": said, "tool_calls": calls}
+    return item
+
+
 def _messages_in(document: JsonObject) -> list[JsonObject]:
-    lists = (fields.objects(document.get(name)) for name in ("messages", "history"))
+    lists = ([*map(_as_chat, fields.objects(document.get(name)))] for name in ("messages", "history", "input"))
     return next((messages for messages in lists if any(map(_is_message, messages))), [])
 
 

@@ -19,11 +19,13 @@ def codex_usage(counts: Any) -> Usage | None:
 
 
 def api_usage(counts: Any) -> Usage | None:
-    """The `usage` of an OpenAI chat completion or of an Anthropic message."""
+    """The `usage` of an OpenAI chat completion or response, or of an Anthropic message."""
     counts = fields.mapping(counts)
     if "prompt_tokens" in counts:
         cached = fields.mapping(counts.get("prompt_tokens_details")).get("cached_tokens")
         return split_usage(counts["prompt_tokens"], cached, counts.get("completion_tokens"))
+    if details := fields.mapping(counts.get("input_tokens_details")):
+        return split_usage(counts.get("input_tokens"), details.get("cached_tokens"), counts.get("output_tokens"))
     parts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     prompt = sum(fields.count(counts.get(part)) for part in parts)
     return split_usage(prompt, counts.get("cache_read_input_tokens"), counts.get("output_tokens"))
