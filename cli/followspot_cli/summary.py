@@ -1,6 +1,7 @@
 """Sessions as `report` prints them: a line an action, then the files."""
 
 import io
+import os
 import sys
 from collections.abc import Iterable, Iterator
 
@@ -17,22 +18,23 @@ _TEXT_LENGTH = 120
 def show(sessions: Iterable[ReplayedSession]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may not have the agent's characters
-    click.echo("\n\n".join("\n".join(_lines(session)) for session in sessions) or "No sessions.")
+    text = "\n\n".join("\n".join(_lines(session)) for session in sessions)
+    click.echo(text or "No sessions.", color=False if os.environ.get("NO_COLOR") else None)
 
 
 def _lines(session: ReplayedSession) -> Iterator[str]:
-    yield from _heading(session.row)
+    yield from heading(session.row)
     for row in session.feed.values():
         if isinstance(row, ActionRow):
-            yield _action(row, session.row.exit_codes)
+            yield action_line(row, session.row.exit_codes)
         elif _is_prompt(row):
-            yield click.style(f"\n  > {_excerpt(row.text)}", bold=True)
+            yield click.style(f"\n  > {excerpt(row.text)}", bold=True)
     if files := session.files():
         yield click.style(f"\n  Files ({len(files)})", bold=True)
         yield from map(_file, files)
 
 
-def _heading(row: SessionRow) -> Iterator[str]:
+def heading(row: SessionRow) -> Iterator[str]:
     counts = row.counts
     yield click.style(printable(f"{row.title} ({row.id})" if row.title else row.id), bold=True)
     about = (row.agent, row.model, row.cwd, row.parent_id and f"subagent of {row.parent_id}", row.state)
@@ -48,14 +50,14 @@ def _is_prompt(row: MessageRow) -> bool:
     return row.role == "user" and not row.housekeeping
 
 
-def _action(row: ActionRow, exit_codes: bool) -> str:
+def action_line(row: ActionRow, exit_codes: bool) -> str:
     word = "done" if row.status == "ok" else row.status
     status = word if row.exit_code is None else f"exit {row.exit_code}"
     is_unsure = row.status == "pending" or (row.kind == "terminal" and row.exit_code is None and not exit_codes)
     colour = "red" if row.status in RED else "yellow" if is_unsure else "green"
-    what = f"{row.verb.replace('_', ' ')} {_excerpt(row.object or '')}".rstrip()
+    what = f"{row.verb.replace('_', ' ')} {excerpt(row.object or '')}".rstrip()
     line = f"  {click.style(f'{status:<9}', fg=colour)} {what}{_change(row.added, row.removed)}"
-    return f"{line}\n  {'':<9} {click.style(_excerpt(row.error), dim=True)}" if row.error else line
+    return f"{line}\n  {'':<9} {click.style(excerpt(row.error), dim=True)}" if row.error else line
 
 
 def _file(file: FileRow) -> str:
@@ -66,5 +68,5 @@ def _change(added: int, removed: int) -> str:
     return f"  +{added} -{removed}" if added or removed else ""
 
 
-def _excerpt(text: str) -> str:
+def excerpt(text: str) -> str:
     return printable(clip(first_line(text), _TEXT_LENGTH))

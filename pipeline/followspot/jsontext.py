@@ -48,7 +48,8 @@ def parse_prefix(text: str, start: int) -> tuple[Any, int]:
     except RecursionError:
         raise TooDeep from None
     except json.JSONDecodeError as error:
-        raise BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}") from None
+        place = f"column {error.colno}" if error.lineno == 1 else f"its line {error.lineno}, column {error.colno}"
+        raise BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at {place}") from None
     except ValueError:
         raise BadRecord("not valid JSON: a number has too many digits") from None
     _check_depth(value)

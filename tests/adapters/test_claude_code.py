@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tests.adapters.reading import session_of, sessions_of
+from tests.adapters.reading import fold, read, session_of, sessions_of
 from tests.support.claude import SESSION, answer, bash, calls, prompt, record, reply, says, streamed
+from tests.support.events import ndjson
 
 COMMAND = calls("c1", "Bash", {"command": "make"})
 BACKGROUNDED = [COMMAND, answer("c1", "started", {"stdout": "started", "backgroundTaskId": "b1"})]
@@ -166,3 +167,15 @@ def test_the_stream_has_turns_true_tokens_late_codes_and_permission_prompts():
     )
     assert session.outcomes == [("failed", 3), ("pending", None)]
     assert (session.tokens, session.row.counts.turns, session.row.state) == ((10, 0, 80), 2, "waiting")
+
+
+def test_a_forks_copied_history_is_shown_but_neither_alerts_nor_counts_tokens():
+    def at(second):
+        return {"timestamp": f"2026-03-01T10:00:{second}Z"}
+
+    usage = {"input_tokens": 10}
+    copied = [*bash("c1", code=1, **at(10)), says("Red", usage=usage, **at(11))]
+    own = [*bash("c2", code=1, **at(31)), says("Still red", message_id="msg-2", usage=usage, **at(32))]
+    events, _ = read(ndjson(record("queue-operation", operation="enqueue", **at(30)), *copied, *own))
+    assert {event.call_id: event.backfill for event in events if hasattr(event, "call_id")} == {"c1": True, "c2": False}
+    assert fold(events)[0].tokens == (10, 0, 0)

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.adapters.reading import session_of
+from tests.adapters.reading import fold, read, session_of
+from tests.support.events import ndjson
 from tests.support.opencode import export, message, text, tool
 
 TIMED_OUT = "started\n\n<shell_metadata>\nshell tool terminated command after exceeding timeout\n</shell_metadata>"
@@ -15,6 +16,8 @@ def session_with(*parts):
     ("part", "outcomes"),
     [
         (tool("c1", exit=2), [("failed", 2)]),
+        (tool("c1", exit=2.0), [("failed", 2)]),
+        (tool("c1", exit="2"), [("failed", 2)]),
         (tool("c1", output=TIMED_OUT, exit=0), [("ok", 0)]),
         (tool("c1", output=TIMED_OUT, exit=None), [("error", None)]),
         (tool("c1", status="error"), [("error", None)]),
@@ -97,3 +100,11 @@ def test_each_run_of_the_stream_is_a_turn():
     session = session_of(*run(0), *run(1))
     assert [(action["status"], action["turn"]) for action in session.actions.values()] == [("ok", 1), ("failed", 2)]
     assert (session.tokens, session.row.state) == ((14, 200, 16), "idle")
+
+
+def test_a_forks_copied_history_is_shown_but_neither_alerts_nor_counts_tokens():
+    copied, own = (message(f"m{number}", tool(f"c{number}", exit=1), tokens=TOKENS) for number in (1, 2))
+    copied["info"]["time"]["created"] -= 5000
+    events, _ = read(ndjson(export(copied, own, time=own["info"]["time"])))
+    assert {event.call_id: event.backfill for event in events if hasattr(event, "call_id")} == {"c1": True, "c2": False}
+    assert fold(events)[0].tokens == (7, 100, 8)

@@ -115,7 +115,7 @@ def _send(spool: Spool, size: int, shipper: Shipper, retry_for: float) -> None:
                         logger.warning("%s:%d: skipped: %s", skip.file, skip.line, skip.reason)
             if events := [event for stretch in stretches for event in stretch.reading.events]:
                 _ship_patiently(events, shipper, spool, retry_for)
-            advance(sum(stretch.size for stretch in stretches if not stretch.is_stream))
+            advance(sum(stretch.of_file for stretch in stretches))
     if skipped > _SKIPS_SHOWN:
         logger.warning("%d lines were skipped in all", skipped)
 

@@ -7,6 +7,7 @@ from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.claude_results import Results
 from followspot.adapters.claude_thread import Thread
+from followspot.adapters.copies import as_copies, is_copied
 from followspot.events import Event, Message, SessionInfo, ToolProgress, Usage
 from followspot.jsontext import JsonObject, as_object
 
@@ -95,6 +96,7 @@ class ClaudeTranscript(_ClaudeCode):
         self._summaries: dict[str, str] = {}
         self._titles: dict[str, str] = {}
         self._title: str | None = None
+        self._began: float | None = None
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
@@ -120,11 +122,14 @@ class ClaudeTranscript(_ClaudeCode):
         match kind:
             case "user" | "assistant":
                 thread = self._threads.get(child_id or self._session_id) or (yield from self._begin(record, child_id))
-                yield from thread.read(record, self._time)
+                events = thread.read(record, self._time)
+                yield from as_copies(events) if "forkedFrom" in record or is_copied(self._time, self._began) else events
             case "system" | "attachment" | "progress":
                 if known := self._threads.get(child_id or self._session_id):
                     yield from self._aside(kind, record, known)
             case "queue-operation":
+                if not self._threads and self._began is None:  # a fork queues its prompt before it copies history
+                    self._began = self._time
                 yield from self._results.notified(fields.words(record.get("content")), self._time)
             case "ai-title" | "custom-title":
                 self._titles[kind] = fields.words(record.get("aiTitle") or record.get("customTitle"))

@@ -1,10 +1,13 @@
 """Values out of records in which any field may be missing, null or of another type."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from followspot.jsontext import JsonObject
 
+_NUMERAL = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]*)?")
 _LARGEST_NUMBER = 2**48
 _YEAR_10000 = 253_402_300_800
 _MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138, as milliseconds 1973
@@ -30,7 +33,9 @@ def objects(value: Any) -> list[JsonObject]:
 
 
 def integer(value: Any) -> int | None:
-    return value if type(value) is int and abs(value) <= _LARGEST_NUMBER else None
+    """Also from 3.0 and "3", as tools that rewrite JSON leave it."""
+    number = value if type(value) is int else _number(value)
+    return int(number) if number is not None and abs(number) <= _LARGEST_NUMBER and number % 1 == 0 else None
 
 
 def count(value: Any) -> int:
@@ -46,14 +51,15 @@ def words(content: Any) -> str:
 
 def seconds(value: Any) -> float | None:
     """Unix seconds, from RFC 3339 or from Unix seconds or milliseconds. A time with no zone is UTC."""
-    if isinstance(value, str):
-        try:
+    if (number := _number(value)) is not None:
+        number = number / 1000 if number >= _MILLISECONDS_FROM else number
+    elif isinstance(value, str):
+        with suppress(ValueError):
             moment = datetime.fromisoformat(value.upper())
-        except ValueError:
-            return None
-        number = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    elif type(value) in (int, float):
-        number = value / 1000 if value >= _MILLISECONDS_FROM else float(value)
-    else:
-        return None
-    return number if 0 <= number < _YEAR_10000 else None
+            number = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return number if number is not None and 0 <= number < _YEAR_10000 else None
+
+
+def _number(value: Any) -> float | None:
+    is_number = _NUMERAL.fullmatch(value) if isinstance(value, str) else type(value) in (int, float)
+    return float(value) if is_number else None

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.copies import as_copies, is_copied
 from followspot.adapters.opencode_parts import Parts
 from followspot.events import Event, Message, SessionInfo, TurnEnd
 from followspot.jsontext import JsonObject
@@ -55,10 +56,11 @@ class OpenCodeExport(_OpenCode):
         yield from self._describe(parts.session_id, info)
         for message in fields.objects(record["messages"]):
             about, content = fields.mapping(message.get("info")), fields.objects(message.get("parts"))
-            if about.get("role") == "user":
-                yield from parts.prompt(content, _time(about, "created"))
-            else:
-                yield from self._reply(parts, about, content)
+            written = _time(about, "created")
+            events = (
+                parts.prompt(content, written) if about.get("role") == "user" else self._reply(parts, about, content)
+            )
+            yield from as_copies(events) if is_copied(written, _time(info, "created")) else events
 
     def _describe(self, session_id: str, info: JsonObject) -> Iterator[Event]:
         title = fields.text(info.get("title"))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from followspot import limits
 from followspot.errors import FollowspotError
+from followspot.sources.compressed import unpacked_chunks
 from followspot.sources.discovery import Root
 from followspot.sources.formats import no_known_format
 from followspot.sources.reader import Bookmark, reason_of
@@ -31,7 +32,9 @@ class Stretch:
     reading: Reading
     is_stream: bool = False
     size: int = 0
-    """How many bytes of the input it stands for."""
+    """About how much memory it takes."""
+    of_file: int = 0
+    """How many bytes on disk it stands for."""
 
     def skips(self) -> list[Skip]:
         return [Skip(self.file, rejected.line, rejected.reason) for rejected in self.reading.skipped]
@@ -100,13 +103,16 @@ def _file(path: Path, *, patient: bool) -> Iterator[Stretch]:
         while (step := readers.step(order)).more:
             order.bookmark, size = step.bookmark, min(left, _STEP_BYTES)
             left -= size
-            yield Stretch(name, step.reading, size=size)
-        yield Stretch(name, step.reading, size=left)
+            yield Stretch(name, step.reading, size=_STEP_BYTES, of_file=size)
+        yield Stretch(name, step.reading, size=_STEP_BYTES, of_file=left)
         return
-    recording = Recording(path.resolve())
+    recording, position = Recording(path.resolve()), 0
     with path.open("rb") as file:
-        while (chunk := file.read(_STEP_BYTES)) and (patient or not recording.looks_foreign):
-            yield Stretch(name, recording.feed(chunk, status.st_mtime), size=len(chunk))
+        for chunk in unpacked_chunks(file, _STEP_BYTES):
+            before, position = position, file.tell()
+            yield Stretch(name, recording.feed(chunk, status.st_mtime), size=len(chunk), of_file=position - before)
+            if recording.looks_foreign and not patient:
+                break
     yield Stretch(name, _end(path, recording, status.st_mtime))
 
 
