@@ -72,8 +72,8 @@ def action_of(span: Span, session_id: str, call_id: str, model: str | None, erro
     tool = span.text(*_TOOL) or span.name.removeprefix("execute_tool ")
     arguments, output = _arguments(span), _output(span)
     if _is_opencode(span):  # its results are those of its database, which its adapter understands
-        outcome = {"status": "error", "error": error} if error else {**fields.mapping(output), "status": "completed"}
-        state = outcome | {"input": arguments, "time": {"start": span.start, "end": span.end}}
+        state = (fields.mapping(output) or {"output": output}) | {"status": "error" if error else "completed"}
+        state |= {"error": error, "input": arguments, "time": {"start": span.start, "end": span.end}}
         part = {"type": "tool", "callID": call_id, "tool": tool, "state": state}
         yield from Parts(session_id).work(part, model, span.start, whole=True)
         return
@@ -81,16 +81,11 @@ def action_of(span: Span, session_id: str, call_id: str, model: str | None, erro
     call = actions.call(call_id, span.id, tool, arguments, {"session_id": session_id, "time": span.start})
     call.model = model
     yield call
-    yield from actions.result(
-        ToolResult(
-            session_id=session_id,
-            call_id=call_id,
-            time=span.end,
-            output=error if output in (None, "") and error else output,
-            is_error=error is not None,
-            exit_code=fields.integer(span.first(_EXIT_CODE)),
-        )
-    )
+    result = ToolResult(session_id=session_id, call_id=call_id, time=span.end, output=output)
+    result.exit_code = fields.integer(span.first(_EXIT_CODE))
+    if error and output in (None, ""):
+        result.output = error
+    yield from actions.result(result, True if error else None)  # a span that did not fail says nothing of a command
 
 
 def _is_opencode(span: Span) -> bool:

@@ -1,0 +1,1 @@
+"""Installs and removes the hook or plugin of an agent."""

@@ -1,0 +1,30 @@
+"""Installed by `followspot connect claude-code`. Reports permission prompts and session ends, and never fails."""
+
+import json
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
+
+SECONDS = 2
+SENT = ("hook_event_name", "session_id", "agent_id", "tool_use_id")
+LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+
+
+def report(given: bytes, folder: Path) -> None:
+    with suppress(Exception):
+        payload = json.loads(given)
+        if payload["hook_event_name"] == "SessionEnd" and not Path(payload["transcript_path"]).exists():
+            return  # nothing was said, so there is no session to end
+        address, token = ((folder / name).read_text("utf-8-sig").strip() for name in ("address", "ingest-token"))
+        body = json.dumps({name: payload.get(name) for name in SENT}).encode()
+        request = Request(f"{address}/api/v1/hooks/claude-code", body, {"Content-Type": "application/json"})
+        request.add_unredirected_header("Authorization", f"Bearer {token}")
+        build_opener(ProxyHandler({} if request.host.startswith(LOOPBACK) else None)).open(request).close()
+
+
+if __name__ == "__main__":
+    reporting = threading.Thread(target=report, args=[sys.stdin.buffer.read(), Path(sys.argv[1])], daemon=True)
+    reporting.start()
+    reporting.join(SECONDS)

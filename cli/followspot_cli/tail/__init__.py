@@ -1,0 +1,1 @@
+"""Follow, in a terminal."""

@@ -1,0 +1,156 @@
+"""A viewer's link to the server. Once the server has answered, every break is waited out."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, Self
+from urllib.parse import quote, urlencode
+
+import click
+import httpx
+import msgspec
+from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.sync.client import connect
+
+from followspot.errors import FollowspotError, Unavailable
+from followspot.events import ToolResult
+from followspot.fold.status import printed_by
+from followspot.rows import ActionRow, FeedRow, MessageRow, Raw, SessionRow
+from followspot_cli.remote import Remote
+from followspot_cli.terminal import printable
+
+_TIMEOUT = 10
+_TICK = 0.1
+_RETRY_PAUSE = 0.5
+
+
+class Frame(msgspec.Struct):
+    type: str
+    cursor: str | None = None
+    session: SessionRow | None = None
+    actions: list[ActionRow] = []
+    messages: list[MessageRow] = []
+    children: list[SessionRow] = []
+
+    @property
+    def feed(self) -> list[FeedRow]:
+        rows: list[FeedRow] = [*self.actions, *self.messages]
+        return sorted(rows, key=lambda row: row.position)
+
+
+class Link:
+    def __init__(self, remote: Remote) -> None:
+        if not (remote.token.isascii() and remote.token.isprintable()):
+            raise FollowspotError("the token has characters that cannot be sent")
+        self._remote = remote
+        self._http = httpx.Client(headers=remote.headers, timeout=_TIMEOUT, trust_env=not remote.is_local)
+        self._notice = ""
+
+    def __enter__(self) -> Self:
+        """A wrong address or token is an error, and not something to wait for."""
+        self._newest()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def newest_session(self) -> str:
+        while True:
+            with suppress(Unavailable):
+                if sessions := self._newest():
+                    return sessions[0].id
+            self._tell("Waiting for a session.")
+            time.sleep(_RETRY_PAUSE)
+
+    def frames(self, session_id: str, settled_up_to: Callable[[], int | None]) -> Iterator[Frame | None]:
+        """None comes whenever nothing else has for a moment. Rows that a later snapshot skips are fetched."""
+        cursor = None
+        while True:
+            try:
+                for frame in self._connected(session_id, cursor):
+                    if frame is not None and frame.type == "snapshot" and (start := settled_up_to()) is not None:
+                        self._fill(frame, session_id, start)
+                    cursor = frame.cursor if frame else cursor
+                    yield frame
+            except Unavailable:
+                self._tell("The connection is lost. Trying again.")
+                time.sleep(_RETRY_PAUSE)
+
+    def output_of(self, session_id: str, call_id: str) -> str:
+        """What a command printed, or nothing if that cannot be had just now."""
+        try:
+            raw = self._get(f"{_path(session_id)}/actions/{_segment(call_id)}", "raw", Raw)
+        except FollowspotError:
+            return ""
+        return printed_by(ToolResult(session_id=session_id, call_id=call_id, output=raw.result))
+
+    def _connected(self, session_id: str, cursor: str | None) -> Iterator[Frame | None]:
+        url = f"ws{self._remote.url.removeprefix('http')}/api/v1/{_path(session_id)}/live"
+        try:
+            with connect(
+                f"{url}?{urlencode({'after': cursor})}" if cursor else url,
+                additional_headers=self._remote.headers,
+                proxy=None if self._remote.is_local else True,
+                max_size=None,
+                close_timeout=0.2,
+            ) as socket:
+                while True:
+                    try:
+                        yield self._frame_in(socket.recv(_TICK), session_id)
+                    except TimeoutError:
+                        yield None
+        except InvalidStatus as refusal:
+            raise self._refusal(refusal.response.status_code, "no websocket") from None
+        except (OSError, WebSocketException) as error:
+            raise Unavailable(str(error)) from None
+
+    def _frame_in(self, text: str | bytes, session_id: str) -> Frame | None:
+        try:
+            given = msgspec.json.decode(text, type=dict)
+            frame = msgspec.convert(given, Frame) if given.get("type") in ("snapshot", "update") else None
+        except msgspec.DecodeError as error:
+            raise FollowspotError(f"{self._remote.url} sent a frame that this version cannot read: {error}") from None
+        if frame is not None:
+            self._tell("" if frame.session else f"Waiting for the session {session_id}.")
+        return frame
+
+    def _fill(self, snapshot: Frame, session_id: str, start: int) -> None:
+        end = min((row.position for row in snapshot.feed), default=0)
+        for page in range(start, end, 1000):
+            rows = self._get(f"{_path(session_id)}/feed", "feed", list[FeedRow], page=page, limit=min(end - page, 1000))
+            snapshot.actions += (row for row in rows if isinstance(row, ActionRow))
+            snapshot.messages += (row for row in rows if isinstance(row, MessageRow))
+
+    def _newest(self) -> list[SessionRow]:
+        sessions: list[SessionRow] = self._get("sessions", "sessions", list[SessionRow], limit=1)
+        return sessions
+
+    def _get(self, path: str, field: str, shape: Any, **query: int) -> Any:
+        try:
+            answer = self._http.get(f"{self._remote.url}/api/v1/{path}", params=query)
+            if not answer.is_success:
+                raise self._refusal(answer.status_code, answer.text[:200])
+            return msgspec.convert(answer.json()[field], shape)
+        except httpx.HTTPError as error:
+            raise Unavailable(f"cannot reach {self._remote.url}: {str(error) or type(error).__name__}") from None
+        except (ValueError, LookupError, TypeError):
+            raise FollowspotError(f"{self._remote.url} does not answer as followspot does") from None
+
+    def _refusal(self, status: int, words: str) -> FollowspotError:
+        if status == httpx.codes.UNAUTHORIZED:
+            return FollowspotError(f"{self._remote.url} refused the token: check FOLLOWSPOT_TOKEN")
+        return (Unavailable if status >= 500 else FollowspotError)(f"{self._remote.url} answered {status}: {words}")
+
+    def _tell(self, notice: str) -> None:
+        if notice and notice != self._notice:
+            click.echo(printable(notice), err=True)
+        self._notice = notice
+
+
+def _path(session_id: str) -> str:
+    return f"sessions/{_segment(session_id)}"
+
+
+def _segment(identifier: str) -> str:
+    """Dots too, or an id of `..` would be taken for a step up."""
+    return quote(identifier, safe="", errors="replace").replace(".", "%2E")
