@@ -1,0 +1,69 @@
+"""Measures followspot and agentsview on the same transcripts, in about nine minutes.
+
+agentsview is installed from PyPI into a scratch folder, and the run then goes on in a private network (Linux).
+Stages: start (and idle), import, latency (a line to a client and to the screen), long (a session of 5,000 actions).
+Paces: a command every 6 s (sparse), every second (busy), or ten a second (rapid).
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.side_by_side import at_rest, first_import, following, peer
+from benchmarks.side_by_side.comparison import Figure, ProductAt, Stage, print_comparison
+from benchmarks.side_by_side.products import Agentsview, Followspot
+
+_STAGES: dict[str, Stage] = {
+    "start": at_rest.measure,
+    "import": first_import.measure,
+    "latency": following.measure_latency,
+    "long": following.measure_long_session,
+}
+
+
+def main() -> int:
+    options = _parser().parse_args()
+    products: dict[str, ProductAt] = {"followspot": Followspot, "agentsview": partial(Agentsview, options.agentsview)}
+    if options.only:
+        products = {options.only: products[options.only]}
+    with tempfile.TemporaryDirectory(prefix="side-by-side-") as scratch:
+        if "agentsview" in products and not peer.is_isolated():
+            program = (options.agentsview or peer.install(Path(scratch, "peer"))).absolute()
+            return peer.run_isolated([*sys.argv[1:], "--agentsview", str(program)], Path(scratch))
+        _compare(products, Path(scratch), options)
+    return 0
+
+
+def _compare(products: dict[str, ProductAt], scratch: Path, options: argparse.Namespace) -> None:
+    figures: dict[str, list[Figure]] = {name: [] for name in products}
+    for stage in options.stages:
+        for name, product_at in products.items():
+            folder, began = Path(tempfile.mkdtemp(dir=scratch)), time.monotonic()
+            figures[name] += _STAGES[stage](product_at, folder, options)
+            print(f"{stage}: {name} done in {time.monotonic() - began:.0f} s", file=sys.stderr)
+    print_comparison(figures)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks.side_by_side", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--only", choices=["followspot", "agentsview"], help="measure one product")
+    add("--agentsview", type=Path, metavar="PROGRAM", help=f"use this, and do not install {peer.REQUIREMENT}")
+    add("--stages", nargs="+", choices=_STAGES, default=list(_STAGES), help="default: all")
+    add("--paces", nargs="+", choices=following.PACES, default=list(following.PACES), help="default: all")
+    add("--share", type=float, default=1, help="append this share of the usual number of commands (1)")
+    add("--sessions", nargs="+", type=int, default=[60, 200], metavar="N", help="sessions in each import (60 200)")
+    add("--actions", type=int, default=500, metavar="N", help="actions in each imported session (500)")
+    add("--long", type=int, default=5000, metavar="N", help="actions in the long session (5000)")
+    add("--repeats", type=int, default=3, metavar="N", help="starts, and openings of the long session (3)")
+    add("--idle", type=float, default=10, metavar="SECONDS", help="how long to watch it idle (10)")
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,46 @@
+"""What a stage is given and what it gives, and the table of it all."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from benchmarks.figures import milliseconds, print_table
+from benchmarks.side_by_side.products import Product
+
+Unit = Literal["time", "events/s", "MB", "kB", "%"]
+
+
+class Figure(NamedTuple):
+    measure: str
+    value: float
+    unit: Unit
+
+    def __str__(self) -> str:
+        if self.unit == "time":
+            return milliseconds(self.value) if self.value < 1 else f"{self.value:.2f} s"
+        return f"{self.value:,.{1 if self.value < 100 else 0}f} {self.unit}"
+
+
+ProductAt = Callable[[Path], Product]
+"""Makes the product for a home folder."""
+
+Stage = Callable[[ProductAt, Path, Namespace], Iterator[Figure]]
+"""It is given an empty folder of its own. What all products share goes beside that."""
+
+
+def print_comparison(figures: dict[str, list[Figure]]) -> None:
+    """`figures` has a list for each product, followspot's first."""
+    by_measure = [{figure.measure: figure for figure in own} for own in figures.values()]
+    compared = len(figures) > 1
+    rows = []
+    for measure in by_measure[0]:
+        found = [own.get(measure) for own in by_measure]
+        rows.append([measure, *(figure or "not shown" for figure in found), *([_lead(*found)] if compared else [])])
+    print_table(["Measure", *figures, *(["Times better"] if compared else [])], rows)
+
+
+def _lead(ours: Figure, theirs: Figure | None) -> str:
+    if not (theirs and theirs.value and ours.value):
+        return ""
+    return f"{ours.value / theirs.value if ours.unit == 'events/s' else theirs.value / ours.value:,.1f}"
