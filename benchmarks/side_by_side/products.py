@@ -13,6 +13,7 @@ import psutil
 from websockets.exceptions import ConnectionClosed
 
 from benchmarks.figures import verify
+from benchmarks.serving import finished_actions
 from benchmarks.usage import Usage, process_tree, usage_of
 from tests.support.processes import Process, free_port
 from tests.support.server import Server, session_path
@@ -94,7 +95,7 @@ class Followspot(Product):
         return self._server.is_ready()
 
     def _finished_actions(self) -> int:
-        return sum(row["counts"]["actions"] - row["counts"]["pending"] for row in self._server.rows("sessions"))
+        return finished_actions(self._server)
 
 
 class Agentsview(Product):
