@@ -30,6 +30,12 @@ async def get_outline(request: Request) -> Response:
     return json_response({"outline": await services(request).store.outline(request.path_params["session_id"])})
 
 
+async def get_children(request: Request) -> Response:
+    store = services(request).store
+    children = [await store.session(child) for child in await store.children(request.path_params["session_id"])]
+    return json_response({"children": [child for child in children if child]})
+
+
 async def get_rows(request: Request) -> Response:
     """The rows `at` some positions, and each message's Markdown under its position."""
     try:
@@ -146,6 +152,7 @@ _SESSION = "/page/sessions/{session_id:id}"
 
 routes: list[BaseRoute] = [
     Route(_SESSION + "/outline", get_outline),
+    Route(_SESSION + "/children", get_children),
     Route(_SESSION + "/rows", get_rows),
     Route(_SESSION + "/search", search_rows),
     Route(_SESSION + "/action", get_action),

@@ -7,11 +7,12 @@ from typing import Any
 import orjson
 
 from followspot.errors import BadRecord
+from followspot.events import ToolResult
 from followspot.fold import arguments as spelt
 from followspot.fold.detail import diffs_of, raw_of, read_of
 from followspot.fold.paths import resolve
 from followspot.fold.state import Action
-from followspot.fold.status import readable
+from followspot.fold.status import printed_by, readable
 from followspot.jsontext import JsonObject, as_object, as_text, parse
 from followspot.rows import Kind
 from followspot.text import join_lines
@@ -23,6 +24,7 @@ from followspot_ui.render.sheets import Gap, Opening, OutputSheet, Sheet, TextSh
 
 _BODY_ROWS = 800
 _LIST_ITEMS = 500
+_ERROR_WRAPPER = "<tool_use_error></tool_use_error>"
 _STREAMS = ("output", "aggregated_output", "stdout", "stderr")
 
 
@@ -65,7 +67,7 @@ def action_body(action: Action, *, side_by_side: bool = False) -> Body:
     body = None if action.plain else _BUILDERS.get(action.row.kind, _call_and_result)(subject)
     form = "tool" if body is None else action.row.kind
     body = body or _call_and_result(subject)
-    body.facts.update(row=action.row, form=form)
+    body.facts.update(row=action.row, form=form, only_error=_is_only_error(action.row.error, output))
     return body
 
 
@@ -79,6 +81,11 @@ def prose_body(text: str) -> Body:
     if len(text) > markdown.LONGEST:
         return Body(sheets={"prose": TextSheet(text)})
     return Body({"prose": markdown.markdown(text)})
+
+
+def _is_only_error(error: str | None, output: Any) -> bool:
+    """Whether the error, which the header shows, is all that the result says."""
+    return error is not None and readable(output).replace(error, "", 1).strip() in ("", _ERROR_WRAPPER)
 
 
 def _json_or_text(value: Any) -> Sheet:
@@ -101,20 +108,19 @@ def _terminal(subject: _Subject) -> Body | None:
     if command is None:
         return None
     folder = spelt.text(subject.arguments, spelt.FOLDER)
-    output = _printed(subject.output) if action.result else action.progress or ""
+    output = _printed(action.result) if action.result else action.progress or ""
     return Body(
         {"folder": resolve(folder, action.cwd) if folder else action.cwd},
         {"command": TextSheet(command, "bash"), "output": OutputSheet(output)},
     )
 
 
-def _printed(output: Any) -> str:
-    """Some tools wrap what a command printed in an object. JSON that the command itself printed stays whole."""
-    wrapper = as_object(output)
+def _printed(result: ToolResult) -> str:
+    """Some tools answer with an object of streams. JSON that the command itself printed comes as text, and stays."""
+    wrapper = result.output if isinstance(result.output, dict) else {}
     streams = [text for name in _STREAMS if isinstance(text := wrapper.get(name), str)]
-    wrapped = isinstance(output, dict) or not wrapper.keys().isdisjoint(("exit_code", "exitCode", "exit", "metadata"))
-    if not (streams and wrapped):
-        return readable(output)
+    if not streams:
+        return printed_by(result)
     return "\n".join(text.removesuffix("\n") for text in dict.fromkeys(streams) if text)
 
 

@@ -34,7 +34,7 @@ export function sheetOrNote(body, name) {
  * @param {string} title
  */
 export function reply(body, title) {
-  return body.sheets.result?.length > 0 && !body.row.error && card(title, sheetView(body, "result"));
+  return body.sheets.result?.length > 0 && !body.only_error && card(title, sheetView(body, "result"));
 }
 
 /** @param {ActionBody} body */

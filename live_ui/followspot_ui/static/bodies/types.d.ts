@@ -55,6 +55,8 @@ export interface Question {
 export interface ActionBody extends Body {
   row: ActionRow;
   form: Kind;
+  /** The result says nothing but the error, which the frame shows. */
+  only_error: boolean;
   /** The session's folder. */
   cwd?: string | null;
   /** To be called when the person has chosen another layout for diffs. */

@@ -7,6 +7,7 @@ const whole = perLanguage((code) => new Intl.NumberFormat(code));
 const tenths = perLanguage((code) => new Intl.NumberFormat(code, { maximumFractionDigits: 1 }));
 const short = perLanguage((code) => new Intl.NumberFormat(code, { notation: "compact" }));
 const clock = perLanguage((code) => new Intl.DateTimeFormat(code, { timeStyle: "short", hourCycle: "h23" }));
+const date = perLanguage((code) => new Intl.DateTimeFormat(code, { dateStyle: "medium" }));
 const calendar = perLanguage(
   (code) => new Intl.DateTimeFormat(code, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" }),
 );
@@ -21,6 +22,9 @@ export const compactNumber = (n) => short().format(n);
 export const hoursAndMinutes = (time) => formatTime(clock(), time);
 
 /** @param {number} time */
+export const day = (time) => formatTime(date(), time);
+
+/** @param {number} time */
 export const dateAndTime = (time) => formatTime(calendar(), time);
 
 /**
@@ -28,8 +32,8 @@ export const dateAndTime = (time) => formatTime(calendar(), time);
  * @param {number} time
  */
 function formatTime(format, time) {
-  const date = new Date(time * 1000);
-  return Number.isNaN(date.getTime()) ? "" : format.format(date);
+  const moment = new Date(time * 1000);
+  return Number.isNaN(moment.getTime()) ? "" : format.format(moment);
 }
 
 /** @param {number} seconds In its two largest units: "0.4 s", "3 min 5 s", "2 h 10 min". */

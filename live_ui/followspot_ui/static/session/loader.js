@@ -46,6 +46,7 @@ export class Loader {
     }
     if (!store.turns[1] && counts.turns > 0) this.#list("turns", (turns) => store.offerTurns(turns));
     if (store.files.size < counts.files) this.#list("files", (files) => store.offerFiles(files));
+    if (store.children.size > 0) this.#persist(async () => store.offerChildren((await this.#get("children")).children));
   }
 
   /**

@@ -67,6 +67,12 @@ export class SessionStore {
     this.versions.files++;
   }
 
+  /** @param {SessionRow[]} children */
+  offerChildren(children) {
+    for (const child of children) if (!this.children.has(child.id)) this.children.set(child.id, child);
+    this.versions.children++;
+  }
+
   /** @param {number} position */
   actionAt(position) {
     const row = this.rows.get(position);

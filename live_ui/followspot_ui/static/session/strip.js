@@ -7,6 +7,9 @@ import { cellsOf } from "./cells.js";
 import { lookOf } from "./status.js";
 import { t } from "./texts.js";
 
+/** With more turns than this, gaps between them would crowd out the marks. */
+const MOST_GAPS = 40;
+
 /** @param {import("./controller.js").Controller} controller */
 export function createStrip(controller) {
   // The keyboard has j, k and n, which serve it better than hundreds of tab stops would.
@@ -42,7 +45,8 @@ export function createStrip(controller) {
     show(extent, most) {
       const { store, position } = controller;
       const { cells, size, actions, red } = cellsOf(store.marks, extent, most);
-      const turnStarts = size === 1 ? store.turns.flatMap((turn) => turn?.position ?? []) : [];
+      const turnStarts =
+        size === 1 && store.turns.length <= MOST_GAPS ? store.turns.flatMap((turn) => turn?.position ?? []) : [];
       list.show(
         cells.map((cell, index) => ({
           ...cell,

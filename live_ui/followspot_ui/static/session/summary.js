@@ -4,8 +4,9 @@ import { agentText, filePath } from "../lib/agent-text.js";
 import { path } from "../lib/api.js";
 import { stopwatch } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
-import { compactNumber, dateAndTime, duration } from "../lib/format.js";
+import { compactNumber, dateAndTime, day, duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { sessionAddress } from "../lib/router.js";
 import { lineCounts, sessionName, stateBadge } from "../lib/widgets.js";
 import { createStrip } from "./strip.js";
 import { createSubagentMenu } from "./subagents.js";
@@ -46,7 +47,7 @@ export function createSummary(controller) {
       const title = sessionName(session);
       if (changed.name(title, session.state))
         fill(name, h("h1", { title }, agentText(title)), stateBadge(session.state));
-      if (changed.facts(session.agent, session.model, session.cwd, JSON.stringify(session.labels))) {
+      if (changed.facts(session.agent, session.model, session.cwd, session.started, JSON.stringify(session.labels))) {
         fill(facts, factsOf(session));
       }
       if (changed.row(session)) fill(metrics, metricsOf(session));
@@ -60,28 +61,35 @@ export function createSummary(controller) {
 }
 
 /** @param {SessionRow} session */
-function factsOf({ agent, model, cwd, labels }) {
+function factsOf({ agent, model, cwd, labels, started }) {
   return [
     agent && h("li", {}, agentText(agent)),
     model && h("li", {}, agentText(model)),
-    cwd && h("li", { class: "folder" }, filePath(cwd)),
+    started !== null &&
+      h("li", { class: "wide-only", title: t("started", { time: dateAndTime(started) }) }, day(started)),
+    cwd && h("li", { class: "folder wide-only" }, filePath(cwd)),
     Object.entries(labels).map(([name, value]) => h("li", { class: "tag wide-only" }, agentText(`${name}: ${value}`))),
   ];
 }
 
 /** @param {SessionRow} session */
-function metricsOf({ counts, started, updated, state, usage }) {
+function metricsOf({ id, counts, started, updated, state, usage, last_red }) {
   const going = state === "running" || state === "waiting";
   return [
-    started !== null &&
-      h(
-        "li",
-        { title: t("started", { time: dateAndTime(started) }) },
-        going ? stopwatch(started) : duration((updated ?? started) - started),
-      ),
+    started !== null && h("li", {}, going ? stopwatch(started) : duration((updated ?? started) - started)),
     h("li", {}, t("count.turns", { n: counts.turns })),
     h("li", {}, t("count.actions", { n: counts.actions })),
     h("li", { class: counts.red ? "red" : null }, t("count.red", { n: counts.red })),
+    last_red &&
+      h(
+        "li",
+        {},
+        h(
+          "a",
+          { class: "red", href: sessionAddress(id, { action: last_red.id }) },
+          t("count.stillRed", { n: counts.still_red }),
+        ),
+      ),
     h("li", {}, t("count.files", { n: counts.files })),
     h("li", {}, lineCounts(counts)),
     usage &&

@@ -39,7 +39,7 @@ export function createToolbar(controller, signal) {
   const red = h(
     "button",
     { class: "button only-red", title: t("filter.red.hint"), onclick: () => toggleRed(controller) },
-    icon("cross"),
+    icon("warning"),
     h("span", { class: "label" }, t("filter.red")),
   );
   const jumps = [
@@ -50,7 +50,7 @@ export function createToolbar(controller, signal) {
     "button",
     { class: "button follow", title: t("follow.hint"), onclick: () => controller.toggleFollow() },
     icon("follow"),
-    h("span", { class: "label" }, t("follow")),
+    t("follow"),
   );
   const changed = { marks: changeDetector(), kinds: changeDetector(), text: changeDetector() };
 

@@ -77,7 +77,7 @@ export function sessionView(stage, id) {
 }
 
 /**
- * Red while the newest action that has a result is red.
+ * Red while the newest action that has a result is red, or if the agent has stopped with a command still red.
  * @param {import("./store.js").SessionStore} store
  * @returns {import("../shell/tab.js").Mood}
  */
@@ -85,7 +85,8 @@ function moodOf({ session, marks }) {
   if (session?.state === "waiting") return "waiting";
   const settled = marks.findLast((mark) => (actionOf(mark)?.status ?? "pending") !== "pending");
   if (settled && actionOf(settled)?.red) return "red";
-  return session?.state === "running" ? "running" : "idle";
+  if (session?.state === "running") return "running";
+  return session?.counts.still_red ? "red" : "idle";
 }
 
 /**

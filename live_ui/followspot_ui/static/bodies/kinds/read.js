@@ -9,6 +9,7 @@ import { t } from "../texts.js";
  */
 export function read(body) {
   const { path, cwd, lines } = body;
+  if (body.only_error) return null;
   const extent = lines && lines.last >= lines.first && h("span", { class: "aside" }, t("lines", lines));
   return card([filePath(path, cwd), extent], sheetOrNote(body, lines ? "file" : "result"));
 }

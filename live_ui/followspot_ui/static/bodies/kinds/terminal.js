@@ -1,7 +1,8 @@
 import { filePath } from "../../lib/agent-text.js";
-import { h, setAttributes } from "../../lib/dom.js";
+import { h } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
 import { copyButton } from "../copy.js";
+import { note } from "../parts.js";
 import { sheetView } from "../sheet.js";
 import { t } from "../texts.js";
 
@@ -11,8 +12,8 @@ import { t } from "../texts.js";
  */
 export function terminal(body) {
   const { row, folder } = body;
-  const output = body.sheets.output.length > 0 && sheetView(body, "output");
-  if (output) setAttributes(output, { tabindex: 0 });
+  const nothing = note(t(row.status === "pending" ? "output.notYet" : "output.none"));
+  const output = body.sheets.output.length > 0 ? scrolling(sheetView(body, "output")) : nothing;
   return h(
     "section",
     { class: "card terminal", "data-status": row.status },
@@ -23,7 +24,13 @@ export function terminal(body) {
       folder ? filePath(folder) : h("h3", {}, t("folder.unknown")),
       copyButton(body, "command"),
     ),
-    sheetView(body, "command"),
-    output || h("p", { class: "card-note" }, t(row.status === "pending" ? "output.notYet" : "output.none")),
+    scrolling(sheetView(body, "command")),
+    !body.only_error && output,
   );
+}
+
+/** @param {HTMLElement} sheet A sheet that scrolls by itself must be within the keyboard's reach. */
+function scrolling(sheet) {
+  sheet.tabIndex = 0;
+  return sheet;
 }

@@ -1,0 +1,129 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.session_page import (
+    address,
+    expect_following,
+    follow_button,
+    header,
+    lines,
+    query_of,
+    row,
+    rows,
+    selected,
+)
+from tests.support.events import call, message, result, run
+from tests.support.server import session_path
+
+
+def steps(session, start, stop):
+    return [event for n in range(start, stop) for event in run(session, f"c{n}", f"step {n}", output=f"did {n}")]
+
+
+def expect_shown(page, number):
+    expect(selected(page)).to_have_attribute("data-id", f"c{number}")
+    expect(selected(page)).to_be_in_viewport()
+    expect(lines(page, "output")).to_have_text([f"did {number}"])
+
+
+def test_a_page_opened_early_follows_from_the_first_event(visit, server, session_id):
+    page = visit(address(session_id))
+    expect(page.get_by_text("This session has no events yet")).to_be_visible()
+    server.post(message(session_id, "Build it"), call(session_id, "c0", "make"))
+    expect(header(page)).to_contain_text("waiting for a result")
+    expect(page).to_have_title("▶ Build it · followspot")
+
+    server.post(result(session_id, "c0", 2))
+    expect(header(page)).to_contain_text("exit code 2")
+    expect(page).to_have_title("✕ Build it · followspot")
+    expect(page.locator("link[rel=icon]")).to_have_attribute("href", re.compile("red.svg"))
+
+    server.post(*steps(session_id, 1, 80))
+    expect_shown(page, 79)
+    expect_following(page, True)
+    server.post({"type": "tool_progress", "session_id": session_id, "waiting": True})
+    expect(page).to_have_title("⏸ Build it · followspot")
+
+
+def test_picking_pauses_and_the_counter_resumes(visit, server, session_id):
+    server.post(*steps(session_id, 0, 5))
+    page = visit(address(session_id))
+    expect_shown(page, 4)
+    row(page, "c2").click()
+    expect_following(page, False)
+    server.post(*steps(session_id, 5, 65))
+    counter = page.get_by_role("button", name="60 new actions")
+    expect(counter).to_be_visible()
+    expect_shown(page, 2)
+
+    counter.click()
+    expect_shown(page, 64)
+    expect_following(page, True)
+    assert query_of(page) == {}
+
+
+def test_scrolling_back_pauses_and_the_feed_stays_put(visit, server, session_id):
+    server.post(*steps(session_id, 0, 80))
+    page = visit(address(session_id))
+    expect_shown(page, 79)
+    page.locator(".feed").hover()
+    page.mouse.wheel(0, -600)
+    expect_following(page, False)
+    expect(row(page, "c45")).to_be_in_viewport()
+
+    server.post(*steps(session_id, 80, 120))
+    expect(page.get_by_role("button", name="40 new actions")).to_be_visible()
+    expect(row(page, "c45")).to_be_in_viewport()
+    expect(header(page)).to_contain_text("step 79")
+    follow_button(page).click()
+    expect_shown(page, 119)
+
+
+def test_scrolling_in_an_output_does_not_pause(visit, server, session_id):
+    server.post(*run(session_id, "long", output="line\n" * 150 + "the end"))
+    page = visit(address(session_id))
+    expect(lines(page, "output").last).to_be_in_viewport()
+    page.locator('[data-sheet="output"]').hover()
+    page.mouse.wheel(0, -5000)
+    expect(lines(page, "output").first).to_be_in_viewport()
+    server.post(*steps(session_id, 0, 1))
+    expect_shown(page, 0)
+
+
+def test_a_lost_connection_is_shown_and_heals_without_gap_or_reload(visit, own_server, session_id):
+    own_server.start().post(*steps(session_id, 0, 2))
+    page = visit(address(session_id), on=own_server)
+    expect_shown(page, 1)
+    page.evaluate("window.neverReloaded = true")
+
+    own_server.kill()
+    expect(page.get_by_role("status")).to_contain_text("Connection lost")
+    page.context.set_offline(True)
+    own_server.start().post(*steps(session_id, 2, 5))
+    own_server.settled(session_id, actions=5)
+    expect(rows(page)).to_have_count(2)
+
+    page.context.set_offline(False)
+    expect(rows(page)).to_have_text([f"step {number}" for number in range(5)])
+    expect_shown(page, 4)
+    expect(page.get_by_role("status")).to_be_hidden()
+    assert page.evaluate("window.neverReloaded")
+
+
+def test_a_browser_that_is_signed_out_is_told_what_to_do(visit, session_id):
+    page = visit(address(session_id))
+    expect(page.locator(".connection")).to_have_text("Live")
+    page.context.clear_cookies()
+    page.evaluate("dispatchEvent(new Event('offline'))")
+    expect(page.get_by_role("status")).to_contain_text("Open the address that followspot printed")
+
+
+def test_a_session_that_is_deleted_while_open_says_so(visit, server, session_id):
+    server.post(*steps(session_id, 0, 1))
+    page = visit(address(session_id))
+    expect_shown(page, 0)
+    assert server.http.delete(f"/api/v1/{session_path(session_id)}").is_success
+    expect(page.get_by_text("This session is gone")).to_be_visible()
+    server.post(*steps(session_id, 7, 8))
+    expect(rows(page)).to_have_text(["step 7"])
