@@ -1,7 +1,9 @@
 """Sessions under a label of their own, so that a test sees only those on a shared server."""
 
 import json
+import time
 import uuid
+from contextlib import suppress
 
 from tests.support.events import info, message
 from tests.support.server import session_path
@@ -63,8 +65,8 @@ class FleetViewer:
     def names(self):
         return [*map(name_of, self.parts["listing"]["ids"])]
 
-    def receive(self):
-        frame = json.loads(self.socket.recv(30))
+    def receive(self, seconds=30):
+        frame = json.loads(self.socket.recv(seconds))
         self.frames.append(frame)
         self.parts |= frame
         self.sessions |= {row["id"]: row for row in frame.get("sessions", [])}
@@ -72,13 +74,19 @@ class FleetViewer:
         return frame
 
     def until(self, condition):
-        eventually(lambda: (self.frames and condition()) or not self.receive(), "the viewer has it")
-        return self
+        """The condition may ask for a row that has not come."""
+        deadline = time.monotonic() + 30
+        while True:
+            with suppress(KeyError):
+                if condition():
+                    return
+            self.receive(max(0, deadline - time.monotonic()))
 
     def show(self, start, limit, hold=False):
         self.socket.send(json.dumps({"start": start, "limit": limit, "hold": hold}))
 
     def __enter__(self):
+        self.socket.__enter__()
         return self
 
     def __exit__(self, *_):

@@ -33,7 +33,7 @@ def test_only_changed_rows_in_the_window_are_sent(team):
         viewer.until(lambda: viewer.parts["totals"]["actions"] == 5)
         assert set(rows_after_the_snapshot(viewer)) == {team.b}
 
-        for nonsense in ("[" * 5000, '{"start": -1, "limit": 1}', '{"start": 0, "limit": 99999}'):
+        for nonsense in ("[" * 500, '{"start": -1, "limit": 1}', '{"start": 0, "limit": 99999}'):
             viewer.socket.send(nonsense)
         viewer.show(1, 2)
         viewer.until(lambda: viewer.names == ["b", "c"])

@@ -86,6 +86,7 @@ export function alertList(model, repaint, signal) {
     // What is live must not come back as it was, once it has left the live feed.
     for (const id of model.alerts.keys()) older.delete(id);
     const known = new Map([...older, ...model.alerts]);
+    if (nextPage === null && items.some(({ id }) => !known.has(id))) nextPage = "0";
     const sorted = [...known.values()].sort((a, b) => RANKS[toneOf(a)] - RANKS[toneOf(b)] || b.time - a.time);
     if (!held) return sorted;
     const shown = new Set(items.map(({ id }) => id));

@@ -8,7 +8,7 @@ import { t } from "./texts.js";
  */
 export function firstScreen(roots) {
   const server = document.baseURI.replace(/\/$/, "");
-  const event = '{"type":"tool_call","session_id":"hello","call_id":"1","tool":"bash","arguments":{"command":"ls"}}';
+  const event = '{"type":"tool_call","session_id":"hello","call_id":"1","tool":"ls"}';
   const folders = roots.map(({ path, exists }) =>
     h(
       "li",

@@ -1,7 +1,6 @@
 // The list of sessions. It scrolls as if it had them all, and asks the server for those in view.
 
-import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
-import { number } from "../lib/format.js";
+import { changeDetector, h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { WindowedList } from "../lib/windowed-list.js";
 import { watchHold } from "./hold.js";
@@ -31,6 +30,7 @@ export function sessionList(model, onWindow, signal) {
   let wanted = FIRST_WINDOW;
   let canDelete = false;
   let minute = 0;
+  let rowHeight = 0;
   /** @type {Item[]} */
   let items = [];
 
@@ -52,20 +52,15 @@ export function sessionList(model, onWindow, signal) {
   const list = new WindowedList(viewport, {
     key: (/** @type {Item} */ item) => item,
     estimate: (item) => (typeof item === "number" ? rowHeight : HEADING_HEIGHT),
-    watch: (item) =>
-      typeof item === "number"
-        ? [model.sessionAt(item), minute, ...Object.values(placeOf(item))]
-        : [model.listing?.groups[item]],
+    watch: (item) => (typeof item === "number" ? [model.sessionAt(item), minute, ...Object.values(placeOf(item))] : []),
     create(item) {
-      if (typeof item !== "number") return h("h2", { class: "list-heading", "data-group": item });
+      if (typeof item !== "number") return h("h2", { class: "list-heading" }, t(`group.${item}`));
       const row = h("div", { class: "run list-row" });
       painters.set(row, sessionRow(row));
       return row;
     },
     update(row, item) {
-      if (typeof item !== "number") {
-        return fill(row, t(`group.${item}`), " ", h("span", {}, number(model.listing?.groups[item] ?? 0)));
-      }
+      if (typeof item !== "number") return;
       const session = model.sessionAt(item);
       setAttributes(row, { "data-loading": !session });
       if (session) painters.get(row)?.(session, placeOf(item));
@@ -79,7 +74,6 @@ export function sessionList(model, onWindow, signal) {
       want({ start, limit: Math.max(end - start, FIRST_WINDOW.limit) });
     },
   });
-  let rowHeight = 0;
   watchHold(viewport, (hold) => want({ hold }), signal);
 
   return {

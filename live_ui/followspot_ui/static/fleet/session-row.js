@@ -16,6 +16,7 @@ import { t } from "./texts.js";
 /** @typedef {{depth: number, folded: number, canDelete: boolean}} Place */
 
 const DEEPEST_INDENT = 3;
+const NO_VERB = /** @type {const} */ ("called");
 const STATE_ICONS = /** @type {const} */ ({
   running: "dot",
   waiting: "pause",
@@ -42,7 +43,8 @@ export function sessionRow(row) {
     const { id, state, counts } = session;
     const [name, last] = [sessionName(session), session.updated ?? 0];
     setAttributes(row, { "data-session": id, "data-state": state, "data-depth": Math.min(depth, DEEPEST_INDENT) });
-    setAttributes(link.element, { href: sessionAddress(id, { action: session.match?.id }), title: name });
+    const title = [name, session.cwd, ...namesOf(session)].filter(Boolean).join("\n");
+    setAttributes(link.element, { href: sessionAddress(id, { action: session.match?.id }), title });
     sign.show(state, () => icon(STATE_ICONS[state]));
     link.show([name, session.parent_id], () => [
       session.parent_id !== null && [icon("subtask"), h("span", { class: "spoken-only" }, t("subagent"), " ")],
@@ -63,17 +65,20 @@ export function sessionRow(row) {
   };
 }
 
+/** @param {FleetSession} session */
+function namesOf({ agent, cwd, labels: { host, ...labels } }) {
+  return [agent, projectOf(cwd), host, ...Object.entries(labels).map((pair) => pair.join("="))];
+}
+
 /**
  * @param {FleetSession} session
  * @param {number} folded
  */
 function factsOf(session, folded) {
-  const { host, ...labels } = session.labels;
-  const facts = [session.agent, projectOf(session.cwd), host, ...Object.entries(labels).map((pair) => pair.join("="))];
   return [
     h("span", { class: "fact run-state" }, common(`state.${session.state}`)),
     folded > 0 && h("a", { class: "fact", href: addressWith({ parent: session.id }) }, t("folded", { n: folded })),
-    h("span", { class: "fact" }, factList(facts)),
+    factList(namesOf(session)),
   ];
 }
 
@@ -82,7 +87,9 @@ function doingOf({ match, doing, cwd, state }) {
   if (match) return [h("span", { class: "run-found" }, t("found")), actionTitle(match, cwd)];
   if (!doing) return null;
   const isUnderWay = doing.status === "pending" && state !== "ended" && state !== "idle";
-  return [actionTitle(doing, cwd), isUnderWay && stopwatch(doing.time)];
+  // The verbs are in the past tense, and "Ran" must not be said of a command that waits for permission.
+  const action = state === "waiting" && isUnderWay && doing.object ? { ...doing, verb: NO_VERB } : doing;
+  return [actionTitle(action, cwd), isUnderWay && stopwatch(doing.time)];
 }
 
 /** @param {FleetSession} session */

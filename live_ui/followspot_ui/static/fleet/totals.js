@@ -2,6 +2,7 @@
 
 import { h, setAttributes } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
 import { currentQuery } from "../lib/router.js";
 import { addressWith, cleared, currentTab, isFiltered, STANDING } from "./query.js";
 import { t } from "./texts.js";
@@ -42,9 +43,18 @@ export function totalTiles() {
 }
 
 export function tabs() {
+  const trouble = h(
+    "span",
+    { class: "tab-trouble", role: "img", "aria-label": t("delivery.trouble") },
+    icon("warning"),
+  );
   const links = /** @type {const} */ (["sessions", "red", "alerts"]).map((name) => {
     const count = h("span", { class: "tab-count" });
-    return { name, count, link: h("a", { "data-tab": name }, t(`tab.${name}`), " ", count) };
+    return {
+      name,
+      count,
+      link: h("a", { "data-tab": name }, t(`tab.${name}`), " ", count, name === "alerts" && [" ", trouble]),
+    };
   });
   return {
     element: h(
@@ -53,7 +63,8 @@ export function tabs() {
       links.map(({ link }) => link),
     ),
     /** @param {FleetModel} model */
-    paint({ totals, firing }) {
+    paint({ totals, firing, destinations }) {
+      trouble.hidden = !destinations.some(({ error }) => error);
       // With these filters the total is not the length of the list.
       const counts = { sessions: 0, red: isFiltered(["q", ...STANDING]) ? 0 : totals?.red, alerts: firing };
       for (const { name, count, link } of links) {

@@ -1,0 +1,177 @@
+"""The fleet page: sessions, filters and red actions."""
+
+import re
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.fleet.crowd import Crowd
+from tests.fleet.team import Team, asks_permission, turn_end
+from tests.support.events import call, info, message, run, use
+from tests.support.waiting import eventually
+
+MARKUP = '<img src="http://127.0.0.1:9/x" onerror="alert(1)"><b>bold</b>'
+
+
+@pytest.fixture
+def team(server):
+    return Team(server)
+
+
+@pytest.fixture(scope="module")
+def shop(server):
+    """Tests only look at it."""
+    team = Team(server)
+    edit = use(team.fixed, "e", "edit", {"file_path": "cart.py", "old_string": "a\n", "new_string": "b\nc\n"})
+    reply = message(team.fixed, "On it", "assistant", usage={"input": 9000, "cached": 2000, "output": 1000})
+    facts = {"agent": "codex", "cwd": "/srv/shop", "labels": {"host": "ci-1"}}
+    team.add(team.asking, call(team.asking, "1", "rm -r build"), asks_permission(team.asking), title="Asking")
+    team.add(team.red, *run(team.red, "1", "make lint", 2), turn_end(team.red), title="Left red")
+    team.add(
+        team.fixed, *run(team.fixed, "1", exit_code=1), *edit, reply, *run(team.fixed, "2"), title="Fixed", **facts
+    )
+    team.add(team.child, *run(team.child, "1", "git log"), title="Child", parent_id=team.fixed)
+    return team
+
+
+def names(page):
+    return page.locator("[data-session] .run-name")
+
+
+def row(page, session):
+    return page.locator(f'[data-session="{session}"]')
+
+
+def test_a_row_says_how_its_session_is_doing(visit, shop, serious_faults):
+    page = visit(f"/?label={shop.label}")
+    expect(names(page)).to_have_text(["Asking", "Left red", "Fixed", "Subagent: Child"])
+    expect(page.locator(".list-heading")).to_have_text(["Need a person", "Running"])
+    expect(page.locator(".tile")).to_have_text(["2 Need a person", "2 Running", "1 Still red", "4 Sessions"])
+    expect(page).to_have_title("⏸ 2 need a person · followspot")
+    expect(row(page, shop.asking)).to_contain_text("waiting for a person")
+    for fact in ("codex", "shop", "ci-1", "Ran pytest", "1 red, since fixed", "1 file +2 −1", "12K tokens"):
+        expect(row(page, shop.fixed)).to_contain_text(fact)
+    expect(row(page, shop.fixed).get_by_role("img")).to_have_accessible_name("Latest actions: 3, red: 1")
+    expect(page.locator(".chart svg")).to_have_accessible_name(re.compile(r"[1-9]\d* red"))
+    assert serious_faults(page) == []
+
+    row(page, shop.red).get_by_role("link", name="still red").click()
+    expect(page).to_have_url(re.compile(r"%2Fred\?action=1$"))
+    page.go_back()
+    expect(names(page)).to_have_count(4)
+
+
+def test_filters_and_search_live_in_the_address(visit, shop):
+    page = visit(f"/?label={shop.label}")
+    page.get_by_role("link", name="2 Running").click()
+    expect(names(page)).to_have_text(["Fixed", "Subagent: Child"])
+    page.get_by_label("Agent", exact=True).select_option("codex")
+    expect(names(page)).to_have_text(["Fixed"])
+    page.get_by_role("searchbox").fill("shop/cart.py")
+    expect(row(page, shop.fixed)).to_contain_text("FoundEdited cart.py")
+    expect(page).to_have_url(re.compile(r"state=running&agent=codex&q=shop%2Fcart.py$"))
+    page.reload()
+    expect(names(page)).to_have_attribute("href", re.compile(r"\?action=e$"))
+    page.get_by_role("searchbox").fill("nowhere")
+    expect(page.get_by_text("No session matches")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("")
+    page.go_back()
+    expect(names(page)).to_have_count(2)
+
+    page.goto(shop.server.url + "/?state=asleep")
+    expect(page.get_by_text("state must be one of")).to_be_visible()
+    page.get_by_role("link", name="Show all sessions").click()
+    expect(names(page).first).to_be_visible()
+
+
+def test_keys_walk_the_rows(visit, shop):
+    page = visit(f"/?label={shop.label}")
+    expect(names(page)).to_have_count(4)
+    for key in "jjjk":
+        page.keyboard.press(key)
+    expect(names(page).nth(1)).to_be_focused()
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_on_a_dark_russian_phone_nothing_is_cut_off(visit, shop, serious_faults):
+    page = visit(f"/?label={shop.label}", phone=True, locale="ru-RU", color_scheme="dark")
+    expect(row(page, shop.fixed)).to_contain_text("1 красное, исправлено")
+    page.get_by_role("button", name="Фильтры").tap()
+    for control in page.locator(":is(.fleet-summary, .fleet-bar) :is(a, button, select):visible").all():
+        expect(control).to_be_in_viewport(ratio=0.99)
+    assert serious_faults(page) == []
+    page.get_by_role("link", name="Красные 2").tap()
+    expect(page.locator(".red-status")).to_have_text(["код выхода 1", "код выхода 2"])
+    assert serious_faults(page) == []
+
+
+def test_rows_do_not_move_under_the_pointer(visit, team):
+    for name in ("b", "a"):
+        team.add(getattr(team, name), *run(getattr(team, name), "1"), title=name)
+    page, heard = visit("/healthz"), []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda text: heard.append(text)))
+    page.goto(team.server.page_url(f"/?label={team.label}"))
+    row(page, team.a).hover()
+    eventually(lambda: page.title() and '"hold":true' in heard[-1], "the page asks to hold")
+    place = row(page, team.a).bounding_box()
+    team.post(call(team.b, "2"), asks_permission(team.b))
+    team.add(team.c, *run(team.c, "1"), title="c")
+    expect(row(page, team.b)).to_contain_text("waiting for a person")
+    expect(names(page)).to_have_text(["a", "b", "c"])
+    assert row(page, team.a).bounding_box() == place
+    expect(page.get_by_text("The order is held")).to_be_visible()
+    page.mouse.move(5, 5)
+    expect(names(page)).to_have_text(["b", "c", "a"])
+
+
+def test_red_actions_are_live_and_agent_text_is_inert(visit, team):
+    team.add(
+        team.a, *run(team.a, "1", MARKUP, 3), title=MARKUP, agent=MARKUP, cwd="/x/<b>", labels={MARKUP: "\x1b[31m"}
+    )
+    page = visit(f"/?label={team.label}")
+    expect(names(page)).to_have_text(MARKUP)
+    expect(page.locator(".fleet :is(img, b)")).to_have_count(0)
+    page.get_by_role("link", name="Red actions 1").click()
+    expect(page.locator(".red-action")).to_contain_text([MARKUP])
+    team.post(*run(team.a, "2", "make", 2))
+    expect(page.locator(".red-status")).to_have_text(["exit code 2", "exit code 3"])
+    expect(page.locator(".fleet :is(img, b)")).to_have_count(0)
+    page.locator(".red-action").first.click()
+    expect(page).to_have_url(re.compile(r"\?action=2$"))
+
+
+def test_deleting_asks_first(visit, team):
+    team.add(team.a, title="Keep")
+    team.add(team.b, title="Drop")
+    page = visit(f"/?label={team.label}")
+    for session, answer in ((team.a, "Cancel"), (team.b, "Delete")):
+        row(page, session).get_by_role("button", name="Delete session").click()
+        page.get_by_role("dialog").get_by_role("button", name=answer).click()
+    expect(names(page)).to_have_text(["Keep"])
+    assert team.names() == ["a"]
+
+
+def test_from_no_sessions_to_many_and_over_a_restart(visit, own_server, tmp_path, serious_faults):
+    (watched := tmp_path / "recordings").mkdir()
+    own_server.start("--watch", watched)
+    page = visit("/", on=own_server)
+    expect(page.locator(".first-screen")).to_contain_text(str(watched))
+    expect(page.locator(".first-screen")).to_contain_text(f"{own_server.url}/api/v1/events")
+    assert serious_faults(page) == []
+
+    crowd, now = Crowd(), time.time()
+    own_server.post(*(event for n in range(1000) for event in crowd.opening(f"s{n}", now - n / 1000)))
+    expect(page.locator("[data-total=running]")).to_have_text("1,000 Running")
+    page.wait_for_function("() => document.querySelector('.runs').scrollHeight > 54_000")
+    page.locator(".runs").evaluate("(list) => list.scrollTo(0, list.scrollHeight)")
+    expect(row(page, "s999")).to_be_in_viewport()
+    assert page.locator(".run").count() < 40
+
+    own_server.stop()
+    expect(page.get_by_text("Connection lost")).to_be_visible()
+    own_server.start()
+    own_server.post(info("s999", title="Renamed"))
+    expect(row(page, "s999")).to_contain_text("Renamed")

@@ -1,0 +1,110 @@
+"""The fleet page: alerts, and what the server says of itself."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.fleet.team import Team, turn_end
+from tests.support.events import message, run
+from tests.support.processes import RedisServer, free_port
+from tests.support.server import Server
+
+VIEW_TOKEN = "view-token-0123456789abcdef"
+RECORD_NOTIFICATIONS = """
+window.shown = [];
+window.Notification = class {
+  static permission = "default";
+  static async requestPermission() { this.permission = "granted"; }
+  constructor(title, {body}) { shown.push(Object.assign(this, {title, body})); }
+  close() {}
+};"""
+
+
+@pytest.fixture(scope="module")
+def redis(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as own:
+        yield own.start()
+
+
+@pytest.fixture(scope="module")
+def alerting(tmp_path_factory, redis):
+    """Its one destination does not answer."""
+    with Server(tmp_path_factory.mktemp("home")) as server:
+        flags = ["--redis", redis.url, "--notify", f"http://127.0.0.1:{free_port()}/hook"]
+        yield server.start(*flags, FOLLOWSPOT_VIEW_TOKEN=VIEW_TOKEN)
+
+
+@pytest.fixture
+def team(alerting):
+    return Team(alerting)
+
+
+def alert(page, session, headline="Command failed"):
+    return page.locator(".alert", has_text=session).filter(has_text=headline)
+
+
+def test_an_alert_is_acknowledged_muted_and_resolved(visit, team, serious_faults):
+    page = visit("/", on=team.server)
+    words = message(team.a, "<b>All</b> tests pass.", "assistant")
+    team.add(team.a, *run(team.a, "1", "pytest -q", 1), words, turn_end(team.a))
+    expect(alert(page, team.a, "Ended while red")).to_contain_text("<b>All</b> tests pass.")
+    failed = alert(page, team.a)
+    expect(failed.get_by_role("link")).to_have_attribute("href", re.compile(r"%2Fa\?action=1$"))
+    expect(failed).to_contain_text("Not delivered to")
+    expect(page.locator(".deliveries")).to_contain_text("Notices do not reach")
+    assert serious_faults(page) == []
+
+    failed.get_by_role("button", name="Acknowledge").click()
+    expect(failed).to_contain_text("acknowledged")
+    expect(failed.get_by_role("button", name="Acknowledge")).to_be_focused()
+    failed.get_by_role("button", name="Mute this session").click()
+    expect(alert(page, team.a, "Ended while red")).to_contain_text("muted")
+    stored = {row["rule"]: row for row in team.server.rows("alerts", session=team.a)}["red_exit"]
+    assert (stored["acknowledged"], stored["muted"]) == (True, True)
+    team.post(*run(team.a, "2", "pytest -q"))
+    expect(failed).to_contain_text("resolved")
+
+
+def test_notifications_are_opt_in_and_a_storm_becomes_one(visit, team):
+    page = visit("/?view=alerts", on=team.server)
+    page.evaluate(RECORD_NOTIFICATIONS + "null")
+    team.add(team.unasked, *run(team.unasked, "1", "make", 2))
+    expect(alert(page, team.unasked)).to_be_visible()
+    page.get_by_role("button", name="Notify me").click()
+    expect(page.get_by_role("button", name="Notify me")).to_have_attribute("aria-pressed", "true")
+    team.add(team.a, *run(team.a, "1", "make", 2))
+    expect(alert(page, team.a)).to_be_attached()
+    assert page.evaluate("shown.map(({title, body}) => [title, body])") == [
+        ["Command failed · exit code 2", f"make\n{team.a}"]
+    ]
+
+    team.server.post(*(event for n in range(130) for event in run(f"storm-{n}", "1", "make", 2)))
+    expect(page.locator(".alerts-count")).to_have_text(re.compile(r"13\d firing"))
+    assert page.evaluate("shown.filter(({body}) => body).length") <= 3
+    assert re.fullmatch(r"\d+ new alerts", page.evaluate("shown.at(-1).title"))
+    page.get_by_role("button", name="Show older alerts").click()
+    expect(page.get_by_role("button", name="Show older alerts")).to_be_hidden()
+    assert page.locator(".alert").count() < 40
+    page.evaluate("shown[0].onclick()")
+    expect(page).to_have_url(re.compile(r"%2Fa\?action=1$"))
+
+
+def test_a_viewer_gets_no_buttons_and_hears_of_retention_and_trouble(visit, team, redis):
+    team.add(team.a, *run(team.a, "1", "make", 2))
+    redis.client.hset("followspot:swept", mapping={"by_age": 1, "by_budget": 12})
+    page = visit("/healthz", on=team.server)
+    page.goto(f"{team.server.url}/?label={team.label}&token={VIEW_TOKEN}")
+    for note in ("1 session older than 30 d was removed.", "12 idle sessions were removed", "may only view"):
+        expect(page.locator(".fleet-footer")).to_contain_text(note)
+    expect(alert(page, team.a)).to_be_visible()
+    expect(page.locator("[data-session]")).to_have_count(1)
+    expect(page.locator(":is(.run, .alert) button")).to_have_count(0)
+
+    redis.client.config_set("maxmemory", 1)
+    try:
+        page.reload()
+        expect(page.locator(".fleet-trouble")).to_contain_text("Redis is out of memory")
+        expect(page.locator("[data-session]")).to_have_count(1)
+    finally:
+        redis.client.config_set("maxmemory", 0)
