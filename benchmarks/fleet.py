@@ -2,18 +2,15 @@
 
 import argparse
 import itertools
-import json
-import os
-import statistics
-import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
+from benchmarks.figures import milliseconds, percentile, print_table, verify
+from benchmarks.serving import scratch_server
+from benchmarks.usage import own_and_redis_usage
 from tests.browser.chromium import chromium
 from tests.fleet.crowd import Crowd
-from tests.support.server import Server
 from tests.support.waiting import eventually
 
 _WEEK = 7 * 24 * 60 * 60
@@ -40,6 +37,7 @@ def populate(server, crowd, sessions, live, actions):
         server.post(*batch)
         eventually(lambda: server.get("status")["backlog"] < 2000, "the worker keeps up", 300)
     eventually(lambda: server.get("status")["backlog"] == 0, "all is folded", 300)
+    verify("Sessions", server.get("status")["sessions"], sessions)
 
 
 @contextmanager
@@ -62,31 +60,26 @@ def working(server, crowd, live, actions_a_second):
         thread.join()
 
 
-def milliseconds(server, path, **query):
+def timed(server, path, **query):
     began = time.perf_counter()
     server.get(path, **query)
-    return round((time.perf_counter() - began) * 1000)
+    return milliseconds(time.perf_counter() - began)
 
 
-def cpu_seconds(server):
-    fields = Path(f"/proc/{server.popen.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def resident_mb(server):
-    return round(int(Path(f"/proc/{server.popen.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6)
+def own_usage(server):
+    return own_and_redis_usage(server.popen.pid)[0]
 
 
 def routes(server):
-    return {
-        "plain list, ms": milliseconds(server, "sessions"),
-        "resident before anyone looks, MB": resident_mb(server),
-        "first list by attention, ms": milliseconds(server, "sessions", sort="attention"),
-        "resident after, MB": resident_mb(server),
-        "then a filter, ms": milliseconds(server, "sessions", agent="codex", red="still"),
-        "then a search, ms": milliseconds(server, "sessions", q="cargo test"),
-        "red actions, ms": milliseconds(server, "red-actions"),
-    }
+    return [
+        ("The plain list", timed(server, "sessions")),
+        ("Memory before anyone looks", f"{own_usage(server).memory_mb:.0f} MB"),
+        ("The first list by attention, which loads all rows", timed(server, "sessions", sort="attention")),
+        ("Memory after", f"{own_usage(server).memory_mb:.0f} MB"),
+        ("Then a filter", timed(server, "sessions", agent="codex", red="still")),
+        ("Then a search", timed(server, "sessions", q="cargo test")),
+        ("Red actions", timed(server, "red-actions")),
+    ]
 
 
 def viewers(server, count, seconds):
@@ -95,18 +88,16 @@ def viewers(server, count, seconds):
         sockets = [stack.enter_context(server.websocket("live?sort=attention&limit=40")) for _ in range(count)]
         for socket in sockets:
             socket.recv(60)
-        frames, cpu_before, began = [], cpu_seconds(server), time.monotonic()
+        frames, cpu_before, began = [], own_usage(server).cpu, time.monotonic()
         while time.monotonic() < began + seconds:
             time.sleep(0.05)
             for socket in sockets:
                 with suppress(TimeoutError):
                     frames.append(len(socket.recv(0)))
         took = time.monotonic() - began
-        figures = {"server CPU, %": round(100 * (cpu_seconds(server) - cpu_before) / took)}
-    if count:
-        figures["frames/s each"] = round(len(frames) / count / took, 1)
-        figures["kB/s each"] = round(sum(frames) / count / took / 1000, 1)
-    return figures
+        cpu = (own_usage(server).cpu - cpu_before) / took
+    viewer_seconds = max(count, 1) * took
+    return f"{cpu:.0%}", f"{len(frames) / viewer_seconds:.1f}", f"{sum(frames) / viewer_seconds / 1000:.1f}"
 
 
 def page_figures(server, seconds):
@@ -117,12 +108,11 @@ def page_figures(server, seconds):
         page.locator("[data-session]").first.wait_for()
         opened = time.perf_counter() - began
         gaps = page.evaluate(_SCROLL_AND_TIME_FRAMES, seconds)
-        return {
-            "first rows, ms": round(opened * 1000),
-            "frame while scrolling, p50 ms": round(statistics.median(gaps), 1),
-            "frame while scrolling, p95 ms": round(statistics.quantiles(gaps, n=20)[-1], 1),
-            "elements": page.evaluate("document.querySelectorAll('*').length"),
-        }
+        return [
+            ("To the first rows", milliseconds(opened)),
+            *((f"A frame while scrolling, p{rank}", milliseconds(percentile(gaps, rank) / 1000)) for rank in (50, 95)),
+            ("Elements", page.evaluate("document.querySelectorAll('*').length")),
+        ]
 
 
 def main():
@@ -130,15 +120,16 @@ def main():
     for name, default in {"sessions": 10_000, "live": 1000, "actions": 20, "seconds": 8}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     size, crowd = parser.parse_args(), Crowd()
-    with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server:
+    with scratch_server() as server:
         populate(server.start(), crowd, size.sessions, size.live, size.actions)
-        figures = {"routes": routes(server)}
+        print_table(["Routes", "Figure"], routes(server))
+        rows = []
         for rate, count in ((200, 0), (200, 1), (200, 100), (1000, 1)):
             with working(server, crowd, size.live, rate):
-                figures[f"{rate} actions/s, {count} viewers"] = viewers(server, count, size.seconds)
+                rows.append((rate, count, *viewers(server, count, size.seconds)))
+        print_table(["Actions/s offered", "Viewers", "CPU without Redis", "Frames/s each", "kB/s each, unpacked"], rows)
         with working(server, crowd, size.live, 200):
-            figures["page at 200 actions/s"] = page_figures(server, size.seconds)
-    print(json.dumps(figures | {"load average": os.getloadavg()[0]}, indent=2))
+            print_table(["The page at 200 actions/s", "Figure"], page_figures(server, size.seconds))
 
 
 if __name__ == "__main__":

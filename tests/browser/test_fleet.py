@@ -26,7 +26,8 @@ def shop(server):
     edit = use(team.fixed, "e", "edit", {"file_path": "cart.py", "old_string": "a\n", "new_string": "b\nc\n"})
     reply = message(team.fixed, "On it", "assistant", usage={"input": 9000, "cached": 2000, "output": 1000})
     facts = {"agent": "codex", "cwd": "/srv/shop", "labels": {"host": "ci-1"}}
-    team.add(team.asking, call(team.asking, "1", "rm -r build"), asks_permission(team.asking), title="Asking")
+    refused = use(team.asking, "0", "bash", {"command": "rm -r src"}, "No", is_error=True, refused=True)
+    team.add(team.asking, *refused, call(team.asking, "1", "rm -r build"), asks_permission(team.asking), title="Asking")
     team.add(team.red, *run(team.red, "1", "make lint", 2), turn_end(team.red), title="Left red")
     team.add(
         team.fixed, *run(team.fixed, "1", exit_code=1), *edit, reply, *run(team.fixed, "2"), title="Fixed", **facts
@@ -50,6 +51,8 @@ def test_a_row_says_how_its_session_is_doing(visit, shop, serious_faults):
     expect(page.locator(".tile")).to_have_text(["2 Need a person", "2 Running", "1 Still red", "4 Sessions"])
     expect(page).to_have_title("⏸ 2 need a person · followspot")
     expect(row(page, shop.asking)).to_contain_text("waiting for a person")
+    expect(row(page, shop.asking).locator(".run-redness")).to_have_text("1 error or refusal")
+    expect(row(page, shop.asking).locator(".action-title")).to_have_text("rm -r build")
     for fact in ("codex", "shop", "ci-1", "Ran pytest", "1 red, since fixed", "1 file +2 −1", "12K tokens"):
         expect(row(page, shop.fixed)).to_contain_text(fact)
     expect(row(page, shop.fixed).get_by_role("img")).to_have_accessible_name("Latest actions: 3, red: 1")
@@ -103,8 +106,8 @@ def test_on_a_dark_russian_phone_nothing_is_cut_off(visit, shop, serious_faults)
     for control in page.locator(":is(.fleet-summary, .fleet-bar) :is(a, button, select):visible").all():
         expect(control).to_be_in_viewport(ratio=0.99)
     assert serious_faults(page) == []
-    page.get_by_role("link", name="Красные 2").tap()
-    expect(page.locator(".red-status")).to_have_text(["код выхода 1", "код выхода 2"])
+    page.get_by_role("link", name="Красные 3").tap()
+    expect(page.locator(".red-status")).to_have_text(["код выхода 1", "код выхода 2", "отказано"])
     assert serious_faults(page) == []
 
 

@@ -13,7 +13,7 @@ from followspot.fleet.search import Search
 from followspot.store.connection import Connection
 
 _STEP = 200  # sessions examined between two turns of the event loop
-_REST_PER_SORT = 50  # so that sorting takes a fiftieth of a core, however large the fleet
+_REST_PER_SORT = 25  # so that sorting takes at most 4% of a core, however large the fleet
 
 
 class Selection:

@@ -52,7 +52,9 @@ export function sessionRow(row) {
     ]);
     facts.show([id, state, session.agent, session.cwd, session.labels, folded], () => factsOf(session, folded));
     doing.show([session.doing, session.match, state], () => doingOf(session));
-    redness.show([id, session.last_red, counts.still_red, counts.red], () => rednessOf(session));
+    redness.show([id, session.last_red, counts.still_red, counts.red, !session.last_red && session.marks], () =>
+      rednessOf(session),
+    );
     marks.show(session.marks, () => strip(session.marks));
     actions.show(counts.actions, () => t("actions", { n: counts.actions }));
     lines.show([counts.files, counts.added, counts.removed], () => filesOf(counts));
@@ -93,10 +95,13 @@ function doingOf({ match, doing, cwd, state }) {
 }
 
 /** @param {FleetSession} session */
-function rednessOf({ id, last_red: last, counts }) {
+function rednessOf({ id, last_red: last, counts, marks }) {
+  if (!counts.red) return null;
   if (!last) {
-    const fixed = h("span", { class: "fixed", title: t("fixed.hint") }, icon("check"), t("fixed", { n: counts.red }));
-    return counts.red > 0 && fixed;
+    // Nothing fixes a tool's error or a refusal, so where there were only those, no fix is claimed.
+    const n = [...marks].filter((mark) => actionOf(mark)?.status === "error").length;
+    if (n === counts.red) return h("span", {}, icon("dash"), t("errors", { n }));
+    return h("span", { class: "fixed", title: t("fixed.hint") }, icon("check"), t("fixed", { n: counts.red }));
   }
   const code = last.exit_code === null ? null : common("status.exit", { code: String(last.exit_code) });
   return h(
