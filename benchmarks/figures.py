@@ -27,6 +27,10 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1000:,.{1 if seconds < 0.1 else 0}f} ms"
 
 
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:,.0f} µs"
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """With the machine and its load below it: on a busy machine, times mean little."""
     for row in (header, ["---"] * len(header), *rows):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import uvloop
 
 from benchmarks.audience import audience_of
-from benchmarks.figures import milliseconds, print_table, verify
+from benchmarks.figures import microseconds, milliseconds, print_table, verify
 from benchmarks.senders import Senders, ndjson
 from benchmarks.serving import finished_actions, scratch_server, wait_until_folded
 from benchmarks.usage import own_and_redis_usage
@@ -65,10 +65,10 @@ def _measure(server: Server, case: Case, probes: int) -> dict[str, str]:
     return {
         "An event, as posted": f"{sent_bytes / events:,.0f} B",
         "One at a time: POST to viewer, p50": milliseconds(statistics.median(delays)),
-        "One at a time: followspot's CPU": _microseconds((own.cpu - own_full.cpu) / len(delays)),
-        "One at a time: Redis's CPU": _microseconds((redis.cpu - redis_full.cpu) / len(delays)),
+        "One at a time: followspot's CPU": microseconds((own.cpu - own_full.cpu) / len(delays)),
+        "One at a time: Redis's CPU": microseconds((redis.cpu - redis_full.cpu) / len(delays)),
         "One at a time: bytes to the viewer": f"{frame_bytes / len(delays):,.0f} B",
-        "In bulk: CPU of both for an event": _microseconds(filling_cpu / events),
+        "In bulk: CPU of both for an event": microseconds(filling_cpu / events),
         "Redis's data for an event": f"{(full_bytes - empty_bytes) / events:,.0f} B",
         "Redis's memory in all": f"{redis.memory_mb:,.0f} MB",
         "followspot's memory in all": f"{own.memory_mb:,.0f} MB",
@@ -111,10 +111,6 @@ async def _probe(server: Server, events: Iterator[Event]) -> tuple[list[float], 
 
 def _redis_bytes(server: Server) -> int:
     return server.get("status")["redis_bytes"]
-
-
-def _microseconds(seconds: float) -> str:
-    return f"{seconds * 1e6:,.0f} µs"
 
 
 def _parser() -> argparse.ArgumentParser:

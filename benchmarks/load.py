@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import uvloop
 
 from benchmarks.audience import audience_of
-from benchmarks.figures import WorkNotDone, milliseconds, percentile, print_table, verify
+from benchmarks.figures import WorkNotDone, microseconds, milliseconds, percentile, print_table, verify
 from benchmarks.senders import Crowd, Senders, schedule
 from benchmarks.serving import finished_actions, scratch_server, wait_until_folded
 from benchmarks.transcripts import Transcript, write_history
@@ -33,9 +33,10 @@ def main() -> None:
                 rows.append([batch, *uvloop.run(_crowd(server.start(), batch, options))])
         print(
             f"{options.sessions:,} live sessions at {options.rate:,} events/s for {options.seconds:g} s, "
-            f"{options.viewers} viewers of sessions and {options.fleet_viewers} of the fleet. CPU is of one core.\n"
+            f"{options.viewers} viewers of sessions and {options.fleet_viewers} of the fleet. CPU is for an event.\n"
         )
-        print_table(["Events a POST", "Events/s reached", *_DELAYS, "followspot's CPU", "Redis's", "The rig's"], rows)
+        costs = ["followspot's CPU", "Redis's", "The rig's"]
+        print_table(["Events a POST", "Events/s reached", "503s", *_DELAYS, *costs], rows)
     if "import" in options.stages:
         with scratch_server() as server:
             _during_import(server, options.imported)
@@ -59,11 +60,11 @@ async def _crowd(server: Server, batch: int, options: argparse.Namespace) -> lis
                 for event in events:
                     audience.expect(event, due)
                     results += event["type"] == "tool_result"
-        await asyncio.to_thread(wait_until_folded, server, len(openings) + senders.accepted)
-        took, cpu_after = time.monotonic() - began, _cpu_times(server)
+    wait_until_folded(server, len(openings) + senders.accepted)
+    took, cpu_after = time.monotonic() - began, _cpu_times(server)
     verify("Actions stored with their results", finished_actions(server), results)
-    shares = (f"{(after - before) / took:.0%}" for before, after in zip(cpu_before, cpu_after, strict=True))
-    return [f"{senders.accepted / took:,.0f}", *_summary(audience.delays), *shares]
+    costs = (microseconds((end - start) / senders.accepted) for start, end in zip(cpu_before, cpu_after, strict=True))
+    return [f"{senders.accepted / took:,.0f}", str(senders.deferred), *_summary(audience.delays), *costs]
 
 
 def _cpu_times(server: Server) -> list[float]:

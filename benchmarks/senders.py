@@ -16,6 +16,7 @@ from benchmarks.workload import Event, session_events
 from tests.support.server import Server
 
 _MOST_CONNECTIONS = 128
+_ATTEMPTS = 10
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
@@ -41,7 +42,12 @@ class Senders:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._waiting: asyncio.Queue[bytes] = asyncio.Queue()
+        self._head = (
+            f"POST /api/v1/events HTTP/1.1\r\nHost: 127.0.0.1:{server.port}\r\nAuthorization: Bearer {server.token}\r\n"
+        ).encode()
         self.accepted = 0
+        self.deferred = 0
+        """Posts that were answered with 503, and sent again."""
 
     def post(self, events: Iterable[Event]) -> None:
         self._waiting.put_nowait(ndjson(events))
@@ -60,20 +66,26 @@ class Senders:
                 task.cancel()
 
     async def _send(self) -> None:
-        """HTTP by hand: a client library would take more CPU for a request than the server does."""
-        port, token = self._server.port, self._server.token
-        head = f"POST /api/v1/events HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nAuthorization: Bearer {token}\r\n".encode()
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        reader, writer = await asyncio.open_connection("127.0.0.1", self._server.port)
         with closing(writer):
             while True:
-                body = await self._waiting.get()
-                writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (head, len(body), body))
-                headers = await reader.readuntil(b"\r\n\r\n")
-                answer = orjson.loads(await reader.readexactly(int(_LENGTH.search(headers)[1])))
-                if not headers.startswith(b"HTTP/1.1 202") or answer["rejected"]:
-                    raise WorkNotDone(f"the server refused events: {answer}")
-                self.accepted += answer["accepted"]
+                accepted = await self._deliver(await self._waiting.get(), reader, writer)
+                self.accepted += accepted
                 self._waiting.task_done()
+
+    async def _deliver(self, body: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> int:
+        """HTTP by hand: a client library would take more CPU for a request than the server does."""
+        for _ in range(_ATTEMPTS):
+            writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
+            headers = await reader.readuntil(b"\r\n\r\n")
+            answer = orjson.loads(await reader.readexactly(int(_LENGTH.search(headers)[1])))
+            if headers.startswith(b"HTTP/1.1 202") and not answer["rejected"]:
+                return answer["accepted"]
+            if not headers.startswith(b"HTTP/1.1 503"):
+                break
+            self.deferred += 1
+            await asyncio.sleep(1)
+        raise WorkNotDone(f"the server refused events: {answer}")
 
 
 class Crowd:

@@ -26,9 +26,11 @@ from tests.support.server import Server
 _SAMPLE_EVERY = 2
 _STALL_EVERY = 80
 _ROWS_SHOWN = 20
-_POSTS_A_SECOND = 100
+_POSTS_A_SECOND = 25
 _MEMORY_TOLERANCE = 1.05
 _SPARE_DESCRIPTORS = 10
+_FULL_POOLS = 2 * 64 + 20  # and the files of Redis itself
+_LONGEST_DELAY = 0.250
 _DELAY_TOLERANCE = 1.5
 _SPARE_DELAY = 0.010
 
@@ -43,6 +45,11 @@ class Sample(NamedTuple):
     delays: list[float]
     """Since the sample before."""
 
+    @property
+    def other_descriptors(self) -> int:
+        """About those of followspot that do not lead to Redis. Its pools of those grow with the busiest moment."""
+        return self.own.descriptors - self.redis.descriptors
+
 
 class Check(NamedTuple):
     name: str
@@ -56,7 +63,7 @@ def main() -> int:
     with scratch_server() as server:
         samples = uvloop.run(_soak(server.start("--keep-mb", options.keep_mb), options))
     _print_course(samples)
-    checks = [*_levels(samples), *_cost_of_stalled_viewers(samples, options.stalled)]
+    checks = [*_levels(samples), _keeps_up(samples), *_cost_of_stalled_viewers(samples, options.stalled)]
     rows = [[*check[:3], "passed" if check.passed else "FAILED"] for check in checks]
     print_table(["Check", "Reference", "Found", "Outcome"], rows)
     return 0 if all(check.passed for check in checks) else 1
@@ -125,13 +132,14 @@ def _print_course(samples: Sequence[Sample]) -> None:
             [
                 f"{last.seconds / 60:.1f}",
                 *(f"{usage.memory_mb:.0f} MB" for usage in (last.own, last.redis)),
-                (last.own + last.redis).descriptors,
+                f"{last.own.descriptors}; {last.redis.descriptors}",
                 last.stalled,
                 f"{last.swept:,}",
                 *(milliseconds(percentile(delays, rank)) if delays else "" for rank in (50, 99)),
             ]
         )
-    print_table(["Minute", "followspot", "Redis", "Descriptors", "Stalled", "Sessions removed", "p50", "p99"], rows)
+    header = ["Minute", "followspot", "Redis", "Descriptors of each", "Stalled", "Sessions removed", "p50", "p99"]
+    print_table(header, rows)
 
 
 def _levels(samples: Sequence[Sample]) -> Iterator[Check]:
@@ -145,9 +153,17 @@ def _levels(samples: Sequence[Sample]) -> Iterator[Check]:
         is_level = after <= before * _MEMORY_TOLERANCE
         yield Check(f"{name}'s memory, median, middle and last third", f"{before:.0f} MB", f"{after:.0f} MB", is_level)
     # The fewest, because stalled viewers come and go.
-    before, after = (min((sample.own + sample.redis).descriptors for sample in part) for part in parts)
+    before, after = (min(sample.other_descriptors for sample in part) for part in parts)
     is_level = after <= before + _SPARE_DESCRIPTORS
-    yield Check("Descriptors, fewest, middle and last third", str(before), str(after), is_level)
+    yield Check("followspot's descriptors less Redis's, fewest, likewise", str(before), str(after), is_level)
+    most = max(sample.redis.descriptors for sample in samples)
+    yield Check("Redis's descriptors, most", f"at most {_FULL_POOLS}", str(most), most <= _FULL_POOLS)
+
+
+def _keeps_up(samples: Sequence[Sample]) -> Check:
+    """If it does not, the cost of stalled viewers is lost in the rest."""
+    found = percentile(_delays_in(samples), 99)
+    return Check("POST to viewer, p99", milliseconds(_LONGEST_DELAY), milliseconds(found), found <= _LONGEST_DELAY)
 
 
 def _cost_of_stalled_viewers(samples: Sequence[Sample], stalled: int) -> Iterator[Check]:

@@ -19,7 +19,6 @@ from tests.support.processes import Process, free_port
 from tests.support.server import Server, session_path
 
 _PATIENCE = 600
-_COUNTING_PAUSE = 0.1
 
 
 class Product(ABC):
@@ -52,9 +51,11 @@ class Product(ABC):
         return usage_of(self.process.popen.pid)
 
     def wait_for_actions(self, expected: int, seconds: float = _PATIENCE) -> None:
-        deadline = time.monotonic() + seconds
-        while (stored := self._finished_actions()) < expected and time.monotonic() < deadline:
-            time.sleep(_COUNTING_PAUSE)
+        """Counting slows the product, so it counts seldom until the end is near."""
+        began = time.monotonic()
+        while (stored := self._finished_actions()) < expected and (waited := time.monotonic() - began) < seconds:
+            left = waited * (expected - stored) / stored if stored else 0
+            time.sleep(min(max(left / 4, 0.05), 0.5))
         verify(f"Actions that {self.name} has stored with their results", stored, expected)
 
     @abstractmethod
