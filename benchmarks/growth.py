@@ -18,7 +18,7 @@ from benchmarks.figures import microseconds, milliseconds, print_table, verify
 from benchmarks.senders import Senders, ndjson
 from benchmarks.serving import finished_actions, scratch_server, wait_until_folded
 from benchmarks.usage import own_and_redis_usage
-from benchmarks.workload import Event, session_events
+from benchmarks.workload import Event, next_actions, session_events
 from tests.support.server import Server
 
 _SHORT = 100
@@ -55,9 +55,9 @@ def _measure(server: Server, case: Case, probes: int) -> dict[str, str]:
     probed = session_events(_PROBED, body_scale=case.body_scale)
     others = (session_events(f"other-{n}", _SHORT, case.body_scale) for n in range(case.sessions - 1))
     empty_bytes, (own_empty, redis_empty) = _redis_bytes(server), own_and_redis_usage(server.popen.pid)
-    events, sent_bytes = _fill(server, chain(*others, _next_actions(probed, case.probed_actions)))
+    events, sent_bytes = _fill(server, chain(*others, next_actions(probed, case.probed_actions)))
     full_bytes, (own_full, redis_full) = _redis_bytes(server), own_and_redis_usage(server.popen.pid)
-    delays, frame_bytes = uvloop.run(_probe(server, _next_actions(probed, probes)))
+    delays, frame_bytes = uvloop.run(_probe(server, next_actions(probed, probes)))
     own, redis = own_and_redis_usage(server.popen.pid)
     actions = (case.sessions - 1) * _SHORT + case.probed_actions + probes
     verify("Actions stored with their results", finished_actions(server), actions)
@@ -73,12 +73,6 @@ def _measure(server: Server, case: Case, probes: int) -> dict[str, str]:
         "Redis's memory in all": f"{redis.memory_mb:,.0f} MB",
         "followspot's memory in all": f"{own.memory_mb:,.0f} MB",
     }
-
-
-def _next_actions(events: Iterator[Event], actions: int) -> Iterator[Event]:
-    while actions:
-        yield (event := next(events))
-        actions -= event["type"] == "tool_result"
 
 
 def _fill(server: Server, events: Iterator[Event]) -> tuple[int, int]:

@@ -89,3 +89,10 @@ def session_events(session_id: str, actions: int | None = None, body_scale: int 
         yield {"type": "tool_call", **call, "tool": action.tool, "arguments": action.arguments}
         yield {"type": "tool_result", **call, "output": action.output, "exit_code": action.exit_code}
     yield {"type": "session_end", **own}
+
+
+def next_actions(events: Iterator[Event], actions: int) -> Iterator[Event]:
+    """The events up to the result of so many more actions."""
+    while actions:
+        yield (event := next(events))
+        actions -= event["type"] == "tool_result"

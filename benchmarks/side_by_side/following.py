@@ -19,8 +19,9 @@ from typing import NamedTuple
 from benchmarks.figures import percentile
 from benchmarks.side_by_side.comparison import Figure, ProductAt
 from benchmarks.side_by_side.products import Product
-from benchmarks.side_by_side.tab import Tab, chromium
+from benchmarks.side_by_side.tab import Tab
 from benchmarks.transcripts import Transcript
+from tests.browser.chromium import chromium
 from tests.support.waiting import eventually
 
 

@@ -2,28 +2,16 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
 
 from benchmarks.figures import WorkNotDone
 from benchmarks.side_by_side.products import Product
-from tests.support.programs import program
 
-_FLAGS = ["--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
 _FRAME_HEADER_BYTES = 4
 _PATIENCE = 60
-
-
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    with sync_playwright() as playwright:
-        executable = program("chromium", "chromium-browser", "google-chrome")
-        with closing(playwright.chromium.launch(executable_path=executable, args=_FLAGS)) as browser:
-            yield browser
 
 
 class Tab:
