@@ -49,7 +49,7 @@ def test_a_write_is_a_real_diff_that_folds_and_goes_side_by_side(visit, showcase
     expect(body(page).locator(".pair:has(del) .text")).to_have_text(["price_20 = 20", "price_20 = 2000"])
     row(page, "edit").click()
     expect(body(page).locator(".basis")).to_have_text("replaced fragment")
-    expect(body(page).locator(".pair .s-changed")).to_have_text(["price_1", "cost_1"])
+    expect(body(page).locator(".pair .s-changed")).to_have_text(["price", "cost"])
     row(page, "patch").click()
     expect(body(page).locator(".basis")).to_have_text(["as the patch states it", re.compile("the file is deleted")])
 

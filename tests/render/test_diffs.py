@@ -47,6 +47,12 @@ def test_the_download_is_a_patch_that_makes_the_new_text(old, new):
         assert edit.applied(join_lines(old))[0] == join_lines(new)
 
 
+def test_a_changed_line_stands_across_from_the_one_most_like_it():
+    sheet = whole_file(["return a - b"], ["rate = b / 100", "return a * rate"], side_by_side=True)
+    across = [[cell and text_of(cell) for cell in row] for row in sheet.rows(range(2))]
+    assert across == [[None, "rate = b / 100"], ["return a - b", "return a * rate"]]
+
+
 def test_fragments_are_set_apart_and_unnumbered():
     sheet = DiffSheet("a.txt", [Hunk(["a"], ["b"]), Hunk(["c"], [], heading="def f():")])
     assert texts(sheet) == ["a", "b", "def f():", "c"]

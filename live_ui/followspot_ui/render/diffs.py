@@ -11,7 +11,7 @@ from followspot.text import join_lines
 from followspot_ui.render.highlight import highlight, language_of
 from followspot_ui.render.sheets import OPENING_ROWS, Cell, Gap, Row, Sheet, Sign, cut
 from followspot_ui.render.spans import Span, with_style, with_whole_masks
-from followspot_ui.render.words import changed_words
+from followspot_ui.render.words import best_lead, changed_words
 
 _CONTEXT = 3
 _WORTH_FOLDING = 4
@@ -80,7 +80,8 @@ class DiffSheet(Sheet):
         for changed, group in groupby(range(len(self._pieces)), key=lambda at: self._pieces[at].sign in "+-"):
             run = list(group)
             old, new = ([at for at in run if not changed or self._pieces[at].sign == sign] for sign in "-+")
-            pairs += zip_longest(old, new)
+            lead = best_lead(*([self._pieces[at].text for at in side] for side in (old, new)))
+            pairs += zip_longest([*[None] * lead, *old], [*[None] * -lead, *new])
         return pairs
 
     @cached_property

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 LONGEST = 50_000
 """Characters. A longer text would be too many elements, and is shown as a sheet."""
+_DEEPEST = 19
+
+
+class _TooDeep(Exception):
+    """The parser drops blocks that nest deeper than this, and sets no limit to emphasis."""
 
 
 class Element(Struct, omit_defaults=True):
@@ -26,7 +31,10 @@ class Element(Struct, omit_defaults=True):
 
 
 def markdown(text: str) -> list[Element | str]:
-    return _tree(_parser().parse(text))
+    try:
+        return _tree(_parser().parse(text))
+    except _TooDeep:
+        return [Element("pre", [text])]
 
 
 @cache
@@ -40,6 +48,8 @@ def _parser() -> "MarkdownIt":
 def _tree(tokens: "list[Token]") -> list[Element | str]:
     open_elements = [Element("")]
     for token in tokens:
+        if len(open_elements) > _DEEPEST:
+            raise _TooDeep
         if token.hidden:
             continue
         if token.nesting > 0:

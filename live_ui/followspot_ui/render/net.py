@@ -23,7 +23,8 @@ def file_body(path: str, versions: Versions, *, side_by_side: bool = False) -> B
 
 def file_patch(file: FileRow, versions: Versions, folder: str | None) -> str:
     """The file's part of the session's one diff, with paths as git writes them."""
-    name = file.path.removeprefix(f"{folder}/" if folder else "").lstrip("/")
+    base = (folder or "").replace("\\", "/").rstrip("/")
+    name = file.path.replace("\\", "/").removeprefix(f"{base}/").lstrip("/")
     hunk = _net_hunk(versions)
     if hunk is None:
         return f"# {name} is left out: the session does not show its first or its last version.\n"

@@ -5,11 +5,23 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Indel
 
-_WORD = re.compile(r"\w+|\s+|.")
+_WORD = re.compile(r"[^\W_]+|\s+|.")
 _RELATED = 0.35
 """Lines that keep less of their text than this are different lines, and marks in them would be noise."""
 
+_MOST_COMPARISONS = 100
+
 Stretches = list[tuple[int, int]]
+
+
+def best_lead(old: list[str], new: list[str]) -> int:
+    """How many added lines come before the one that replaces the first removed line. Below zero, the reverse."""
+    short, long = sorted((old, new), key=len)
+    leads = range(len(long) - len(short) + 1)
+    if len(leads) == 1 or not 0 < len(leads) * len(short) <= _MOST_COMPARISONS:
+        return 0
+    lead = max(leads, key=lambda lead: sum(map(Indel.normalized_similarity, short, long[lead:])))
+    return lead if short is old else -lead
 
 
 def changed_words(old: str, new: str) -> tuple[Stretches, Stretches]:

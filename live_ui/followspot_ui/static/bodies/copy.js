@@ -10,10 +10,11 @@ const CONFIRMATION_MS = 1500;
  * Copies a sheet's whole text, however little of it is on show.
  * @param {import("./types.js").Body} body
  * @param {string} name
+ * @param {string} [label]
  */
-export function copyButton(body, name) {
+export function copyButton(body, name, label = t("copy")) {
   const button = h("button", { class: "button quiet copy", "aria-live": "polite", onclick: copy });
-  const rest = () => fill(button, icon("copy"), t("copy"));
+  const rest = () => fill(button, icon("copy"), h("span", { class: "label" }, label));
   async function copy() {
     const copied = await toClipboard(wholeText(downloadAddress(body, name))).catch(() => false);
     fill(button, icon(copied ? "check" : "warning"), t(copied ? "copy.done" : "copy.failed"));

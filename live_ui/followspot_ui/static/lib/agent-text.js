@@ -37,9 +37,9 @@ function maskChip(mask) {
  * @param {string | null} [folder] Paths under it are shown relative to it.
  */
 export function filePath(path, folder) {
-  const base = folder?.replace(/[/\\]$/, "");
-  const inside = base && path.startsWith(base) && /^[/\\]./.test(path.slice(base.length));
-  const shown = inside ? path.slice(base.length + 1) : path;
+  const base = folder?.replaceAll("\\", "/").replace(/\/?$/, "/") ?? "/";
+  const inside = base !== "/" && path.length > base.length && path.replaceAll("\\", "/").startsWith(base);
+  const shown = inside ? path.slice(base.length) : path;
   const cut = Math.max(shown.lastIndexOf("/", shown.length - 2), shown.lastIndexOf("\\", shown.length - 2));
   return h(
     "span",

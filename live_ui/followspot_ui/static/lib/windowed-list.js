@@ -46,7 +46,14 @@ export class WindowedList {
     this.#list = new KeyedList(this.#window, rows);
     viewport.classList.add("windowed");
     viewport.append(this.#canvas);
-    viewport.addEventListener("scroll", () => this.show(this.#items), { passive: true });
+    viewport.addEventListener("scroll", () => {
+      this.#noticeScrollingBack();
+      if (!this.pinned) this.show(this.#items);
+    });
+    // Under a flood, the first pixels of a smooth scroll would be undone before they could be noticed.
+    viewport.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && viewport.scrollTop > 0 && this.#unpin(), {
+      passive: true,
+    });
     const resized = new ResizeObserver(oncePerFrame(() => this.show(this.#items)));
     resized.observe(viewport);
     resized.observe(this.#window);
@@ -89,11 +96,13 @@ export class WindowedList {
   /** Growth leaves `scrollTop` alone and shrinking leaves it at the end, so only a person can cause both. */
   #noticeScrollingBack() {
     const { scrollTop, scrollHeight, clientHeight } = this.#viewport;
-    if (!this.pinned || clientHeight === 0) return;
-    if (scrollTop < this.#placedAt - NEAR && scrollTop + clientHeight < scrollHeight - NEAR) {
-      this.pinned = false;
-      this.#rows.onUnpin?.();
-    }
+    if (scrollTop < this.#placedAt - NEAR && scrollTop + clientHeight < scrollHeight - NEAR) this.#unpin();
+  }
+
+  #unpin() {
+    if (!this.pinned) return;
+    this.pinned = false;
+    this.#rows.onUnpin?.();
   }
 
   /** @param {() => number} target Where the viewport should begin, by the heights known so far. */

@@ -56,6 +56,11 @@ export function createActionPane(controller) {
     paintFrame();
   }
 
+  function wishChanged() {
+    const { selectedId: id, store, reconnections } = controller;
+    return changed.wish(id, store.actions.get(id ?? ""), diffLayout(), reconnections);
+  }
+
   /** @type {Latest<string>} */
   const latest = new Latest(async (id, signal) => {
     const source = address(pageRoute(controller.id, "action"), { id, layout: diffLayout() });
@@ -65,6 +70,8 @@ export function createActionPane(controller) {
       const { store } = controller;
       if (!store.actions.has(id)) {
         store.offerRows([answer.row]);
+        // The row came with this very body, so it is no reason to load the body again.
+        if (id === controller.selectedId) wishChanged();
         controller.changed();
       }
       const wasOpen = id === shownId && raw.querySelector("details")?.open === true;
@@ -98,8 +105,8 @@ export function createActionPane(controller) {
   return {
     element: h("div", { class: "pane action-pane" }, header, scroller),
     paint() {
-      const { store, selectedId: id, follow } = controller;
-      if (changed.wish(id, store.actions.get(id ?? ""), diffLayout(), controller.reconnections)) {
+      const { selectedId: id, follow } = controller;
+      if (wishChanged()) {
         const picked = changed.id(id) && !follow.active;
         if (id === null) show(null, emptyState("terminal", t("action.none"), h("p", {}, t("action.none.advice"))));
         else latest.ask(id, { urgent: picked });

@@ -16,6 +16,7 @@ const TYPING_PAUSE_MS = 150;
  */
 export function createToolbar(controller, signal) {
   let typing = 0;
+  let typed = "";
   signal.addEventListener("abort", () => clearTimeout(typing));
   const text = h("input", {
     type: "search",
@@ -24,10 +25,10 @@ export function createToolbar(controller, signal) {
     spellcheck: "false",
     oninput() {
       clearTimeout(typing);
-      typing = setTimeout(
-        () => setQuery({ q: text.value }, { replace: controller.filter.text !== "" }),
-        TYPING_PAUSE_MS,
-      );
+      typing = setTimeout(() => {
+        typed = text.value;
+        setQuery({ q: typed }, { replace: controller.filter.text !== "" });
+      }, TYPING_PAUSE_MS);
     },
     onkeydown: (/** @type {KeyboardEvent} */ { key }) => (key === "Escape" || key === "Enter") && text.blur(),
   });
@@ -38,9 +39,14 @@ export function createToolbar(controller, signal) {
   });
   const red = h(
     "button",
-    { class: "button only-red", title: t("filter.red.hint"), onclick: () => toggleRed(controller) },
+    {
+      class: "button only-red",
+      "aria-label": t("filter.red"),
+      title: t("filter.red.hint"),
+      onclick: () => toggleRed(controller),
+    },
     icon("warning"),
-    h("span", { class: "label" }, t("filter.red")),
+    h("span", {}, t("filter.red")),
   );
   const jumps = [
     iconButton("up", t("red.previous"), { class: "button", onclick: () => controller.step(-1, { red: true }) }),
@@ -79,7 +85,8 @@ export function createToolbar(controller, signal) {
     paint() {
       const { store, filter } = controller;
       if (changed.marks(store, store.versions.feed, filter)) paintKinds();
-      if (changed.text(filter.text)) text.value = filter.text;
+      // The address trails the typing, so only a change that came from elsewhere is written back.
+      if (changed.text(filter.text) && filter.text !== typed) text.value = typed = filter.text;
       setAttributes(red, { "aria-pressed": filter.red });
       setAttributes(follow, { "aria-pressed": controller.follow.active });
       for (const jump of jumps) jump.disabled = !store.session?.counts.red;

@@ -22,7 +22,7 @@ export function terminal(body) {
       { class: "card-bar" },
       icon("folder"),
       folder ? filePath(folder) : h("h3", {}, t("folder.unknown")),
-      copyButton(body, "command"),
+      copyButton(body, "command", t("copy.command")),
     ),
     scrolling(sheetView(body, "command")),
     !body.only_error && output,
