@@ -45,6 +45,11 @@ def test_a_background_commands_exit_code_comes_late(word):
     assert session.actions["c1"]["printed"].startswith("started")
 
 
+def test_the_stated_exit_code_is_no_part_of_what_the_command_printed():
+    action = session_of(*bash("c1", code=3, output="FAILED")).actions["c1"]
+    assert (action["printed"], action["raw"]["result"]) == ("FAILED", "Exit code 3\nFAILED")
+
+
 def test_a_refusal_is_told_from_an_error():
     def refused(result):
         return session_of(COMMAND, result).actions["c1"].get("refused", False)

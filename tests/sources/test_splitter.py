@@ -63,13 +63,15 @@ def test_any_layout_encoding_and_pieces_give_the_same_records(layout, values, en
     assert split(*cut(source, places)) == (values, [])
 
 
-JUNK = st.lists(st.sampled_from([*(bytes([byte]) for byte in b'{}[]",:\n\r\0 \\1\xff'), b'{"a":', b"{}"])).map(b"".join)
+JUNK = st.lists(st.sampled_from([*(bytes([byte]) for byte in b'{}[]",:\n\r\0 \\1\xff'), b'{"a":', b"{}", b"[\n"])).map(
+    b"".join
+)
 
 
 @given(junk=JUNK, places=st.lists(st.integers(0, 60), max_size=4))
 def test_records_after_any_junk_are_found_again(junk, places):
     records, _ = split(*cut(line(A) + b"\n" + junk + b"\n" + line(B) + b"\n" + line(C) + b"\n", places))
-    assert (records[0], records[-1]) == (A, C)
+    assert [records[0], *records[-2:]] == [A, B, C]
 
 
 @pytest.mark.parametrize("length", range(1, len(line(B))))

@@ -32,7 +32,7 @@ class Results:
         if result.is_error:
             words = fields.words(result.output)
             if (tool is None or tool in TERMINALS) and (stated := _EXIT_CODE.match(words)):
-                result.exit_code = int(stated[1])
+                result.exit_code, result.printed = int(stated[1]), (stated.end(), len(words))
             else:
                 result.refused = words.startswith(_REFUSALS) or _was_rejected(record)
         elif tool in TERMINALS or (tool is None and "stdout" in detail):

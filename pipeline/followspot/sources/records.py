@@ -15,7 +15,7 @@ from followspot.jsontext import JsonObject
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 # After a colon, a comma or a bracket an object is a part of the broken record, not the next one.
 _NEXT_RECORD = re.compile(r'(?<=[^:,\[\s])\s*+(?=\{")')
-_ARRAY_OPENING = re.compile(rb"\s*\[[ \t\r]*\n([ \t]*)")
+_ARRAY_OPENING = re.compile(rb"\s*\[[ \t\r]*\n([ \t]{0,64})")
 _ATTEMPTS = 16
 
 

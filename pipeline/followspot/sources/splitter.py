@@ -13,7 +13,8 @@ from followspot.sources.records import Piece, Record, Rejected, records_in, salv
 
 DOCUMENT_BYTES = 256 * limits.MIB
 
-_STRING = re.compile(rb'"(?:[^"\\\n]++|\\.?)*+"?')
+_NO_STRUCTURE = bytes(set(range(256)) - set(b'{}[]"\n'))
+_STRING = re.compile(rb'"[^"\n]*"?')
 _OPENS_JSON = re.compile(rb'\s*(?:\{\s*(?:"|$)|\[\s*(?:[{\[]|$))')
 _STATUS_PREFIX = re.compile(rb'[^"{}\[\]]*+(?=[{\[]\s*$)')
 _CLOSERS = (b"}", b"]")
@@ -85,7 +86,7 @@ class Splitter:
     def finish(self) -> Iterator[Piece]:
         yield from self._split(self._lines.finish())
         if self._document is not None:
-            yield from self._abandon(self._document)
+            yield from _abandoned(self._document)
 
     def _split(self, lines: Iterable[bytes | None]) -> Iterator[Piece]:
         for line in lines:
@@ -116,7 +117,7 @@ class Splitter:
             return ()
         if document.is_broken_by(line):
             self._document = None
-            return chain(self._abandon(document), self._begin(line))
+            return chain(_abandoned(document), self._begin(line))
         closed = document.is_closed_by(line)
         document.add(line)
         if not closed:
@@ -128,19 +129,26 @@ class Splitter:
         try:
             return records_in(source, document.number)
         except BadRecord as error:
-            return _salvaged(source, document.number, error)
+            return _with_swallowed(_salvaged(source, document.number, error), source, document.number)
 
-    def _abandon(self, document: _Document) -> Iterator[Piece]:
-        source = bytes(document.text)
-        if document.fault:
-            yield Rejected(document.number, document.fault)
-        elif source.lstrip().startswith(b"["):
-            yield from salvage(source, document.number, _CUT)
-        else:
-            yield Rejected(document.number, _CUT)
-            for number, line in enumerate(BytesIO(source), document.number):
-                if line.startswith(b'{"'):
-                    yield from _whole_records(line, number)
+
+def _abandoned(document: _Document) -> Iterable[Piece]:
+    source, number = bytes(document.text), document.number
+    if document.fault:
+        return [Rejected(number, document.fault)]
+    is_array = source.lstrip().startswith(b"[")
+    return _with_swallowed(salvage(source, number, _CUT) if is_array else [Rejected(number, _CUT)], source, number)
+
+
+def _with_swallowed(pieces: Iterable[Piece], source: bytes, first: int) -> Iterator[Piece]:
+    """What was saved of a broken document, and then the later lines of it that are records of their own."""
+    read_until = first
+    for piece in pieces:
+        read_until = max(read_until, piece.line)
+        yield piece
+    for number, line in enumerate(BytesIO(source), first):
+        if number > read_until and line.startswith(b'{"'):
+            yield from _whole_records(line, number)
 
 
 def _salvaged(source: bytes, number: int, error: BadRecord) -> Iterator[Piece]:
@@ -161,5 +169,6 @@ def _whole_records(source: bytes, number: int) -> Iterator[Record]:
 
 def _depth_of(source: bytes | bytearray) -> int:
     """How many more brackets it opens than it closes."""
-    bare = _STRING.sub(b"", source)
+    skeleton = source.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NO_STRUCTURE)
+    bare = _STRING.sub(b"", skeleton.replace(b'""', b""))
     return bare.count(b"{") + bare.count(b"[") - bare.count(b"}") - bare.count(b"]")
