@@ -78,6 +78,7 @@ async def _trouble(own: Services) -> str | None:
     try:
         async with asyncio.timeout(_PATIENCE):
             await own.store.connection.check_writable()
+            await own.intake.backlog()
             await own.intake.check_room()
     except (RedisError, Unavailable) as error:
         return explain(error)

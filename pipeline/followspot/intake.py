@@ -22,6 +22,7 @@ OLD_AFTER = 10 * 60
 _BACKLOG_MEMORY = 256 * limits.MIB
 _BACKLOG_GOOD_FOR = 0.25
 _HISTORY_BACKLOG = 4
+_HISTORY_PAUSE = 0.015
 _HISTORY_PATIENCE = 1.0
 _PREPARED_IN_PLACE = 1000
 
@@ -52,6 +53,7 @@ class Intake:
     async def check_room(self) -> None:
         """Raises Unavailable if the workers are too far behind, or the log cannot be reached."""
         if time.monotonic() >= self._measured + _BACKLOG_GOOD_FOR:
+            self._measured = time.monotonic()  # those who come meanwhile go by the last figure
             await self.backlog()
         if self._backlog.records >= self._max_backlog or self._backlog.memory >= _BACKLOG_MEMORY:
             raise Unavailable(f"the backlog is too long: {self._backlog.records} records wait for a worker", 2)
@@ -65,7 +67,7 @@ class Intake:
                     return
             except Unavailable:
                 return  # `submit` will say why
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(_HISTORY_PAUSE)
 
     async def backlog(self) -> Backlog:
         with _as_unavailable():

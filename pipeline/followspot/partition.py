@@ -63,7 +63,7 @@ class Partition:
         for writer in self._writers:
             writer.forget(commit, session_id, self.memories.of(session_id))
         self._apply(commit, position)
-        self.memories.clear()
+        self.memories.drop(session_id)
 
     def _settle(self, records: list[Record], position: str) -> None:
         """Commits the records at once if it can, and else in halves, down to the one event that is at fault.

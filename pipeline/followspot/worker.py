@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 _TICK = 1.0
 _RETRY_PAUSE = 0.25
+_LINGER_PER_RECORD = 0.004
+_LONGEST_LINGER = 0.025
 _CACHE_BYTES = 24 * limits.MIB
 
 
@@ -74,6 +76,8 @@ class Worker:
             await asyncio.to_thread(self._fold, moved + due, now)
         for stretch in moved:
             await self._log.release(stretch)
+        if moved and all(stretch.caught_up for stretch in stretches):
+            await asyncio.sleep(_linger(sum(len(stretch.payloads) for stretch in moved)))
 
     def _fold(self, stretches: list[Stretch], now: float) -> None:
         for stretch in stretches:
@@ -106,3 +110,8 @@ class Worker:
             for number, partition in self._partitions.items()
             if Cursor.parse(stored.get(str(number).encode())) != partition.cursor
         }
+
+
+def _linger(records: int) -> float:
+    """A commit has a cost of its own. When records come thick and fast, a short pause lets many share it."""
+    return min(_LONGEST_LINGER, max(0, records - 2) * _LINGER_PER_RECORD)

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from followspot.batching import Batcher
 from followspot.log.base import Backlog, Stretch
 from followspot.log.records import Packed
-from followspot.store.connection import Connection
+from followspot.store.connection import Connection, script
 
 _PARTITION = 0
 _FIELD = b"r"
@@ -17,15 +18,11 @@ class RedisStreamLog:
         self._redis = connection.redis
         self._key = connection.keys.log
         self._count = 1
+        append = connection.redis.register_script(script("append"))
+        self._appends: Batcher[bytes] = Batcher(lambda payloads: append([self._key], payloads))
 
     async def append(self, records: Sequence[Packed]) -> None:
-        if len(records) == 1:
-            await self._redis.execute_command("XADD", self._key, "*", _FIELD, records[0].payload)
-            return
-        async with self._redis.pipeline(transaction=True) as together:
-            for record in records:
-                together.execute_command("XADD", self._key, "*", _FIELD, record.payload)
-            await together.execute()
+        await self._appends.send([record.payload for record in records])
 
     async def backlog(self) -> Backlog:
         async with self._redis.pipeline(transaction=False) as both:

@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+import hiredis
 import redis
 import redis.asyncio
 from redis.asyncio.connection import AbstractConnection
@@ -37,6 +38,13 @@ async def _in_time(exchange: Awaitable[Any]) -> Any:
         raise redis.TimeoutError(f"no answer within {_PATIENCE} seconds") from None
 
 
+class _Packer:
+    """A commit has thousands of words, and redis-py's own packer would encode each in Python."""
+
+    def pack(self, command: str, *words: Any) -> list[bytes]:
+        return [hiredis.pack_command((*command.split(), *words))]
+
+
 class Connection:
     """Neither client retries by itself: whether a command may be sent twice is the caller's to know."""
 
@@ -45,7 +53,9 @@ class Connection:
         try:
             self.address = without_credentials(url)
             pool = redis.asyncio.BlockingConnectionPool.from_url(url, socket_timeout=None, **_OPTIONS)
-            blocking_pool = redis.BlockingConnectionPool.from_url(url, socket_timeout=_PATIENCE, **_OPTIONS)
+            blocking_pool = redis.BlockingConnectionPool.from_url(
+                url, socket_timeout=_PATIENCE, command_packer=_Packer(), **_OPTIONS
+            )
         except ValueError as error:
             raise FollowspotError(f"the address of Redis is not usable: {error}") from None
         pool.connection_class = type("TimedConnection", (_Timeouts, pool.connection_class), {})

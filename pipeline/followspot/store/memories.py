@@ -7,7 +7,7 @@ from followspot.fold.memory import HEAD, Memory
 from followspot.fold.state import Entry
 from followspot.store import entries
 from followspot.store.commit import Commit, Word
-from followspot.store.connection import Connection
+from followspot.store.connection import Connection, script
 
 _ENTRY_OVERHEAD = 400
 
@@ -18,6 +18,7 @@ class Memories:
     def __init__(self, connection: Connection) -> None:
         self._redis = connection.blocking
         self._keys = connection.keys
+        self._recall_many = self._redis.register_script(script("recall"))
         self._cached: dict[str, Memory] = {}
         self.size = 0
         """At least about the bytes that it holds."""
@@ -34,13 +35,13 @@ class Memories:
             for session_id, needed in wanted.items()
             if self.of(session_id).recall is not None and (keys := self.of(session_id).missing(needed))
         }
-        with self._redis.pipeline(transaction=False) as reads:
-            for session_id, keys in missing.items():
-                reads.hmget(self._keys.memory(session_id), keys)
-            replies = reads.execute()
-        for (session_id, keys), stored in zip(missing.items(), replies, strict=True):
+        if not missing:
+            return
+        counted = [word for keys in missing.values() for word in (len(keys), *keys)]
+        found = iter(self._decoded(self._recall_many([*map(self._keys.memory, missing)], counted)))
+        for session_id, keys in missing.items():
             memory = self._cached[session_id]
-            memory.at_hand.update(zip(keys, self._decoded(stored), strict=True))
+            memory.at_hand.update(zip(keys, found, strict=False))
             if HEAD in keys and memory.at_hand[HEAD] is None:
                 memory.recall = None  # a new session: there is nothing to look for
 
@@ -53,6 +54,9 @@ class Memories:
                 self.size += entries.unpacked_size(stored) + _ENTRY_OVERHEAD
         commit.add_many("HSET", self._keys.memory(session_id), kept)
         commit.add_many("HDEL", self._keys.memory(session_id), [key for key, entry in changed.items() if entry is None])
+
+    def drop(self, session_id: str) -> None:
+        self._cached.pop(session_id, None)
 
     def clear(self) -> None:
         self._cached.clear()

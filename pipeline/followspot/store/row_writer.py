@@ -33,8 +33,10 @@ class RowWriter:
         for position, marks in _runs_of_marks(changes.feed):
             commit.add("SETRANGE", keys.outline(session_id), position, marks)
         self._order_files(commit, session_id, changes.files)
-        fields = [*rows][-LONGEST_RESUME - 1 :]
-        self._touch(commit, session_id, [*fields, RELOAD] if None in changes.files.values() else fields)
+        fields, counts = [*rows][-LONGEST_RESUME - 1 :], changes.session.counts
+        if None in changes.files.values():
+            fields.append(RELOAD)
+        self._touch(commit, session_id, fields, trim=counts.feed + counts.turns + counts.files > LONGEST_RESUME)
         self._list(commit, changes.session)
 
     def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
@@ -71,11 +73,12 @@ class RowWriter:
             commit.add("ZADD", keys.children(session.parent_id), session.started or commit.time, session.id)
             self._touch(commit, session.parent_id, [child_field(session.id)])
 
-    def _touch(self, commit: Commit, session_id: str, fields: list[str]) -> None:
+    def _touch(self, commit: Commit, session_id: str, fields: list[str], trim: bool = True) -> None:
         key = self._keys.revisions(session_id)
         commit.add("TOUCH", key, SESSION_FIELD, *fields)
-        # One more is kept than is ever sent: it proves that nothing newer than a cursor has been trimmed.
-        commit.add("ZREMRANGEBYRANK", key, 0, -LONGEST_RESUME - 2)
+        if trim:
+            # One more is kept than is ever sent: it proves that nothing newer than a cursor has been trimmed.
+            commit.add("ZREMRANGEBYRANK", key, 0, -LONGEST_RESUME - 2)
         commit.changed_sessions.add(session_id)
 
 
