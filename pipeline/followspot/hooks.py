@@ -29,7 +29,7 @@ def _named_hook(payload: JsonObject) -> Event | None:
 def _opencode_event(payload: JsonObject) -> Event | None:
     """An event of OpenCode's, bare or under `event`. `session.ended` is our plugin's own: OpenCode has none."""
     event = fields.mapping(payload.get("event")) or payload
-    name, about = _required(event, "type"), fields.mapping(event.get("properties"))
+    name, about = event.get("type"), fields.mapping(event.get("properties"))
     if name in ("permission.asked", "permission.replied"):
         call_id, waiting = fields.text(fields.mapping(about.get("tool")).get("callID")), name == "permission.asked"
         return ToolProgress(session_id=_required(about, "sessionID"), call_id=call_id, waiting=waiting)

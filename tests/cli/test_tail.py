@@ -38,7 +38,7 @@ def test_it_follows_a_session_from_before_its_start_to_its_end(server, session_i
     server.post(message(session, "All tests pass", "assistant"), {"type": "session_end", "session_id": session})
     tail.shows("the session has ended; still red: pytest")
     assert tail.stop(signal.SIGINT) == 130
-    lines = [" ".join(line.split()) for line in tail.log.splitlines()]
+    lines = [" ".join(line.split()) for line in tail.log.strip().splitlines()]
     assert "> Fix the cart" in lines
     assert lines[lines.index("exit 1 ran pytest") + 1 : -1] == [
         "│ …",

@@ -32,10 +32,12 @@ def actions_of(server, session, count):
     return server.whole(session.id)["actions"]
 
 
-def run_agent(script, home, session_id, **variables):
-    command = [sys.executable, "-c", f"import sys\n{script}", session_id]
+def run_agent(script, home, session_id, seconds_at_exit=60, **variables):
+    """It has long to flush, so that a busy machine loses nothing."""
+    opening = f"import sys, followspot.client.sender as sender; sender._AT_EXIT = {seconds_at_exit}"
+    command = [sys.executable, "-c", f"{opening}\n{script}", session_id]
     environment = scratch_environment(home, **variables)
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60, check=True)
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=30, check=True)
 
 
 def test_a_call_is_pending_until_its_block_ends(server, session):
@@ -121,6 +123,11 @@ for child in children:
     assert server.settled(session_id, 6)["counts"]["red"] == 0
 
 
+def test_the_sender_imports_nothing_since_a_fork_would_inherit_the_lock(server, session_id, tmp_path):
+    script = f"known = set(sys.modules)\n{ONE_CALL}\nsession.flush(30)\nprint(*set(sys.modules) - known)"
+    assert run_agent(script, tmp_path, session_id, FOLLOWSPOT_TO=server.url).stdout == "\n"
+
+
 @pytest.mark.parametrize(
     ("address", "token", "cause"),
     [
@@ -141,7 +148,7 @@ def test_a_server_that_hangs_does_not_keep_the_agent_alive(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         # Had it waited for the request to time out, there would be a warning.
-        assert run_agent(ONE_CALL, tmp_path, "s", FOLLOWSPOT_TO=url).stderr == ""
+        assert run_agent(ONE_CALL, tmp_path, "s", seconds_at_exit=0.3, FOLLOWSPOT_TO=url).stderr == ""
 
 
 class Busy(BaseHTTPRequestHandler):

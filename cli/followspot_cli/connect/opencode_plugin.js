@@ -1,16 +1,16 @@
 // Installed by `followspot connect opencode`. Reports permission prompts and session ends, and never fails.
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const folder = "FOLDER";
 const REQUEST_MS = 2000;
-const AT_EXIT_MS = 300;
+const AT_EXIT_MS = 500;
 
 async function post(type, properties) {
-  const stored = async (name) => (await readFile(join(folder, name), "utf8")).trim();
-  await fetch(`${await stored("address")}/api/v1/hooks/opencode`, {
+  const stored = (name) => readFileSync(join(folder, name), "utf8").trim();
+  await fetch(`${stored("address")}/api/v1/hooks/opencode`, {
     method: "POST",
-    headers: { Authorization: `Bearer ${await stored("ingest-token")}`, "Content-Type": "application/json" },
+    headers: { Authorization: `Bearer ${stored("ingest-token")}`, "Content-Type": "application/json" },
     body: JSON.stringify({ type, properties }),
     redirect: "error",
     signal: AbortSignal.timeout(REQUEST_MS),

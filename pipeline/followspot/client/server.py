@@ -1,5 +1,6 @@
 """Finds the server, and posts to it. The standard library will do, and leaves no connection for a fork to share."""
 
+import encodings.idna  # noqa: F401 (or the sender imports it, and a fork just then leaves its lock held for ever)
 import json
 import os
 from contextlib import suppress
