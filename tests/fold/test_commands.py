@@ -35,6 +35,8 @@ def is_fixed(red, green, output="done"):
         ("make test; exit $?", "make -j4 \\\n  test # again"),
         ("cd web && npm test", "npm test"),
         ("false", "false"),
+        ("ruff check a.py && pytest | tail", "ruff check"),
+        ("sed -n 1,9p old/a.py", "sed -n 1,9p new/a.py"),
     ],
 )
 def test_the_same_command_typed_another_way(red, green):
@@ -58,7 +60,7 @@ def test_the_same_command_typed_another_way(red, green):
         ("python a.py", "python b.py"),
         ("./deploy.sh prod", "./deploy.sh staging"),
         ("cd web && npm test", "cd api && npm test"),
-        ("cat a", "cat b"),
+        ("rm a", "rm b"),
     ],
 )
 def test_another_command_or_a_narrower_one_fixes_nothing(red, green):

@@ -88,6 +88,11 @@ def test_a_quiet_end_counts_and_a_new_prompt_does_not():
     assert Folded(run("a", "make", 2), prompt("Stop"), rules=NO_RED_EXIT).wait(HOUR).alerts == []
 
 
+def test_a_failed_look_around_is_no_red_end():
+    folded = Folded(run("a", "ls absent", 2), run("b", "mocha --version", 127), TURN_END).wait(HOUR)
+    assert folded.notices == [("red_exit", "firing", "a"), ("red_exit", "firing", "b")]
+
+
 def test_calls_that_are_pending_too_long_are_one_alert():
     folded = Folded(call("a", "bash", {"command": "make"})).wait(1).take(call("b", "read"))
     assert folded.wait(15 * MINUTE - 2).alerts == []

@@ -24,7 +24,6 @@ from followspot.store.keys import Keys
 logger = logging.getLogger(__name__)
 
 _REDIS_PAUSE = 0.5
-_CANCEL_AGAIN = 0.25
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30
 _LARGEST_SUMMARY = 5000
@@ -51,16 +50,11 @@ class Courier:
 
     async def run(self) -> None:
         """Until cancelled."""
-        tasks = {asyncio.create_task(job) for job in (self._register(), *(one.run() for one in self._rounds))}
-        try:
-            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
-            for task in ended:
-                task.result()
+        await self._register()
+        async with asyncio.TaskGroup() as tasks:
+            for one in self._rounds:
+                tasks.create_task(one.run())
             await asyncio.Event().wait()
-        finally:
-            # One cancellation can be lost: to `wait_for` inside the Redis client, or to an error as a lease is given up.
-            while running := [task for task in tasks if task.cancel()]:
-                await asyncio.wait(running, timeout=_CANCEL_AGAIN)
 
     async def _register(self) -> None:
         while True:

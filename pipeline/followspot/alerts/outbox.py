@@ -53,12 +53,14 @@ class Outbox:
                     await asyncio.sleep(_LEASE / 4)
                     await lease.reacquire()
 
-        async with lease:
-            keeping_up = asyncio.create_task(keep_up())
-            try:
-                yield
-            finally:
-                keeping_up.cancel()
+        await lease.acquire()
+        keeping_up = asyncio.create_task(keep_up())
+        try:
+            yield
+        finally:
+            keeping_up.cancel()
+            with suppress(RedisError):  # it lapses by itself, and the error must not take a cancellation's place
+                await lease.release()
 
     async def standing(self) -> Standing:
         stored = await self._redis.hget(self._keys.destinations, self._destination.name)

@@ -1,17 +1,17 @@
 """What the rules would have made of recorded events, had each arrived as it happened."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from followspot.events import Event
 from followspot.fold.alerts import AlertChange
-from followspot.fold.memory import Memory
 from followspot.fold.monitor import PassedOver
 from followspot.fold.rules import Rules
-from followspot.fold.session import Fold
+from followspot.fold.session import Changes
+from followspot.replay import Replay
 from followspot.rows import ActionRow
 
 
@@ -20,25 +20,25 @@ class Rehearsal:
     """Of one session."""
 
     session_id: str
-    changes: list[AlertChange]
-    red_exits: dict[str, ActionRow]
-    passed_over: list[PassedOver]
+    changes: list[AlertChange] = field(default_factory=list)
+    red_exits: dict[str, ActionRow] = field(default_factory=dict)
+    passed_over: list[PassedOver] = field(default_factory=list)
 
 
 def rehearse(events: Iterable[Event], rules: Rules) -> list[Rehearsal]:
-    folds: dict[str, Fold] = {}
+    rehearsals: dict[str, Rehearsal] = {}
+    for changes in _as_if_live(events, Replay(rules)):
+        rehearsal = rehearsals.setdefault(changes.session.id, Rehearsal(changes.session.id))
+        rehearsal.changes += changes.alerts
+        rehearsal.passed_over += changes.passed_over
+        actions = (row for row in changes.feed if isinstance(row, ActionRow))
+        rehearsal.red_exits |= {row.id: row for row in actions if row.status == "failed"}
+    return [*rehearsals.values()]
+
+
+def _as_if_live(events: Iterable[Event], replay: Replay) -> Iterator[Changes]:
     clocks: dict[str, float] = {}
     for event in events:
-        session_id = event.session_id
-        if session_id not in folds:
-            folds[session_id] = Fold(session_id, Memory(), rules)
-        clocks[session_id] = max(clocks.get(session_id, 0), event.time or 0)
-        folds[session_id].take([replace(event, backfill=False)], clocks[session_id])
-    return [_finished(fold) for fold in folds.values()]
-
-
-def _finished(fold: Fold) -> Rehearsal:
-    fold.pass_time(math.inf)
-    changes = fold.finish()
-    red_exits = {row.id: row for row in changes.feed if isinstance(row, ActionRow) and row.status == "failed"}
-    return Rehearsal(changes.session.id, changes.alerts, red_exits, changes.passed_over)
+        now = clocks[event.session_id] = max(clocks.get(event.session_id, 0), event.time or 0)
+        yield from replay.take([replace(event, backfill=False)], now)
+    yield from replay.pass_time(math.inf)

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from followspot.events import ToolCall, ToolProgress, ToolResult
-from followspot.fold.describe import describe
+from followspot.fold.describe import depends_on_result, describe
 from followspot.fold.glance import update_glance
 from followspot.fold.kinds import kind_of, name_of
 from followspot.fold.ledger import Ledger, operations_in
 from followspot.fold.memory import Memory, action_key
 from followspot.fold.paths import resolve
 from followspot.fold.state import Action, Head, OpenCall
-from followspot.fold.status import Outcome, exit_code_of, outcome_of
+from followspot.fold.status import exit_code_of, flagged_outcome, outcome_of
 from followspot.fold.turns import Turns
 from followspot.rows import RED, ActionRow, Status
 from followspot.text import clip
@@ -79,7 +79,7 @@ class Actions:
         if len(head.open_calls) > _OPEN_CALLS:
             del head.open_calls[next(iter(head.open_calls))]
         self.restated[call.call_id] = Restated(action, None)
-        self._interpret(action)
+        self._interpret(action, is_new=True)
         try:
             operations = operations_in(action)
         except Exception:
@@ -141,17 +141,19 @@ class Actions:
     def _action(self, call_id: str) -> Action:
         return self._memory.get(action_key(call_id), Action) or Action()
 
-    def _interpret(self, action: Action) -> None:
+    def _interpret(self, action: Action, *, is_new: bool = False) -> None:
         row, call, result = action.row, action.call, action.result
         assert row is not None
         assert call is not None
-        outcome = Outcome("pending" if result is None else "error" if result.is_error or result.exit_code else "ok")
+        outcome = None
         try:
             outcome = outcome_of(row.kind, result)
-            row.verb, subject = describe(row.kind, call, result, outcome.status)
-            row.object = subject and clip(subject, _OBJECT_LENGTH)
+            if is_new or depends_on_result(row.kind, result):
+                row.verb, subject = describe(row.kind, call, result, outcome.status)
+                row.object = subject and clip(subject, _OBJECT_LENGTH)
         except Exception:
             self._give_up(action)
+            outcome = outcome or flagged_outcome(result)
         counts = self._head.row.counts
         counts.pending += (outcome.status == "pending") - (row.status == "pending")
         counts.red += (outcome.status in RED) - (row.status in RED)

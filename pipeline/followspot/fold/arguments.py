@@ -51,7 +51,7 @@ def number(arguments: JsonObject, spellings: tuple[str, ...]) -> int | None:
 
 
 def flag(arguments: JsonObject, spellings: tuple[str, ...]) -> bool:
-    return any(arguments.get(spelling) in (True, "true") for spelling in spellings)
+    return not arguments.keys().isdisjoint(spellings) and any(arguments.get(one) in (True, "true") for one in spellings)
 
 
 def objects(value: Any) -> list[JsonObject]:

@@ -1,6 +1,6 @@
 """One step of a file's history: what an operation is compared with, and what it leaves behind."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from followspot.events import FileReport
 from followspot.fold import diff
@@ -12,7 +12,7 @@ from followspot.rows import Basis
 from followspot.text import split_lines, with_lf
 
 
-class Effect(NamedTuple):
+class Effect(Struct, frozen=True):
     comparison: Comparison | None
     baseline: Baseline | None
     """The baseline afterwards, if the action succeeded."""

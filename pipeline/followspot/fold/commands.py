@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from followspot.fold import programs
 from followspot.fold.shell import Simple, simple_commands
@@ -11,12 +12,12 @@ from followspot.fold.state import Job
 
 _ASSIGNMENT = re.compile(r"[\w$:]+=")
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
-_PATH = re.compile(r"\S*[/.]\S*")
+_PATH = re.compile(r"[^\s/.]*+[/.]\S*+")
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c|-[Cc]ommand")
 _VERSIONED = re.compile(r"(python|pip)[\d.]*")
 _STRICT = re.compile(r"\bset -[a-z]*e|\bpipefail\b")
 _THROWAWAY = re.compile(r"\$|^(?:/private|/var)?/tmp/|^/var/folders/|/Temp/")
-_EVERYTHING = ("", ".", "test", "tests", "src")
+_EVERYTHING = frozenset({"", ".", "test", "tests", "src"})
 _SIGNS_OF_FAILURE = re.compile(
     r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b"
     r"|^(?:--- FAIL|FAIL|ERROR|BUILD FAIL|Traceback \(|panic:|fatal:|npm (?:ERR!|error)|make.*\*\*\*)"
@@ -29,7 +30,7 @@ _MOST_TARGETS = 16
 _MOST_SHELLS = 3
 
 
-class _Step(NamedTuple):
+class _Step(Struct, frozen=True):
     job: Job
     after: str
 
@@ -51,7 +52,8 @@ def failed_job(line: str, folder: str | None, exit_code: int) -> Job | None:
     if exit_code == 1 and any(step.answers for step in deciding) and not any(step.works for step in deciding):
         return None
     start = 0 if steps[-1].job.task in programs.RELAYS or _STRICT.search(line) else _last_list(steps)
-    return next((step for step in reversed(steps[start:]) if step.works), steps[-1]).job
+    suspects = [step for step in deciding if step.works] or [step for step in steps[start:] if step.works]
+    return (suspects or [step for step in steps[start:] if step.answers] or steps)[-1].job
 
 
 def passed_jobs(line: str, folder: str | None, output: str) -> list[Job]:
@@ -69,7 +71,7 @@ def covers(passed: Job, failed: Job) -> bool:
     """Whether the one ran all that the other did."""
     if passed.task != failed.task:
         return False
-    if failed.throwaway:
+    if failed.throwaway or failed.probe:
         return True
     return (
         (passed.folder is None or failed.folder is None or passed.folder == failed.folder)
@@ -94,7 +96,7 @@ def _last_list(steps: list[_Step]) -> int:
 
 def _deciding(line: str, steps: list[_Step]) -> list[_Step]:
     """The steps whose failure the line's exit code would show."""
-    if _STRICT.search(line):
+    if len(steps) == 1 or _STRICT.search(line):
         return steps
     deciding, piped = [], False
     for step in reversed(steps):
@@ -103,7 +105,7 @@ def _deciding(line: str, steps: list[_Step]) -> list[_Step]:
         if step.after in (";", "||"):
             break
         piped = step.after == "|"
-    return deciding
+    return deciding[::-1]
 
 
 def _steps(line: str, folder: str | None) -> list[_Step]:
@@ -162,7 +164,6 @@ def _job(program: str, arguments: list[str], folder: str | None) -> Job:
         program in programs.PATH_TAKERS or program in programs.INCIDENTAL or program in programs.ANSWERERS
     )
     for before, word in pairwise(["", *arguments]):
-        option, _, value = word.partition("=")
         if before in programs.NARROWING_OPTIONS:
             only = word
         elif before == "-C":
@@ -170,6 +171,7 @@ def _job(program: str, arguments: list[str], folder: str | None) -> Job:
         elif word in programs.REHEARSAL_OPTIONS:
             task.append(word)
         elif word.startswith("-"):
+            option, _, value = word.partition("=")
             only = value if option in programs.NARROWING_OPTIONS else only
         elif wants_name and program in programs.INTERPRETERS:
             if not _PATH.fullmatch(word) or before in ("-c", "-e") or _THROWAWAY.search(word):
@@ -183,8 +185,9 @@ def _job(program: str, arguments: list[str], folder: str | None) -> Job:
         elif not before.startswith("-") or _PATH.fullmatch(word):
             targets.append(word.removesuffix("...").rstrip("/").removeprefix("./")[:_NAME_LENGTH])
     is_inline = wants_name and program in programs.INTERPRETERS
-    throwaway = is_inline or (bool(targets) and all(_THROWAWAY.search(target) for target in targets))
-    if throwaway or any(target in _EVERYTHING for target in targets):
+    throwaway = is_inline or (bool(targets) and all(map(_THROWAWAY.search, targets)))
+    if throwaway or not _EVERYTHING.isdisjoint(targets):
         targets = []
     name = " ".join(task)[:_NAME_LENGTH]
-    return Job(name, tuple(sorted(targets)[:_MOST_TARGETS]), only[:_NAME_LENGTH], folder, throwaway)
+    probe = name in programs.PROBES or task[-1] in programs.REHEARSAL_OPTIONS
+    return Job(name, tuple(sorted(targets)[:_MOST_TARGETS]), only[:_NAME_LENGTH], folder, throwaway, probe)

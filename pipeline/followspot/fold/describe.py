@@ -63,6 +63,11 @@ def describe(kind: Kind, call: ToolCall, result: ToolResult | None, status: Stat
     return "called", call.tool
 
 
+def depends_on_result(kind: Kind, result: ToolResult | None) -> bool:
+    """Whether this result can change what the call alone gave."""
+    return kind == "knowledge" or (kind == "terminal" and result is not None and result.background)
+
+
 def _headline(text: str | None) -> str | None:
     return first_line(text) or None if text else None
 

@@ -76,7 +76,7 @@ class Monitor:
         tasks = {
             red.job.task: red.shown.id
             for red in self._reds.take_unreported()
-            if self._applies("ended_red", self._action(red.shown.id), live)
+            if not red.job.probe and self._applies("ended_red", self._action(red.shown.id), live)
         }
         if tasks:
             newest, turn = [*tasks.values()][-1], str(head.row.counts.turns)

@@ -43,11 +43,15 @@ ANSWERERS = _names(
 )
 """Their exit code 1 means "no", and is no failure."""
 
+PROBES = _names("ls, cat, head, tail, sed, wc, stat, find, tree") | ANSWERERS
+"""They look around. When one fails the agent looks elsewhere, and does not try the same path again."""
+
 RELAYS = _names("exit, done, fi, esac, }")
 """A line that ends in one of these may have its exit code from any of its commands."""
 
 INCIDENTAL = RELAYS | _names(
     "cd, pushd, popd, set, export, unset, source, ., for, echo, printf, true, false, :, sleep, pwd, ls, mkdir, rm, mv,"
-    "cp, touch, chmod, cat, head, tail, tee, sort, uniq, wc, cut, tr, sed, awk, jq, less, select-object, out-string"
+    "cp, touch, chmod, stat, find, tree, cat, head, tail, tee, sort, uniq, wc, cut, tr, sed, awk, jq, less,"
+    "select-object, out-string"
 )
 """They prepare for the work, or dress its output."""

@@ -1,7 +1,8 @@
 """A file's text, taken out of a read tool's answer: numbers, wrappers and footers are no part of it."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from followspot.events import ToolCall, ToolResult
 from followspot.fold import arguments as spelt
@@ -16,7 +17,7 @@ _NUMBERED = re.compile(r"( *\d{1,9})(→|\t|\| ?|: ?)")
 _REMINDER = "<system-reminder>"
 
 
-class Excerpt(NamedTuple):
+class Excerpt(Struct, frozen=True):
     text: str
     """With LF line ends."""
     start_line: int

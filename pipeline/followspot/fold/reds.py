@@ -63,15 +63,20 @@ class Reds:
         if head.awaited_codes:  # an earlier command may yet turn out to have failed
             self._memory.append(_GREENS, head.greens, row.id)
             head.greens += 1
-        reds, line = self._reds(), command_of(action).lower() if head.row.counts.still_red else ""
-        if not any(red.job.task.partition(" ")[0] in line for red in reds):
+        reds = self._reds()
+        if not reds:
             return {}
-        jobs = self._passed_jobs(action)
-        left = [red for red in reds if red.position > row.position or not any(covers(job, red.job) for job in jobs)]
+        line, tasks = command_of(action).lower(), {red.job.task for red in reds}
+        if not any(task.partition(" ")[0] in line for task in tasks):
+            return {}
+        jobs = [job for job in self._passed_jobs(action) if job.task in tasks]
+        left = reds
+        for job in jobs:
+            left = [red for red in left if red.position > row.position or not covers(job, red.job)]
         if len(left) < len(reds):
             self._keep(left)
-        ran, red_still = {job.task for job in jobs}, {red.job.task for red in left}
-        return {red.job.task: red.job.task not in red_still for red in reds if red.job.task in ran}
+            tasks = {red.job.task for red in left}
+        return {job.task: job.task not in tasks for job in jobs}
 
     def take_unreported(self) -> list[Red]:
         """The live failures that still stand and that no earlier call of this gave, oldest first."""

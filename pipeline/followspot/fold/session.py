@@ -67,7 +67,8 @@ class Fold:
             time = arrived if event.time is None else event.time
             if not self._apply(event, time, arrived):
                 continue
-            head.heard = max(head.heard, time if event.backfill else arrived)
+            if (heard := time if event.backfill else arrived) > head.heard:
+                head.heard = heard
             head.silent, head.live = False, not event.backfill
             if head.alerts_due is not None:
                 self._monitor.review_waits(arrived)

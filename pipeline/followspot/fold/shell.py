@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)\"""", re.DOTALL)
+_SYNTAX = re.compile(r"""['"\\$;&|<>()`#\n]""")
 _MOST_TOKENS = 2000
 
 
@@ -31,6 +32,8 @@ class Simple(NamedTuple):
 
 
 def simple_commands(line: str) -> list[Simple]:
+    if not _SYNTAX.search(line):
+        return [Simple(words, ";")] if (words := line.split(maxsplit=_MOST_TOKENS)) else []
     commands: list[Simple] = []
     joint: str | None = ";"
     for token, is_operator in _tokens(line):

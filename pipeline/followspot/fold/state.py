@@ -114,6 +114,8 @@ class Job(Struct, frozen=True, omit_defaults=True):
     folder: str | None = None
     throwaway: bool = False
     """It ran a scratch file or an inline script, which will not be run again as it was."""
+    probe: bool = False
+    """It only looked around, so its failure leaves no work undone."""
 
 
 class Red(Struct, omit_defaults=True):

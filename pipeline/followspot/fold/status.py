@@ -1,6 +1,8 @@
 """An action's status. It comes from the tool's result, and never from what the model says."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from followspot.events import ToolResult
 from followspot.fold import arguments as spelt
@@ -11,7 +13,7 @@ _EXIT_CODE = ("exit_code", "exitCode", "exit")
 _ERROR_OPENINGS = ("Error:", "Unknown tool")
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True):
     status: Status
     exit_code: int | None = None
     error: str | None = None
@@ -34,6 +36,11 @@ def outcome_of(kind: Kind, result: ToolResult | None) -> Outcome:
     if code:
         return Outcome("error", error=_error_in(result) or readable(result.output).strip() or f"exit code {code}")
     return _DONE
+
+
+def flagged_outcome(result: ToolResult | None) -> Outcome:
+    """For a result whose output could not be interpreted."""
+    return PENDING if result is None else Outcome("error") if result.is_error or result.exit_code else _DONE
 
 
 def exit_code_of(kind: Kind, result: ToolResult) -> int | None:
