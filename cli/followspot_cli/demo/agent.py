@@ -24,7 +24,7 @@ from followspot_cli.demo.tools import Answer, Tools
 
 Permission = Literal["granted", "refused", "unanswered"]
 
-_THINKING = 0.55
+_THINKING = 0.85
 _TOOL_LATENCY = 0.25
 _A_PERSON_DECIDES = 3.0
 _SYSTEM_PROMPT_TOKENS = 3200
