@@ -78,6 +78,15 @@ def test_where_the_exit_code_is_its_own_the_output_does_not_matter(green):
     assert is_fixed("pytest", green, "1 failed, as expected")
 
 
+@pytest.mark.parametrize(
+    ("output", "more", "still_red"), [("12 passed", {}, 0), ("1 failed", {}, 1), ("started", {"background": True}, 1)]
+)
+def test_where_no_exit_code_is_recorded_the_output_decides(output, more, still_red):
+    folded = Folded(run("red", "pytest", 1), use("next", "bash", {"command": "pytest"}, output, **more))
+    assert folded.session.counts.still_red == still_red
+    assert folded.take(result("next", exit_code=2)).session.last_red == LastRed("next", "pytest", 2)
+
+
 def test_a_folder_among_the_arguments_tells_commands_apart():
     runs = [
         use(name, "shell", {"command": "npm test", "workdir": name}, exit_code=code)

@@ -56,13 +56,14 @@ def failed_job(line: str, folder: str | None, exit_code: int) -> Job | None:
     return (suspects or [step for step in steps[start:] if step.answers] or steps)[-1].job
 
 
-def passed_jobs(line: str, folder: str | None, output: str) -> list[Job]:
-    """The jobs that exit code 0 speaks for.
+def passed_jobs(line: str, folder: str | None, output: str, *, has_code: bool = True) -> list[Job]:
+    """The jobs that a line which did not fail speaks for.
 
     In `pytest | tail` the code is tail's, so there pytest has passed only if its output shows no failure.
+    So it is with every job of a line whose exit code was not recorded.
     """
     steps = _steps(line, folder)
-    deciding = _deciding(line, steps)
+    deciding = _deciding(line, steps) if has_code else []
     doubtful = len(deciding) < len(steps) and _SIGNS_OF_FAILURE.search(output[-_READ_OUTPUT:])
     return [step.job for step in (deciding if doubtful else steps)]
 

@@ -48,7 +48,7 @@ class Monitor:
             return
         if row.status == "failed":
             self._failed(action, now, live)
-        elif row.exit_code == 0:
+        elif row.exit_code == 0 or (row.status == "ok" and row.verb == "ran"):
             self._passed(action, now)
         if row.status == "ok":
             self.alerts.release("tool_error", row.tool, now, "the tool answered without an error")
@@ -121,10 +121,10 @@ class Monitor:
 
     def _passed(self, action: Action, now: float) -> None:
         for task, fixed in self._reds.passed(action).items():
-            self.alerts.release("failure_loop", task, now, "the command exited 0")
+            self.alerts.release("failure_loop", task, now, "the command has passed")
             if fixed:
-                self.alerts.release("red_exit", task, now, "the command exited 0")
-                self.alerts.release("ended_red", task, now, "the command exited 0")
+                self.alerts.release("red_exit", task, now, "the command has passed")
+                self.alerts.release("ended_red", task, now, "the command has passed")
 
     def _count(self, news: Concern, threshold: int) -> None:
         was_open = self.alerts.find(news.rule, news.group)

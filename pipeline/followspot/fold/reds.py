@@ -1,4 +1,4 @@
-"""Is it still red? A failure stands until a later call, that covers it, exits 0."""
+"""Is it still red? A failure stands until a later call, that covers it, passes."""
 
 from msgspec.structs import replace
 
@@ -26,7 +26,7 @@ def command_of(action: Action) -> str:
 
 
 class Reds:
-    """Serves one batch of events. It is told of each command when it is called, and when its exit code comes."""
+    """Serves one batch of events. It is told of each command when it is called, and when it ends."""
 
     def __init__(self, memory: Memory, head: Head) -> None:
         self._memory = memory
@@ -59,7 +59,7 @@ class Reds:
         """The red tasks that it ran, each with whether it is fixed now."""
         head, row = self._head, action.row
         assert row is not None
-        head.awaited_codes -= 1
+        head.awaited_codes -= row.exit_code is not None
         if head.awaited_codes:  # an earlier command may yet turn out to have failed
             self._memory.append(_GREENS, head.greens, row.id)
             head.greens += 1
@@ -94,13 +94,14 @@ class Reds:
         return any(
             covers(passed, job)
             for green in (self._memory.get(key, Action) for key in keys)
-            if green and green.row and green.row.position > action.row.position
+            if green and green.row and green.row.status == "ok" and green.row.position > action.row.position
             for passed in self._passed_jobs(green)
         )
 
     def _passed_jobs(self, action: Action) -> list[Job]:
         assert action.result is not None
-        jobs = passed_jobs(command_of(action), action.cwd, printed_by(action.result))
+        has_code = action.row is not None and action.row.exit_code is not None
+        jobs = passed_jobs(command_of(action), action.cwd, printed_by(action.result), has_code=has_code)
         return [self._placed(job, action) for job in jobs]
 
     @staticmethod
