@@ -107,10 +107,14 @@ def page_figures(server, seconds):
         page.goto(server.page_url())
         page.locator("[data-session]").first.wait_for()
         opened = time.perf_counter() - began
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         gaps = page.evaluate(_SCROLL_AND_TIME_FRAMES, seconds)
+        used = {metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]}
         return [
             ("To the first rows", milliseconds(opened)),
             *((f"A frame while scrolling, p{rank}", milliseconds(percentile(gaps, rank) / 1000)) for rank in (50, 95)),
+            ("CPU of the page's thread a frame", milliseconds(used["TaskDuration"] / len(gaps))),
             ("Elements", page.evaluate("document.querySelectorAll('*').length")),
         ]
 
