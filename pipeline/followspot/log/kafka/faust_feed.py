@@ -6,12 +6,10 @@ the version is pinned; tests/log/test_kafka_log.py fails if one of them stops ha
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import faust
 from aiokafka import TopicPartition
-from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
@@ -199,11 +197,11 @@ async def _fetch(consumer: Any, seeks: dict[TP, int], sought: set[TP]) -> Any:
 
 
 async def _commit(consumer: Any, offsets: Mapping[TP, int]) -> bool:
-    with suppress(KafkaError, TimeoutError):
-        async with asyncio.timeout(_COMMIT_PATIENCE):
-            await consumer.commit({TopicPartition(*place): offset for place, offset in offsets.items()})
-        return True
-    return False
+    """A slow one is left to go on by itself, since aiokafka cannot cancel it cleanly."""
+    own = {TopicPartition(*place): offset for place, offset in offsets.items()}
+    committing = asyncio.gather(consumer.commit(own), return_exceptions=True)
+    await asyncio.wait([committing], timeout=_COMMIT_PATIENCE)
+    return committing.done() and committing.result()[0] is None
 
 
 def _credentials(cluster: Cluster) -> Any:

@@ -13,7 +13,7 @@ from aiokafka.errors import KafkaError
 from redis.exceptions import RedisError
 
 from followspot.errors import FollowspotError, Unavailable
-from followspot.log.kafka.cluster import SESSION_TIMEOUT, Cluster, answering, explain, stop
+from followspot.log.kafka.cluster import SESSION_TIMEOUT, Cluster, explain, stop
 from followspot.log.kafka.framing import TopicRecord
 from followspot.log.kafka.outside import Outside
 from followspot.store import connection
@@ -41,9 +41,8 @@ async def relay(cluster: Cluster, topic: str, group: str, outside: Outside) -> N
         while True:
             if fetched := await consumer.getmany(timeout_ms=1000, max_records=_BATCH):
                 await _take(outside, [_record(one) for records in fetched.values() for one in records])
-                with suppress(Unavailable):  # then they are read again, which changes nothing
-                    async with answering():
-                        await consumer.commit({place: records[-1].offset + 1 for place, records in fetched.items()})
+                with suppress(KafkaError):  # then they are read again, which changes nothing
+                    await consumer.commit({place: records[-1].offset + 1 for place, records in fetched.items()})
     except KafkaError as error:
         raise FollowspotError(f"reading the topic {topic} has failed. {explain(error)}") from error
     finally:
