@@ -110,6 +110,18 @@ def test_tokens_count_once_a_reply_at_their_highest():
     assert session_of(*blocks).tokens == (10, 50, 20)
 
 
+def test_a_turns_tokens_travel_as_one_event_and_two_channels_count_them_once():
+    def replies(output):
+        usage = {"input_tokens": 10, "output_tokens": output}
+        return [says("Hm", stop_reason="tool_use", message_id=f"msg-{number}", usage=usage) for number in range(3)]
+
+    transcript, _ = read(ndjson(prompt("Go"), *replies(20)))
+    end = record("result", subtype="success", usage={"input_tokens": 30, "output_tokens": 60})
+    stream, _ = read(*map(ndjson, streamed(INIT, *replies(1), end)))
+    assert sum(bool(getattr(event, "usage", None)) for event in transcript) == 1
+    assert fold(stream)[0].tokens == fold(transcript)[0].tokens == fold(stream + transcript)[0].tokens == (30, 0, 60)
+
+
 def test_a_persons_title_wins_and_another_sessions_summary_is_none():
     first = prompt("Go")
     foreign, own = ({"type": "summary", "summary": name, "leafUuid": name} for name in ("elsewhere", first["uuid"]))
@@ -181,6 +193,8 @@ def test_a_forks_copied_history_is_shown_but_neither_alerts_nor_counts_tokens():
     usage = {"input_tokens": 10}
     copied = [*bash("c1", code=1, **at(10)), says("Red", usage=usage, **at(11))]
     own = [*bash("c2", code=1, **at(31)), says("Still red", message_id="msg-2", usage=usage, **at(32))]
-    events, _ = read(ndjson(record("queue-operation", operation="enqueue", **at(30)), *copied, *own))
+    events, _ = read(
+        ndjson(record("queue-operation", operation="enqueue", **at(30)), *copied, prompt("Go on", **at(30)), *own)
+    )
     assert {event.call_id: event.backfill for event in events if hasattr(event, "call_id")} == {"c1": True, "c2": False}
     assert fold(events)[0].tokens == (10, 0, 0)

@@ -8,7 +8,7 @@ from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.claude_results import Results
 from followspot.adapters.claude_thread import Thread
 from followspot.adapters.copies import as_copies, is_copied
-from followspot.events import Event, Message, SessionInfo, ToolProgress, Usage
+from followspot.events import Event, Message, SessionInfo, ToolProgress
 from followspot.jsontext import JsonObject, as_object
 
 _MESSAGES = ("user", "assistant")
@@ -218,7 +218,8 @@ class ClaudeStream(_ClaudeCode):
                 if request.get("subtype") == "can_use_tool":
                     yield from self._wait_for_permission(fields.text(request.get("tool_use_id")))
             case "result":
-                yield from self._end_run(record)
+                thread = yield from self._thread()
+                yield from thread.end_run(record, self._time)
             case _:
                 raise UnknownRecord
 
@@ -244,13 +245,3 @@ class ClaudeStream(_ClaudeCode):
                 yield thread.progress(call_id, self._time, waiting=True)
                 return
         yield ToolProgress(session_id=self._session_id, waiting=True, time=self._time)
-
-    def _end_run(self, record: JsonObject) -> Iterator[Event]:
-        """A message's count of output tokens is a placeholder here. The run's own makes up for it."""
-        thread = yield from self._thread()
-        missing = fields.count(fields.mapping(record.get("usage")).get("output_tokens")) - thread.output_tokens
-        thread.output_tokens = 0
-        if missing > 0:
-            uuid, usage = fields.text(record.get("uuid")), Usage(output=missing)
-            yield Message(session_id=self._session_id, id=uuid, role="assistant", text="", usage=usage, time=self._time)
-        yield thread.end_turn(record, self._time)

@@ -8,6 +8,7 @@ import orjson
 from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.claude_results import Results, detail_of
+from followspot.adapters.claude_usage import TurnUsage
 from followspot.adapters.tokens import api_usage
 from followspot.events import Event, Message, Role, ToolCall, ToolProgress, ToolResult, TurnEnd, Usage
 from followspot.jsontext import JsonObject
@@ -37,12 +38,11 @@ class Thread:
         """The subagents whose records are in this recording, by the call that started each."""
         self.delegated: dict[str, str] = {}
         """The calls that started a subagent, by their prompt."""
-        self.output_tokens = 0
         self._cwd = cwd
         self._results = results
         self._ends_turn_after = ends_turn_after
         self._tools: dict[str, str] = {}
-        self._reply: tuple[str | None, Usage] = (None, Usage())
+        self._usage = TurnUsage()
 
     def read(self, record: JsonObject, time: float | None) -> Iterator[Event]:
         message = fields.mapping(record.get("message"))
@@ -65,6 +65,13 @@ class Thread:
     def end_turn(self, record: JsonObject, time: float | None) -> TurnEnd:
         return TurnEnd(session_id=self.session_id, id=fields.text(record.get("uuid")), time=time)
 
+    def end_run(self, record: JsonObject, time: float | None) -> Iterator[Event]:
+        """In the stream a reply's count of output tokens is a placeholder. The run's own is the true one."""
+        if usage := api_usage(record.get("usage")):
+            yield self._tokens(usage, time)
+        self._usage.begin_turn()
+        yield self.end_turn(record, time)
+
     def said(self, record: JsonObject, texts: list[str], time: float | None) -> Iterator[Event]:
         """Text in the user's name, of which only some was typed by a person."""
         uuid = fields.text(record.get("uuid"))
@@ -79,6 +86,7 @@ class Thread:
             if text.startswith(_INTERRUPTED):
                 yield self.end_turn(record, time)
         if typed:
+            self._usage.begin_turn()
             yield self._message("user", "\n".join(typed), uuid, time)
 
     def _user(self, record: JsonObject, blocks: list[JsonObject], time: float | None) -> Iterator[Event]:
@@ -126,7 +134,8 @@ class Thread:
                 words, spoke = self._message("assistant", text, block_id, time), True
                 words.model, words.ends_turn_after = model, None if stop_reason else self._ends_turn_after
                 yield words
-        yield from self._usage(reply_id or uuid, fields.mapping(message.get("usage")), time)
+        if (usage := api_usage(message.get("usage"))) and self._usage.count(reply_id or uuid, usage):
+            yield self._tokens(self._usage.total, time)
         if spoke and stop_reason in _LAST_WORDS:
             yield self.end_turn(record, time)
 
@@ -155,12 +164,8 @@ class Thread:
             time=time,
         )
 
-    def _usage(self, reply_id: str | None, stated: JsonObject, time: float | None) -> Iterator[Message]:
-        """Each block of a reply repeats its usage so far."""
-        if (usage := api_usage(stated)) and (reply_id, usage) != self._reply:
-            self.output_tokens += usage.output - (self._reply[1].output if reply_id == self._reply[0] else 0)
-            self._reply = (reply_id, usage)
-            yield Message(session_id=self.session_id, id=reply_id, role="assistant", text="", usage=usage, time=time)
+    def _tokens(self, usage: Usage, time: float | None) -> Message:
+        return Message(session_id=self.session_id, id=self._usage.id, role="assistant", text="", usage=usage, time=time)
 
     def _message(
         self, role: Role, text: str, message_id: str | None, time: float | None, *, housekeeping: bool = False

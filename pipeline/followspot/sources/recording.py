@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.totals import with_totals_merged
 from followspot.errors import BadRecord
 from followspot.events import Event, ToolCall, ToolProgress, ToolResult
 from followspot.sources.formats import adapter_for, no_known_format
@@ -88,6 +89,7 @@ class Recording:
                 self._adapter = adapter(replace(self._origin, sidecars=self._sidecars(adapter)))
                 while self._early:
                     self._read(self._adapter, self._early.popleft(), reading, time)
+        reading.events = with_totals_merged(reading.events)
         return reading
 
     def _read(self, adapter: Adapter, piece: Piece, reading: Reading, time: float) -> None:
