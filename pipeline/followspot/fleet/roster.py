@@ -48,33 +48,33 @@ class Roster:
 
     async def _catch_up(self) -> None:
         """If it is cancelled, the next one reads the same changes again."""
-        keys = self._keys
-        pipeline = self._redis.pipeline(transaction=False)
-        replication, stored = await pipeline.info("replication").get(keys.revision).execute(raise_on_error=False)
-        if isinstance(stored, Exception):
-            raise stored
+        keys, reads = self._keys, self._redis.pipeline(transaction=False)
+        reads.info("replication").get(keys.revision).hlen(keys.sessions)
+        reads.zrangebyscore(keys.changed, f"({self._revision}", "+inf", withscores=True)
+        replication, *answers = await reads.execute(raise_on_error=False)  # a hosted Redis may refuse INFO
+        for answer in answers:
+            if isinstance(answer, Exception):
+                raise answer
+        stored_revision, count, changed = answers
+        revision = int(stored_revision or 0)
         # The replication id changes whenever Redis starts, which is when it may have lost its last commits.
         epoch = replication.get("master_replid") if isinstance(replication, dict) else None
-        revision = int(stored or 0)
-        after = self._revision if epoch == self._epoch and revision >= self._revision else 0
-        if revision != after or not after:
-            await self._read_changes(after)
+        if self._revision and (epoch != self._epoch or revision < self._revision):
+            changed = await self._redis.zrange(keys.changed, 0, -1, withscores=True)
+        await self._read_rows(changed)
+        if count < len(self.entries) or any(session_id == RELOAD.encode() for session_id, _ in changed):
+            self._keep_only({session_id.decode() for session_id in await self._redis.hkeys(keys.sessions)})
         self._epoch, self._revision = epoch, revision
         self._age()
 
-    async def _read_changes(self, after: int) -> None:
-        keys = self._keys
-        changed = await self._redis.zrangebyscore(keys.changed, f"({after}", "+inf", withscores=True)
+    async def _read_rows(self, changed: list[tuple[bytes, float]]) -> None:
         for start in range(0, len(changed), _STEP):
             some = changed[start : start + _STEP]
-            rows = await self._redis.hmget(keys.sessions, [session_id for session_id, _ in some])
+            rows = await self._redis.hmget(self._keys.sessions, [session_id for session_id, _ in some])
             now = time.time()
             for row, (_, revision) in zip(rows, some, strict=True):
                 if row:
                     self._put(Entry.of(row, revision / _REVISIONS_A_SECOND, now))
-        was_removal = any(session_id == RELOAD.encode() for session_id, _ in changed)
-        if was_removal or await self._redis.hlen(keys.sessions) < len(self.entries):
-            self._keep_only({session_id.decode() for session_id in await self._redis.hkeys(keys.sessions)})
 
     def _put(self, entry: Entry) -> None:
         self.version += 1
