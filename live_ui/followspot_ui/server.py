@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from followspot.errors import FollowspotError
 
@@ -34,7 +35,7 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
         uvicorn.Config(
             app,
             http="httptools",
-            ws="websockets-sansio",
+            ws=_WebSocket,
             ws_max_size=_LARGEST_FRAME,
             ws_per_message_deflate=False,  # it halves the fan-out, and frames are small
             lifespan="off",
@@ -58,3 +59,11 @@ class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield
+
+
+class _WebSocket(WebSocketsSansIOProtocol):
+    async def run_asgi(self) -> None:
+        """Closing waits for what is still unsent, which a stalled viewer never takes."""
+        await super().run_asgi()
+        if self.transport.get_write_buffer_size():
+            self.loop.call_later(_DRAIN_SECONDS, self.transport.abort)

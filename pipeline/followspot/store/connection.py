@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable
+from functools import cache
 from importlib.resources import files
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -88,6 +89,7 @@ class Connection:
         ]
 
 
+@cache
 def script(name: str) -> str:
     return files("followspot.store").joinpath(f"{name}.lua").read_text("utf-8")
 
