@@ -129,3 +129,9 @@ def test_the_stream_claims_no_more_than_it_knows():
     assert session.outcomes == [("ok", None), ("error", None), ("error", None)]
     assert "read" not in session.actions["read_file"]
     assert session.row.exit_codes is False
+
+
+@pytest.mark.parametrize("output", ["Error: none", '{"exit_code": 1}', '{"output": "x"}'])
+def test_in_the_stream_what_a_command_prints_is_never_its_outcome(output):
+    session = session_of(INIT, *streamed("run_shell_command", {"command": "cat log"}, output=output))
+    assert (session.outcomes, session.actions["run_shell_command"]["printed"]) == ([("ok", None)], output)

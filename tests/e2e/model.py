@@ -16,15 +16,16 @@ from pathlib import Path
 import msgspec
 
 from tests.e2e import dialects
-from tests.e2e.script import PORT, Reply, Script
+from tests.e2e.script import PORT, SERVED, Reply, Script
 
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 0x1
 
 
 class Model(ThreadingHTTPServer):
-    def __init__(self, script):
+    def __init__(self, script_file):
         super().__init__(("127.0.0.1", PORT), Handler)
-        self._script = script
+        self._script = msgspec.json.decode(script_file.read_bytes(), type=Script)
+        self._served = script_file.with_name(SERVED)
 
     def reply_to(self, request):
         """A request that offers no tools is the agent's own, for a title or the like."""
@@ -32,7 +33,10 @@ class Model(ThreadingHTTPServer):
         if not (request.get("tools") or any(item.get("type") == "additional_tools" for item in history)):
             return Reply("A scripted session")
         said = json.dumps([item for item in history if item.get("role") == "user" or "recipient" in item])
-        replies = next((replies for prompt, replies in reversed(self._script.items()) if prompt in said), None)
+        prompt = next((prompt for prompt in reversed(self._script) if prompt in said), None)
+        with self._served.open("a") as served:
+            print(prompt, file=served)
+        replies = self._script.get(prompt)
         return replies.pop(0) if replies else Reply("The script has run out.")
 
 
@@ -64,7 +68,7 @@ class Handler(BaseHTTPRequestHandler):
 def main(script_file, folder, *command):
     with socket.socket() as control:
         fcntl.ioctl(control, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
-    model = Model(msgspec.json.decode(Path(script_file).read_bytes(), type=Script))
+    model = Model(Path(script_file))
     threading.Thread(target=model.serve_forever, daemon=True).start()
     return subprocess.run(command, cwd=folder, check=False).returncode
 

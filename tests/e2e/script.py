@@ -7,6 +7,8 @@ from msgspec import Struct
 PORT = 8399
 """Each run has a network of its own, so the port is always free."""
 URL = f"http://127.0.0.1:{PORT}"
+SERVED = "served.txt"
+"""Beside the script: for each reply that was given, a line with its prompt."""
 FRESH, CACHED, WRITTEN = 600, 400, 20
 """The tokens that each scripted reply reports."""
 

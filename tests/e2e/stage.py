@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from tests.e2e.script import SERVED
 from tests.support.programs import program
 from tests.support.waiting import eventually
 
@@ -66,6 +67,10 @@ class Stage:
     def run(self, prompt, replies, going_on=()):
         with self.running(prompt, {prompt: replies}, going_on):
             pass
+
+    def replies_to(self, *prompts):
+        """It can exceed the script: Codex asks once more if a subagent reports just as the turn ends."""
+        return sum(prompt in prompts for prompt in (self.home / SERVED).read_text().splitlines())
 
     def release_tests(self):
         (self.project / "released").touch()

@@ -42,7 +42,7 @@ def test_an_agent_is_found_and_followed_with_no_set_up(agent_type, modules, own_
     stage.run("Wrap up", second, agent.resume(session_id))
 
     def has_come_to_rest():
-        session, replies = server.whole(session_id), len(first + second)
+        session, replies = server.whole(session_id), stage.replies_to("Fix the discount", "Wrap up")
         assert session["usage"] == {"input": FRESH * replies, "cached": CACHED * replies, "output": WRITTEN * replies}
         assert (session["state"], session["counts"]["pending"], session["counts"]["turns"]) == ("idle", 0, 2)
         return session

@@ -8,6 +8,7 @@ from followspot.adapters.call_ids import CallIds
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.tokens import split_usage
 from followspot.events import Event, Message, SessionInfo, ToolCall, ToolResult, TurnEnd
+from followspot.fold.status import Outcome, outcome_of
 from followspot.jsontext import JsonObject
 
 
@@ -71,8 +72,10 @@ class GeminiStream(Adapter):
             result.output = {"summary": output} if output else None  # as text it would pass for the file's own
         elif tool == gemini_tools.SHELL and not failed:
             printed = fields.words(output)
-            if not gemini_tools.note_interruption(result, printed):
-                result.output = {"output": printed}  # what a command printed is no error, even if it says "Error:"
+            if gemini_tools.note_interruption(result, printed) or outcome_of("terminal", result) == Outcome("ok"):
+                result.printed = (0, len(printed))
+            else:
+                result.output = {"output": printed}  # or a command that prints "Error:" would be taken for one
         return result
 
     def _end_of_run(self, record: JsonObject) -> Iterator[Event]:
