@@ -20,7 +20,7 @@ async def post_events(request: Request) -> Response:
         return json_response(answer, 202)
     if not rejected:
         return json_response({"error": "the body is empty: send one event a line", **answer}, 400)
-    status = 413 if rejected[0].reason == limits.EVENT_TOO_LARGE else 400
+    status = 413 if rejected[0].reason in (limits.EVENT_TOO_LARGE, limits.TOO_MANY_LINES) else 400
     return json_response(
         {"error": f"no line was usable; line {rejected[0].line}: {rejected[0].reason}", **answer}, status
     )

@@ -19,6 +19,10 @@ class Usage(Struct, frozen=True):
     cached: Count = 0
     output: Count = 0
 
+    def highest(self, other: "Usage") -> "Usage":
+        """A reply is reported again as it streams, with its counts so far."""
+        return Usage(max(self.input, other.input), max(self.cached, other.cached), max(self.output, other.output))
+
 
 class ReadReport(Struct, omit_defaults=True):
     """What a read returned, free of the tool's numbers and wrappers."""

@@ -67,6 +67,13 @@ def test_gzip_that_unpacks_past_the_limit_is_refused(server):
     assert "64 MiB" in answer.json()["error"]
 
 
+def test_millions_of_tiny_lines_are_refused_unread(server):
+    answer = post(server, b"[\n" + b"[]\n" * limits.REQUEST_LINES)
+
+    assert answer.status_code == 413
+    assert "2,000,000 lines" in answer.json()["error"]
+
+
 def test_a_length_past_the_limit_is_refused_before_the_body_comes(server):
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
         connection.sendall(

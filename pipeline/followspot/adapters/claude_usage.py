@@ -4,7 +4,6 @@ Nearly every call has a reply of its own, so an event for each would be a third 
 fold keeps the highest total under an id, so of those in one reading only the highest need be sent.
 """
 
-from followspot.adapters.totals import highest_of
 from followspot.events import Usage
 
 _NONE = Usage()
@@ -23,7 +22,7 @@ class TurnUsage:
     def count(self, reply_id: str | None, stated: Usage) -> bool:
         """Whether the total rose. Each block of a reply repeats its counts so far, and so does a replay."""
         known = self._replies.get(reply_id, _NONE)
-        highest = self._replies[reply_id] = stated if known is _NONE else highest_of(known, stated)
+        highest = self._replies[reply_id] = stated if known is _NONE else known.highest(stated)
         if highest == known:
             return False
         self.id, total = self.id or reply_id, self.total

@@ -1,10 +1,6 @@
 """Token counts that are reported again and again as they rise."""
 
-from followspot.events import Event, Message, Usage
-
-
-def highest_of(one: Usage, other: Usage) -> Usage:
-    return Usage(max(one.input, other.input), max(one.cached, other.cached), max(one.output, other.output))
+from followspot.events import Event, Message
 
 
 def with_totals_merged(events: list[Event]) -> list[Event]:
@@ -15,7 +11,7 @@ def with_totals_merged(events: list[Event]) -> list[Event]:
         if isinstance(event, Message) and event.usage:
             first = firsts.setdefault((event.session_id, event.id), event)
             if first is not event:
-                first.usage = highest_of(first.usage or event.usage, event.usage)
+                first.usage = event.usage.highest(first.usage or event.usage)
                 continue
         merged.append(event)
     return merged

@@ -153,9 +153,9 @@ class Fold:
         return True
 
     def _raise_usage(self, message: Message, usage: Usage) -> bool:
-        """A reply is reported again as it streams, with its counts so far. Each counts once, at its highest."""
+        """Each reply counts once, at its highest."""
         old = message.usage or Usage()
-        new = Usage(max(old.input, usage.input), max(old.cached, usage.cached), max(old.output, usage.output))
+        new = old.highest(usage)
         self._add_usage(new.input - old.input, new.cached - old.cached, new.output - old.output)
         message.usage = new
         return new != old

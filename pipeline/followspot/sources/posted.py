@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from followspot.adapters.native import event_of
 from followspot.errors import BadRecord
 from followspot.events import Event
-from followspot.limits import EVENT_BYTES
+from followspot.limits import EVENT_BYTES, REQUEST_LINES, TOO_MANY_LINES
 from followspot.sources.records import Piece, Record, Rejected
 from followspot.sources.splitter import Splitter
 from followspot.sources.vetting import vet
@@ -21,6 +21,8 @@ _GAVE_UP = f"{_TOLERATED} lines were rejected, so nothing after this one was rea
 
 def read_posted(body: bytes) -> tuple[list[Event], list[Rejected]]:
     """A missing `time` or `id` stays None. Only the first rejects are listed; the last entry then sums up."""
+    if body.count(b"\n") > REQUEST_LINES:
+        return [], [Rejected(REQUEST_LINES + 1, TOO_MANY_LINES)]
     events: list[Event] = []
     rejected: list[Rejected] = []
     may_outgrow_limit = len(body) * _GROWTH > EVENT_BYTES
