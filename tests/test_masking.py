@@ -1,11 +1,13 @@
 import json
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from followspot.events import ToolCall, ToolResult
+from followspot.events import Event, ToolCall, ToolResult
 from followspot.masking import Masker, mask
+from tests.fold.harness import Folded, patch, read
 from tests.support.events import info, message, run, use
 from tests.support.redis_contents import everything_in
 
@@ -33,6 +35,30 @@ SECRETS = [
     (BODY, "aws_secret_access_key = {}"),
     (BODY, "-----BEGIN RSA PRIVATE" + " KEY-----\n{}\n-----END RSA PRIVATE KEY-----"),
     (BODY, "-----BEGIN PRIVATE" + " KEY-----\nProc-Type: 4,ENCRYPTED\n{}"),
+    (BODY, 'key = ("-----BEGIN PRIVATE' + ' KEY-----\\n"\n  "{}\\n"\n  "-----END PRIVATE KEY-----")'),
+    ("hunter2", "db:\n  password: {}\n"),
+    ("S3cr!t@x", "spring.datasource.password={}"),
+    ("hunter2", "DB_PASS={}"),
+    ("ab&cdefgh", "DB_PASSWORD={}"),
+    (BODY, "SECRET_KEY_BASE={}"),
+    ("hunter2", 'password   = "{}"'),
+    ("hunter2", 'password := "{}"'),
+    ("hunter2", "'password' => '{}',"),
+    ("hunter2", 'api_key: str = "{}"'),
+    ("hunter2", 'os.environ["API_KEY"] = "{}"'),
+    ("hunter2", "az login --client-secret '{}'"),
+    ("hunter2", "curl -s -u admin:{} http://host"),
+    ("hunter2", "mysql -u root -p{} shop"),
+    ("hunter2", "sshpass -p {} ssh host"),
+    ("hunter2", "docker login -u me -p {}"),
+    ("hunter2", "redis-cli -a {} ping"),
+    ("hunter2", "smtp://me@shop.example:{}@mail"),
+    ("swordfish", "Server=db;Password={};"),
+    (BODY + "==", "AccountName=a;AccountKey={};"),
+    (BODY, "curl -H 'Authorization: token {}'"),
+    (BODY, "https://api.telegram.org/bot123:{}/sendMessage"),
+    ("whsec_" + BODY, "{}"),
+    ("ya29." + BODY, "{}"),
 ]
 
 
@@ -57,13 +83,24 @@ def test_a_secret_is_masked_in_text_and_inside_json(secret, place):
         "API_TOKEN=$API_TOKEN make",
         "http://localhost:8080/@types/node",
         "max_tokens=4096, Basic authentication",
+        "Client(access_token=access_token, openai_api_key=settings.key, auth_token=value)",
+        'print("token: " + token)',
+        'getpass("Password: ").strip()',
+        "API_TOKEN=os.environ.get(name)",
+        "API_TOKEN: string;\nSECRET: Optional[str]",
+        "token = base64_encoded",
+        "http://localhost:8080?mail=a@b.example",
+        "mysql -u root -p shop && mkdir -p build && docker run -u 1000:1000 -p 80:80 web",
+        "grep -l -- -----BEGIN PRIVATE" + " KEY----- deploy/certificates/production\nmake test",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert mask(text) == text
 
 
-@pytest.mark.parametrize("start", ["eyJ", "sk-", "://a:", "Bearer ", "token=", "-----BEGIN PRIVATE" + " KEY-----", "a"])
+@pytest.mark.parametrize(
+    "start", ["eyJ", "sk-", "://a:", "Bearer ", "token=", "curl ", "-----BEGIN PRIVATE" + " KEY-----", "a"]
+)
 def test_text_made_to_be_slow_is_got_through(start):
     """In quadratic time, this would not end within the tests' limit."""
     assert mask(start * (500_000 // len(start)) + " end").endswith(("end", "›"))
@@ -82,6 +119,28 @@ def test_an_event_is_masked_throughout_but_keeps_its_ids():
 
     assert masked.session_id == key
     assert masked.arguments == {"env": [{"db_password": "‹masked›"}], "‹masked:github›": "ACME-‹masked›"}
+
+
+def test_arguments_are_masked_as_text_and_as_argv():
+    def masked(arguments):
+        call = ToolCall(session_id="s", call_id="c", tool="t", arguments=arguments)
+        return Masker([r"licence: (?P<secret>\S+)"]).event(call).arguments
+
+    assert json.loads(masked('{"content": "licence: 12\\nnext"}')) == {"content": "licence: ‹masked›\nnext"}
+    assert masked('{ "path":  "a" }') == '{ "path":  "a" }'
+    assert masked({"command": ["db", "--password", "x", "go"]}) == {"command": ["db", "--password", "‹masked›", "go"]}
+
+
+def test_a_masked_key_leaves_reads_and_patches_their_lines():
+    lines = ["-----BEGIN PRIVATE" + " KEY-----", BODY, "+" + BODY, "-----END PRIVATE KEY-----"]
+    numbered = "".join(f"{number:6}\t{line}\n" for number, line in enumerate(lines, 1))
+    added = "*** Begin Patch\n*** Add File: /b\n" + "".join(f"+{line}\n" for line in lines) + "*** End Patch"
+    events = msgspec.convert([*read("r", "/a", numbered), *patch("p", added)], list[Event])
+
+    folded = Folded([Masker().event(event) for event in events])
+
+    assert folded.action("r")["read"]["lines"] == [line.replace(BODY, "‹masked:private-key›") for line in lines]
+    assert folded.diffs("p") == [("/b", "patch", 4, 0)]
 
 
 def test_what_a_command_printed_is_still_found_after_masking():

@@ -7,41 +7,63 @@ time is linear in the text. Where a pattern has a group named `secret`, only tha
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgspec
 
 from followspot.errors import FollowspotError
-from followspot.events import Event, ToolResult
+from followspot.events import Event, ToolCall, ToolResult
+from followspot.jsontext import as_object, as_text
 
 _QUOTE = r"""(?:\\?["'])"""
-_NAMES = "password|passwd|secret|token|api[_-]?key|access[_-]?key|secret[_-]?key|private[_-]?key"
+_NAMES = "password|passwd|passphrase|secret|token|(?:api|access|secret|private|account)[_-]?key"
+_CAPITALS = _NAMES.upper() + "|_PASS|_PWD|KEY_BASE"
 _NOT_A_REFERENCE = r"(?![$<{%(\[‹])"
 _VALUE = r"""[^\s"'\\&,;]"""
+# `settings.key`, `read(` and `Optional[`, and names of types and of other secrets, are code.
+_NOT_CODE = (
+    r"(?!(?:self|this|os|process|settings|config|args|env)\.|[A-Za-z_.]{1,64}+[(\[]"
+    rf"|(?:[A-Za-z_.]{{0,48}}[_.](?i:{_NAMES})|string|None|null|true|false|True|False|undefined)\b)"
+)
+_OF_A_PROGRAM = r"\b[^\n|;&]{0,200}? "
+
+# The body of a key that is cut off ends where it may; only what looks like its lines is masked.
+_PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----)((?:[^-]|-(?!----)){1,16000}+)")
+_LINE_OF_A_KEY = re.compile(r"\\++[^/]|(?P<secret>[A-Za-z0-9/](?:[A-Za-z0-9+/]|\\/){19,}+=*+)")
+_FULL_LINE_OF_A_KEY = re.compile(r"[A-Za-z0-9+/\\]{40}")
+_HEADERS_OF_A_KEY = 300
 
 _BUILT_IN = {
-    # A key that is cut off is masked as far as it goes. The body may be inside JSON or a numbered read.
-    "private-key": r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----(?P<secret>(?:[^-\"'`‹]++|-(?!----))++)",
     "aws": r"(?:AKIA|ASIA)[A-Z0-9]{16}",
     "github": r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
     "gitlab": r"glpat-[\w-]{20,}",
-    "google": r"AIza[\w-]{35}",
+    "google": r"AIza[\w-]{35}|ya29\.[\w.-]{30,}|GOCSPX-[\w-]{20,}",
     "slack": r"xox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/[\w/]{20,}",
-    "stripe": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    "chat": r"(?:api\.telegram\.org/bot\d{1,20}:|discord\.com/api/webhooks/\d{1,20}/)(?P<secret>[\w-]{20,})",
+    "stripe": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{24,}",
     "api-key": r"sk-(?:(?<![A-Za-z0-9]sk-)|(?<=\\[nt]sk-))[\w-]{20,}",
     "package-token": r"npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{40,}|hf_[A-Za-z0-9]{30,}",
     "jwt": r"eyJ[\w-]{8,256}+\.eyJ[\w.-]{16,}",
-    "password": r"://[^\s/:@\"']{0,128}+:" + _NOT_A_REFERENCE + r"(?P<secret>[^\s/\"']{1,256})@",
+    "password": r"://[^\s/:\"']{0,128}+:(?!\d{1,5}[?#])" + _NOT_A_REFERENCE + r"(?P<secret>[^\s/\"']{1,256})@",
     "authorization": r"(?:Bearer|bearer|Basic) (?=[\w.~+/=-]{0,64}[\d=])(?P<secret>[\w.~+/=-]{12,})",
 }
 _NAMED_VALUES = (
-    rf"(?i:{_NAMES}){_QUOTE}? ?[:=] ?{_QUOTE}{_NOT_A_REFERENCE}(?P<secret>[^\"'\\\n]{{4,}})",
-    rf"(?:{_NAMES.upper()})(?:=|: ){_NOT_A_REFERENCE}(?P<secret>{_VALUE}{{4,}})",
-    rf"[-?&_](?:{_NAMES})={_NOT_A_REFERENCE}(?P<secret>{_VALUE}{{6,}})",
-    rf"--(?:{_NAMES}) (?!-){_NOT_A_REFERENCE}(?P<secret>{_VALUE}{{4,}})",
-    rf"(?i:{_NAMES})(?:: | = |=)(?=[\w+/-]{{0,64}}\d)(?P<secret>[\w+/=-]{{8,}}+)(?![.(\[])",
+    # In `"Password: " + x` the quote closes a text, and what follows it is code.
+    rf"(?i:{_NAMES}|_pass){_QUOTE}?\]? {{0,32}}(?::=|=>|[:=]|: ?str(?:ing)? =) {{0,32}}{_QUOTE}(?![\s),;+]|\.\w+\()"
+    rf"{_NOT_A_REFERENCE}(?P<secret>[^\"'\\\n]{{4,}})",
+    rf"(?:{_CAPITALS})(?:=|: ){_NOT_A_REFERENCE}{_NOT_CODE}(?P<secret>[^\s\"'\\,;]{{4,}})",
+    rf"[-?&_;](?:{_NAMES}|Password)={_NOT_A_REFERENCE}{_NOT_CODE}(?![a-z_.]{{1,64}}+[,)])(?P<secret>{_VALUE}{{6,}})",
+    rf"--(?:[a-z]{{1,16}}-)?(?:{_NAMES}) (?!-){_QUOTE}?{_NOT_A_REFERENCE}(?P<secret>{_VALUE}{{4,}})",
+    rf"(?i:{_NAMES})(?:: | = |=)(?!u?int\d|base64|sha\d|bytes\d)(?=[\w+/@!#*-]{{0,64}}\d)"
+    r"(?P<secret>[\w+/=@!#*-]{7,}+)(?![.(\[])",
+    rf"[Aa]uthorization{_QUOTE}?: ?{_QUOTE}?(?:(?:Bearer|Basic|[Tt]oken|Bot|ApiKey) )(?P<secret>[\w.~+/=-]{{12,}})",
+    rf"curl{_OF_A_PROGRAM}(?:-u ?|--user[ =]){_QUOTE}?[^\s:]{{0,128}}+:{_NOT_A_REFERENCE}(?P<secret>{_VALUE}+)",
+    rf"(?:(?:mysql|mysqldump|mariadb){_OF_A_PROGRAM}-p|(?:sshpass\b ?|docker login{_OF_A_PROGRAM})-p ?"
+    rf"|redis-cli{_OF_A_PROGRAM}-a ){_QUOTE}?{_NOT_A_REFERENCE}(?P<secret>{_VALUE}+)",
 )
 _SECRET_FIELD = re.compile(rf"(?i)(?:{_NAMES})$")
+_SECRET_OPTION = re.compile(rf"--(?:[a-z]{{1,16}}-)?(?:{_NAMES})")
 _IDENTIFIERS = frozenset({"type", "id", "session_id", "call_id", "parent_id", "parent_call_id", "child_id"})
 
 
@@ -69,6 +91,7 @@ class Masker:
                 raise FollowspotError(f"the secret pattern {source!r} is no regular expression: {error}") from None
 
     def text(self, text: str) -> str:
+        text = _PRIVATE_KEY.sub(_masked_key, text)
         for pattern in self._patterns:
             text = pattern.expression.sub(pattern.replace, text)
         return text
@@ -77,6 +100,10 @@ class Masker:
         """A copy with every text masked. Ids are kept, since they tie events together."""
         fields = msgspec.to_builtins(event)
         masked = {name: value if name in _IDENTIFIERS else self._value(value) for name, value in fields.items()}
+        if isinstance(event, ToolCall) and isinstance(event.arguments, str) and (given := as_object(event.arguments)):
+            # Masked as text, a secret would hide behind JSON's escapes, or take a closing quote with it.
+            arguments = self._value(given)
+            masked["arguments"] = masked["arguments"] if arguments == given else as_text(arguments)
         if isinstance(event, ToolResult) and event.printed and isinstance(event.output, str):
             start, end = event.printed
             header, printed, footer = map(
@@ -92,8 +119,21 @@ class Masker:
             case dict():
                 return {self.text(key): self._value(item, key) for key, item in value.items()}
             case list() | tuple():
-                return [self._value(item, name) for item in value]
+                return [self._value(item, _option(before) or name) for before, item in pairwise([None, *value])]
         return value
+
+
+def _option(word: Any) -> str | None:
+    """In an argv list, the word after `--password` is named by it."""
+    return word if isinstance(word, str) and _SECRET_OPTION.fullmatch(word) else None
+
+
+def _masked_key(key: re.Match[str]) -> str:
+    """Line by line, so that a read's numbers, a patch's signs and the quotes of code stay as they were."""
+    opening, body = key.groups()
+    if not _FULL_LINE_OF_A_KEY.search(body, 0, _HEADERS_OF_A_KEY):
+        return key[0]
+    return opening + _LINE_OF_A_KEY.sub(lambda line: "‹masked:private-key›" if line["secret"] else line[0], body)
 
 
 def mask(text: str) -> str:
