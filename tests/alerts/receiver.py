@@ -23,6 +23,7 @@ class Receiver(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/hook/secret-path"
         self.answers, self.status, self.requests = [], 200, []
+        self.chokes_on = None
         self.open, self.called = threading.Event(), threading.Event()
         self.open.set()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -49,6 +50,8 @@ class _Handler(BaseHTTPRequestHandler):
         receiver = self.server
         body = self.rfile.read(int(self.headers["Content-Length"]))
         status, headers = receiver.answers.pop(0) if receiver.answers else (receiver.status, {})
+        if receiver.chokes_on and receiver.chokes_on in body:
+            status = 500
         receiver.called.set()
         receiver.open.wait(60)
         receiver.requests.append(Request(body, dict(self.headers), status, time.time()))

@@ -13,7 +13,9 @@ import pytest
 from followspot.alerts.book import AlertBook
 from followspot.alerts.courier import Courier
 from followspot.alerts.ledger import AlertWriter
+from followspot.alerts.posting import Poster
 from followspot.alerts.settings import AlertSettings
+from followspot.errors import FollowspotError
 from followspot.events import Event
 from followspot.fold.memory import Memory
 from followspot.fold.rules import Rules
@@ -191,3 +193,27 @@ async def test_apprise_gets_words_that_mention_nobody(rig, receiver):
     first, *_, link = sent["message"].split("\n")
     assert first.replace("\u200b", "_") == "`make ʼxʼ ‹!channel> @_everyone ⏎ [a]_(https:_//b.example) &_lt;b>`"
     assert link == "https://spot.example/sessions/s?action=c"
+
+
+async def test_notices_that_the_receiver_chokes_on_hold_up_no_others(rig, receiver, monkeypatch):
+    monkeypatch.setattr("followspot.alerts.courier._LONGEST_PAUSE", 0.01)
+    receiver.chokes_on = b"poison"
+    async with rig() as own:
+        own.commit(red("poison1"), red("a"), red("poison2"), red("b"))
+        own.commit(run("poison1", "fixed", "make"), run("a", "fixed", "make"))
+        await own.until(lambda rows: rows["hook"].sent == 3)
+        receiver.chokes_on = None
+        assert (await own.drained()).dropped == 0
+    heard = [(notice["session_id"], notice["state"]) for notice in receiver.notices]
+    assert heard[:3] == [("a", "firing"), ("b", "firing"), ("a", "resolved")]
+    assert [state for session, state in heard if session == "poison1"] == ["firing", "resolved"]
+    assert len(heard) == 6
+
+
+async def test_a_proxy_that_cannot_be_used_is_named_and_loopback_needs_none(rig, receiver, monkeypatch):
+    monkeypatch.setenv("all_proxy", "gopher://127.0.0.1:9")
+    with pytest.raises(FollowspotError, match="ALL_PROXY"):
+        Poster("http://127.0.0.2/hook")
+    async with rig() as own:
+        own.commit(red("s"))
+        assert (await own.drained()).sent == 1

@@ -27,6 +27,7 @@ _REDIS_PAUSE = 0.5
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30
 _LARGEST_SUMMARY = 5000
+_SETBACKS_BEFORE_OVERTAKING = 5
 
 
 class Courier:
@@ -104,6 +105,8 @@ class _Round:
             return 0
         if standing.retry_at is not None and now < standing.retry_at:
             return standing.retry_at - now
+        if await self._overtake(sender, standing):
+            return 0
         window = standing.window = self._cap.window_at(standing.window, tickets[0].time)
         if self._cap.is_full(window) and not self._destination.keeps_state:
             if now < window.end:
@@ -111,17 +114,33 @@ class _Round:
             tickets = [*takewhile(lambda ticket: ticket.time < window.end, await outbox.tickets(_LARGEST_SUMMARY))]
             notices = await outbox.notices(tickets) if tickets else []
         if notices:
-            await self._attempt(sender, standing, tickets, notices)
+            failure = await self._send(sender, notices)
+            standing.setbacks = standing.setbacks + 1 if failure and failure.suspect else 0
+            if failure is None:
+                standing.window = self._cap.after_sending(window, len(notices))
+            await self._record(standing, tickets, notices, failure)
         return 0
 
-    async def _attempt(self, sender: Sender, standing: Standing, tickets: list[Ticket], notices: list[Notice]) -> None:
+    async def _overtake(self, sender: Sender, standing: Standing) -> bool:
+        """A notice that the receiver chokes on must not hold up the rest, so after a while it gets every other try."""
+        turn, is_the_heads = divmod(standing.setbacks - _SETBACKS_BEFORE_OVERTAKING, 2)
+        if turn < 0 or is_the_heads or not (tickets := await self._outbox.overtaker(turn)):
+            return False
+        if notices := await self._outbox.notices(tickets):
+            standing.setbacks += 1
+            await self._record(standing, tickets, notices, await self._send(sender, notices))
+        else:
+            await self._outbox.record(standing, tickets)
+        return True
+
+    async def _record(
+        self, standing: Standing, tickets: list[Ticket], notices: list[Notice], failure: Undelivered | None
+    ) -> None:
         name = self._destination.name
-        failure = await self._send(sender, notices)
         if failure is None:
             if standing.error is not None:
                 logger.info("notices reach %s again", name)
             standing.sent += 1
-            standing.window = self._cap.after_sending(standing.window, len(notices))
             standing.attempts, standing.error, standing.retry_at = 0, None, None
             metrics.NOTICES.labels(name, "sent").inc()
             return await self._outbox.record(standing, tickets, notices)

@@ -30,9 +30,11 @@ class Destination:
 class Undelivered(Exception):
     """Its message says why, and never holds the address."""
 
-    def __init__(self, reason: str, *, for_good: bool = False, retry_after: float = 0) -> None:
+    def __init__(self, reason: str, *, for_good: bool = False, suspect: bool = False, retry_after: float = 0) -> None:
         super().__init__(reason)
         self.for_good, self.retry_after = for_good, retry_after
+        self.suspect = suspect
+        """The cause may lie in this notice, and others might get through."""
 
 
 class Sender(Protocol):

@@ -62,6 +62,10 @@ class Ticket(NamedTuple):
     notice_id: str
     time: float
 
+    @property
+    def alert_id(self) -> str:
+        return self.notice_id.rpartition("-")[0]
+
     @classmethod
     def parse(cls, stored: bytes) -> Self:
         notice, _, time = stored.decode().partition(" ")

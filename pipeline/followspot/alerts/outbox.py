@@ -17,6 +17,7 @@ from followspot.alerts.storm import Window
 _BLOCK = 10
 """Less than the connection's timeout."""
 _LEASE = 5
+_OVERTAKERS = 500
 _FAILURES_KEPT = 30 * 86400
 
 
@@ -28,6 +29,8 @@ class Standing(Struct):
     dropped: int = 0
     attempts: int = 0
     """That have failed in a row."""
+    setbacks: int = 0
+    """Tries since the head of the outbox first failed in a way that may be its own fault."""
     error: str | None = None
     retry_at: float | None = None
     window: Window = Window()
@@ -71,6 +74,21 @@ class Outbox:
 
     async def tickets(self, count: int) -> list[Ticket]:
         return [Ticket.parse(stored) for stored in await self._redis.lrange(self._queue, 0, count - 1)]
+
+    async def overtaker(self, turn: int) -> list[Ticket]:
+        """A ticket to try in place of the head, if there is one: the first that has not failed, or else each in turn.
+
+        It is the first of its alert, so that a resolution never comes before its firing.
+        """
+        firsts: dict[str, Ticket] = {}
+        for ticket in await self.tickets(_OVERTAKERS):
+            firsts.setdefault(ticket.alert_id, ticket)
+        others = [*firsts.values()][1:]
+        async with self._redis.pipeline(transaction=False) as reads:
+            for ticket in others:
+                reads.hexists(self._keys.failures(ticket.alert_id), self._destination.name)
+            untried = [ticket for ticket, failed in zip(others, await reads.execute(), strict=True) if not failed]
+        return untried[:1] or ([others[turn % len(others)]] if others else [])
 
     async def notices(self, tickets: Sequence[Ticket]) -> list[Notice]:
         """Those that are still wanted: their session is neither deleted nor muted."""

@@ -5,17 +5,21 @@ import ssl
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from importlib import import_module
 
 import httpx
 
 from followspot import __version__
 from followspot.alerts.destinations import Undelivered
+from followspot.errors import FollowspotError
 
 _TIMEOUT = 10
 _LONGEST_RETRY_AFTER = 3600
 # These object to the notice itself. Any other answer, a 404 or a 401 too, may be over once the receiver is mended.
 _FOR_GOOD = (400, 413, 415, 422)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_NEEDED_BY_A_REQUEST = ("anyio._backends._asyncio", "anyio._core._sockets", "anyio.streams.tls")
+"""httpx would import these during the first request, and so delay the first alert."""
 
 
 def is_usable(address: str) -> bool:
@@ -31,11 +35,22 @@ class Poster:
 
     def __init__(self, address: str) -> None:
         self._url = httpx.URL(address)
-        self._client = httpx.AsyncClient(
-            headers={"Content-Type": "application/json", "User-Agent": f"followspot/{__version__}"},
-            timeout=None,
-            mounts={f"all://{self._url.netloc.decode()}": None} if self._url.host in _LOOPBACK else None,  # no proxy
-        )
+        try:
+            self._client = httpx.AsyncClient(
+                headers={"Content-Type": "application/json", "User-Agent": f"followspot/{__version__}"},
+                timeout=None,
+                transport=httpx.AsyncHTTPTransport() if self._url.host in _LOOPBACK else None,  # so, with no proxy
+            )
+        except OSError as error:
+            raise FollowspotError(f"notices cannot be sent: check SSL_CERT_FILE ({error.strerror})") from None
+        except (ImportError, ValueError, httpx.InvalidURL):  # their messages may quote a proxy's password
+            raise FollowspotError(
+                "notices cannot be sent: check ALL_PROXY, HTTPS_PROXY, HTTP_PROXY and NO_PROXY "
+                "(a SOCKS proxy needs the package socksio)"
+            ) from None
+        for module in _NEEDED_BY_A_REQUEST:
+            with suppress(ImportError):
+                import_module(module)
 
     async def post(self, body: bytes, headers: dict[str, str] | None = None) -> None:
         try:
@@ -50,7 +65,10 @@ class Poster:
             raise Undelivered(_without_the_address(error)) from None
         if not 200 <= status < 300:
             reason = f"it answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
-            raise Undelivered(reason, for_good=status in _FOR_GOOD, retry_after=_seconds_until(retry_after))
+            suspect = status >= 500 and status != httpx.codes.SERVICE_UNAVAILABLE and not retry_after
+            raise Undelivered(
+                reason, for_good=status in _FOR_GOOD, suspect=suspect, retry_after=_seconds_until(retry_after)
+            )
 
     async def aclose(self) -> None:
         await self._client.aclose()

@@ -27,7 +27,7 @@ class Service:
 
     async def send(self, news: Notice | Summary) -> None:
         if not await asyncio.get_running_loop().run_in_executor(self._thread, self._notify, news):
-            raise Undelivered("the service could not be reached, or refused the notice")
+            raise Undelivered("the service could not be reached, or refused the notice", suspect=True)
 
     async def aclose(self) -> None:
         self._thread.shutdown(wait=False)
