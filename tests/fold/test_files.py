@@ -1,5 +1,9 @@
+import sys
+
 import pytest
 
+from followspot.fold.kinds import kind_of
+from followspot.fold.paths import resolve
 from followspot.fold.versions import versions_of
 from tests.fold.harness import Folded, edit, info, patch, read, result, use, write
 
@@ -186,3 +190,10 @@ def test_a_files_first_and_last_versions():
     assert ([row.id for row in versions.actions], versions.first, versions.last) == (["r", "e", "no"], ABC, "a\nB\nc\n")
     assert versions_of(folded.take(edit("e2", "/f", "changed by hand", "y")).memory(), "/f").last is None
     assert versions_of(folded.memory(), "/other") is None
+
+
+def test_nothing_of_a_huge_name_outlives_its_session():
+    path = "/" + "x" * 100_000
+    references = sys.getrefcount(path)
+    assert (resolve(path, None) == path, kind_of(path)) == (True, "tool")
+    assert sys.getrefcount(path) == references

@@ -178,3 +178,13 @@ def test_matches(setting, matching, other):
 def test_a_mistake_is_named(rules, complaint):
     with pytest.raises(msgspec.ValidationError, match=complaint):
         msgspec.convert(rules, Rules)
+
+
+def test_a_refusal_is_no_alert_even_with_an_exit_code():
+    folded = Folded(call("a", "bash", {"command": "make"}), result("a", exit_code=1, refused=True), TURN_END).wait(HOUR)
+    assert (folded.action("a")["status"], folded.alerts, folded.session.counts.still_red) == ("failed", [], 0)
+
+
+def test_a_folder_that_could_never_match_is_a_mistake():
+    with pytest.raises(msgspec.ValidationError, match="absolute paths"):
+        msgspec.convert({"red_exit": {"folders": ["~/work"]}}, Rules)

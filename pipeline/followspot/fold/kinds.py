@@ -1,7 +1,5 @@
 """A tool's name decides its kind."""
 
-from functools import lru_cache
-
 from followspot.events import ToolCall
 from followspot.rows import Kind
 
@@ -67,7 +65,6 @@ def name_of(call: ToolCall) -> str:
     return (call.acts_as or call.tool).lower()
 
 
-@lru_cache(maxsize=1024)
 def kind_of(tool: str) -> Kind:
     name = tool.lower()
     if name in _BY_NAME:

@@ -46,7 +46,9 @@ class Monitor:
         row = action.row
         if row is None:
             return
-        if row.status == "failed":
+        if row.status == "failed" and row.refused:
+            self.passed_over.append(PassedOver(row.id, "red_exit", "a person refused it"))
+        elif row.status == "failed":
             self._failed(action, now, live)
         elif row.exit_code == 0 or (row.status == "ok" and row.verb == "ran"):
             self._passed(action, now)

@@ -6,15 +6,21 @@ import re
 from functools import lru_cache
 
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_LONGEST_CACHED = 512
 
 
 def is_windows(path: str) -> bool:
     return _WINDOWS_ROOT.match(path) is not None
 
 
-@lru_cache(maxsize=4096)
 def resolve(path: str, folder: str | None) -> str:
     """`path` as seen from `folder`, with `.` and `..` collapsed. It stays relative while the folder is unknown."""
+    is_usual = len(path) + len(folder or "") <= _LONGEST_CACHED
+    return (_resolve if is_usual else _resolve.__wrapped__)(path, folder)
+
+
+@lru_cache(maxsize=4096)
+def _resolve(path: str, folder: str | None) -> str:
     rooted = is_windows(path) or path.startswith(("/", "~/"))
     if folder and not rooted:
         path = ntpath.join(folder, path) if is_windows(folder) else posixpath.join(folder, path)

@@ -42,6 +42,8 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
     def __post_init__(self) -> None:
         seconds(self.delay)
+        if any(folder.startswith("~") for folder in self.folders):
+            raise ValueError("`folders` takes absolute paths: ~ could be any machine's home")
         for pattern in (*self.commands, *self.except_commands):
             try:
                 re.compile(pattern)
