@@ -102,7 +102,7 @@ def _items(name: str, text: str) -> Any:
 
 
 def _from_file(named: str | None) -> Iterator[_Given]:
-    path = Path(named).expanduser() if named else default_config()
+    path = Path(os.path.expanduser(named)) if named else default_config()  # noqa: PTH111 - it never raises
     if not named and not path.exists():
         return
     for key, value in _read_toml(path).items():

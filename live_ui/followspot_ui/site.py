@@ -12,14 +12,20 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 class Site:
     def __init__(self, public_url: str | None = None, hosts: Iterable[str] = (), origins: Iterable[str] = ()) -> None:
-        self.prefix = urlsplit(public_url or "").path.rstrip("/")
+        try:
+            public = urlsplit(public_url or "")
+        except ValueError as error:
+            raise FollowspotError(f"--public-url is not an address: {error}") from None
+        if public.query or public.fragment:
+            raise FollowspotError("--public-url must end with its path: links are made by adding to it")
+        self.prefix = public.path.rstrip("/")
         self.uses_tls = (public_url or "").lower().startswith("https:")
         self.other_origins = [_origin_of(origin, "--allow-origin") for origin in origins]
         self._origins = {*self.other_origins, *([_origin_of(public_url, "--public-url")] if public_url else [])}
         machine = socket.gethostname().lower()
         self._names = {"localhost", machine, f"{machine}.local", *(_name_in(host) for host in hosts)}
         if public_url:
-            self._names.add(_name_in(urlsplit(public_url).netloc))
+            self._names.add(_name_in(public.netloc))
 
     def has_host(self, host: str) -> bool:
         """DNS rebinding needs a name that the attacker controls, so a plain address is always safe."""

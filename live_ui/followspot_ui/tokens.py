@@ -25,6 +25,9 @@ class Tokens:
         self._given = {role: token for role, token in given.items() if token}
         if len(set(self._given.values())) < len(self._given):
             raise FollowspotError("the main, ingest and view tokens must differ")
+        for role, token in self._given.items():
+            if not (token.isascii() and token.isprintable() and token == token.strip()):
+                raise FollowspotError(f"the {role} token must be printable ASCII, with no space at either end")
         self._known: dict[Role, str] = {}
         self._read_at = -_READ_AGAIN_AFTER
 

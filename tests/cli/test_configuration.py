@@ -2,6 +2,8 @@ import pytest
 
 from followspot.errors import FollowspotError
 from followspot_cli.configuration import load
+from followspot_ui.site import Site
+from followspot_ui.tokens import Tokens
 
 
 @pytest.fixture
@@ -63,3 +65,20 @@ def test_variables_can_hold_switches_and_lists(loaded):
 def test_a_mistake_is_named_with_its_source(loaded, given, cause):
     with pytest.raises(FollowspotError, match=cause):
         loaded(**given)
+
+
+def test_a_file_in_an_unknown_home_is_named():
+    with pytest.raises(FollowspotError, match="cannot read the settings in ~no-such-user"):
+        load({}, {}, "~no-such-user/config.toml")
+
+
+@pytest.mark.parametrize("token", ["pässword", "two\nlines", "spaced "])
+def test_a_token_that_no_header_can_carry_is_a_mistake(tmp_path, token):
+    with pytest.raises(FollowspotError, match="the view token must be printable ASCII"):
+        Tokens(tmp_path, {"view": token})
+
+
+@pytest.mark.parametrize("url", ["http://[x", "https://spot.example/?token=abc", "spot.example"])
+def test_a_public_address_that_gives_no_links_is_a_mistake(url):
+    with pytest.raises(FollowspotError, match="--public-url"):
+        Site(url)
