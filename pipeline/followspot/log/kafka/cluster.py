@@ -19,6 +19,8 @@ PATIENCE = 5
 SESSION_TIMEOUT = 6
 """Seconds until the others take over from a worker that has died. Brokers allow no less by default."""
 STOP_PATIENCE = 3
+METADATA_AGE_MS = 3000
+"""A broker that hangs reports no error, so only asking again shows that its partitions have a new leader."""
 
 CLIENT_ID = "followspot"
 _DEFAULT_PORT = 9092
@@ -47,7 +49,8 @@ class Cluster:
 
     def client_options(self) -> dict[str, Any]:
         """For any of aiokafka's clients."""
-        return {"bootstrap_servers": list(map(str, self.brokers)), **self._connection_options()}
+        own = {"bootstrap_servers": list(map(str, self.brokers)), "metadata_max_age_ms": METADATA_AGE_MS}
+        return own | self._connection_options()
 
     async def check_reachable(self) -> None:
         """aiokafka's clients only say that they could not connect. This finds out why."""

@@ -1,7 +1,7 @@
 """The Faust app: it joins the workers' group, and its one agent hands on the records of our partitions.
 
 This is the only module that imports Faust. It overrides some of Faust's internals, which is why
-the version is pinned; tests/log/test_kafka_log.py fails if one of them stops having its effect.
+the version is pinned. tests/log and tests/faults put them to work on a real broker.
 """
 
 import asyncio
@@ -18,13 +18,14 @@ from mode.threads import WorkerThread
 from mode.utils.futures import maybe_set_result
 
 from followspot.errors import FollowspotError
-from followspot.log.kafka.cluster import CLIENT_ID, SESSION_TIMEOUT, STOP_PATIENCE, Cluster, explain
+from followspot.log.kafka.cluster import CLIENT_ID, METADATA_AGE_MS, SESSION_TIMEOUT, STOP_PATIENCE, Cluster, explain
 from followspot.log.kafka.framing import TopicRecord, kind_of
 
 _BATCH = 64
 _TICK = 0.01
 _POLL = 0.2
 _COMMIT_PATIENCE = 1
+_FOR_EVER = 10**9
 
 
 class FaustFeed:
@@ -104,9 +105,12 @@ class _App(faust.App):
             broker_commit_interval=1,
             broker_credentials=_credentials(cluster),
             broker_heartbeat_interval=1,
+            # A worker that has no partition, or waits for Redis, does not poll. It would leave the group for good.
+            broker_max_poll_interval=_FOR_EVER,
             broker_session_timeout=SESSION_TIMEOUT,
-            broker_rebalance_timeout=20,
-            broker_request_timeout=30,
+            broker_rebalance_timeout=10,
+            broker_request_timeout=15,
+            consumer_metadata_max_age_ms=METADATA_AGE_MS,
             env={},  # or variables such as BROKER_URL would overrule all this
             stream_buffer_maxsize=_BATCH,
             stream_wait_empty=False,  # commits are fenced, so a rebalance need not wait for any

@@ -57,7 +57,7 @@ class Reader:
         ends = await self._fresh_ends(own)
         for number, end in ends.items():
             if offset_of(own[number]) > end:
-                return [await self._start_over(number, offset_of(own[number]))]
+                return await self._start_over(number, offset_of(own[number]))
             await self._restart_if_stalled(number, end)
         self._news.clear()
         if not any(self._has_news(number, position) for number, position in own.items()):
@@ -102,13 +102,15 @@ class Reader:
             await self._find_next_record(number, lane)
             self._seek(number, lane)
 
-    async def _start_over(self, number: int, offset: int) -> Stretch:
+    async def _start_over(self, number: int, offset: int) -> list[Stretch]:
         """There is no telling where the new records begin, and folding the old ones again changes nothing."""
         span = await self._lookup.span(number)
+        if offset <= span.end:  # the first answer came from a broker that no longer leads the partition
+            return []
         reason = f"Kafka has lost records: the partition ends at offset {span.end}. It is read again from its start"
         await self._outside.report(self._topic, number, offset, reason)
         self._lanes.pop(number, None)
-        return Stretch(number, [], str(span.start), caught_up=False)
+        return [Stretch(number, [], str(span.start), caught_up=False)]
 
     async def _take(self, record: TopicRecord, ack: Callable[[], object]) -> None:
         while sum(lane.size for lane in self._lanes.values()) > _HELD_BYTES:

@@ -35,13 +35,11 @@ class Topics:
         """One that exists stays as it is. No `replicas` means as many as there are brokers, up to three."""
         if not _NAME.fullmatch(name):
             raise FollowspotError(f"{name!r} cannot name a topic: use up to 240 letters, digits, '.', '_' and '-'")
-        if name not in await self._admin.list_topics():
+        if not (found := await self._partitions_of(name)):
             await self._create(name, partitions, replicas)
-        # Asking a broker for a topic that it has not yet heard of could make it create one of its own.
-        while name not in await self._admin.list_topics():
-            await asyncio.sleep(0.05)
-        (found,) = await self._admin.describe_topics([name])
-        return Topic(name, len(found["partitions"]))
+            while not (found := await self._partitions_of(name)):  # not every broker hears of it at once
+                await asyncio.sleep(0.05)
+        return Topic(name, found)
 
     async def check_fit_for_log(self, name: str) -> None:
         """A user who may not read the topic's settings gets none, and is trusted."""
@@ -57,6 +55,10 @@ class Topics:
                 f"the topic {name} takes records of {settings['max.message.bytes']} bytes: "
                 f"raise its max.message.bytes to {BATCH_BYTES} or more, or use another --topic"
             )
+
+    async def _partitions_of(self, name: str) -> int:
+        """Asking for the topic by name could make the broker create it, with one partition."""
+        return next((len(one["partitions"]) for one in await self._admin.describe_topics() if one["topic"] == name), 0)
 
     async def _create(self, name: str, partitions: int, replicas: int) -> None:
         replicas = replicas or min(_MOST_REPLICAS, len((await self._admin.describe_cluster())["brokers"]))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaError, ProducerClosed
+from aiokafka.errors import KafkaError
 from aiokafka.partitioner import murmur2
 
 from followspot.errors import Unavailable
@@ -59,8 +59,8 @@ class Writer:
         if producer is not None:
             with suppress(KafkaError, TimeoutError):
                 await asyncio.wait_for(producer._sender.close(), 1)
-            producer._message_accumulator.fail_all(ProducerClosed())
-            await producer.stop()
+            producer._closed = True
+            await producer.client.close()
 
     async def _queue_record(self, producer: Any, record: Packed) -> asyncio.Future[Any]:
         key = record.session_id.encode()
