@@ -9,7 +9,7 @@ from followspot.fold.detail import detail_of
 from followspot.replay import Replay, ReplayedSession
 from followspot.sources.inputs import Inputs
 from followspot.sources.status import Skip
-from followspot_cli import summary
+from followspot_cli.report import summary
 from followspot_cli.terminal import printable
 
 _RED = 1

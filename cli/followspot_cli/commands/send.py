@@ -20,14 +20,14 @@ from followspot.sources.discovery import Root, discover
 from followspot.sources.inputs import STANDARD_INPUT, Inputs, Unreadable
 from followspot.sources.ports import next_pause
 from followspot.sources.tailer import Tailer
-from followspot_cli.bookmark_file import BookmarkFile
 from followspot_cli.configuration import with_settings
 from followspot_cli.lifetime import in_background, run_until_stopped
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote import find_remote, to_option
+from followspot_cli.send.bookmark_file import BookmarkFile
+from followspot_cli.send.shipping import Shipper
+from followspot_cli.send.spool import Spool
 from followspot_cli.settings import Settings
-from followspot_cli.shipping import Shipper
-from followspot_cli.spool import Spool
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import click
 
 from followspot.rows import ActionRow, MessageRow, SessionRow
 from followspot.text import clip
-from followspot_cli.summary import action_line, excerpt, heading
+from followspot_cli.report.summary import action_line, excerpt, heading
 from followspot_cli.tail.link import Frame
 from followspot_cli.terminal import printable
 from followspot_ui.render.ansi import screen_lines

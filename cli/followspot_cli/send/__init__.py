@@ -1,0 +1,1 @@
+"""Ships events to a server."""
