@@ -20,6 +20,11 @@ ABC = "a\nb\nc\n"
         ([write("1", "/f", "z"), read("2", "/f", ABC)], ("read", 1, 1)),
         ([read("1", "/f", ABC), edit("2", "/f", "b", "X")], ("written", 0, 0)),
         ([read("1", "/f", ABC), edit("2", "/f", "absent", "X")], ("read", 1, 1)),
+        ([edit("1", "/f", "", ABC)], ("written", 1, 1)),
+        ([read("1", "/f", "<file>\n1: a\n2: b\n3: c\n</file>\n\n(End of file - total 3 lines)")], ("read", 1, 1)),
+        ([write("1", "/f", "z"), read("2", "/f", ABC + "\n(Showing lines 1-3 of 3)")], ("read", 1, 1)),
+        ([write("1", "/f", "z"), read("2", "/f", ABC + "\n(Showing lines 1-3 of 30)")], ("written", 3, 1)),
+        ([patch("1", " *** Begin Patch\n*** Add File: /f\n+a\n*** End Patch")], ("written", 2, 0)),
         ([read("1", "/f", "b\nc\n", offset=2)], ("unseen", 3, 0)),
         ([write("1", "/f", ABC, is_error=True)], ("unseen", 3, 0)),
         ([write("1", "/f", ABC)[0]], ("unseen", 3, 0)),
@@ -197,3 +202,7 @@ def test_nothing_of_a_huge_name_outlives_its_session():
     references = sys.getrefcount(path)
     assert (resolve(path, None) == path, kind_of(path)) == (True, "tool")
     assert sys.getrefcount(path) == references
+
+
+def test_the_long_form_of_a_windows_path_is_the_same_file():
+    assert resolve(r"\\?\C:\shop\a.py", None) == resolve("a.py", r"c:\shop")

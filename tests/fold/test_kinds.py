@@ -74,3 +74,8 @@ def test_text_comes_back_character_for_character():
     written, answered = '{ "command" :"ls\\u0041" }', " a\r\n\x00\u2028b "
     assert Folded(use("c", "bash", written, answered)).action("c")["raw"] == {"call": written, "result": answered}
     assert Folded(call("c", "bash", {"a": 1})).action("c")["raw"] == {"call": '{"a":1}', "result": None}
+
+
+def test_a_blank_argument_is_no_object_and_reading_a_run_is_not_running_it():
+    folded = Folded(use("a", "grep", {"pattern": "", "path": "src"}), use("b", "workflow_get_run", {"name": "ship"}))
+    assert (folded.action("a")["object"], folded.action("b")["verb"]) == ("src", "workflow_other")

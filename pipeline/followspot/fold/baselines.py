@@ -73,6 +73,8 @@ def _edit(edit: Edit, baseline: Baseline | None, reported: str | None) -> Effect
         text, found = edit.applied(baseline.text)
         if found:
             baseline = Baseline(text, "written", baseline.partial)
+    elif edit.fills_from_nothing and not reported:
+        baseline = Baseline(edit.applied("")[0], "written")
     return Effect(comparison, baseline)
 
 

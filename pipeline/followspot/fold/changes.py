@@ -75,6 +75,11 @@ class Edit:
     by_patch: bool = False
     moved_from: str | None = None
 
+    @property
+    def fills_from_nothing(self) -> bool:
+        """An edit with no old text is how some agents make a file."""
+        return any(isinstance(piece, Fragment) and not piece.old for piece in self.pieces[:1])
+
     def applied(self, text: str) -> tuple[str, int]:
         """The text after the pieces whose old text is in it, and how many those are."""
         found = 0

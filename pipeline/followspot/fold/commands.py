@@ -1,12 +1,13 @@
 """What counts as the same command. Agents rarely type one twice alike. See docs/alerts.md."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 
 from followspot.fold import programs
+from followspot.fold.caching import cached_if_short
 from followspot.fold.shell import Simple, simple_commands
 from followspot.fold.state import Job
 
@@ -91,11 +92,11 @@ def _holds(wide: str, target: str) -> bool:
     return not wide or target == wide or target.startswith((wide + "/", wide + ":"))
 
 
-def _last_list(steps: list[_Step]) -> int:
+def _last_list(steps: Sequence[_Step]) -> int:
     return max((at for at, step in enumerate(steps) if step.after == ";"), default=0)
 
 
-def _deciding(line: str, steps: list[_Step]) -> list[_Step]:
+def _deciding(line: str, steps: Sequence[_Step]) -> Sequence[_Step]:
     """The steps whose failure the line's exit code would show."""
     if len(steps) == 1 or _STRICT.search(line):
         return steps
@@ -109,7 +110,8 @@ def _deciding(line: str, steps: list[_Step]) -> list[_Step]:
     return deciding[::-1]
 
 
-def _steps(line: str, folder: str | None) -> list[_Step]:
+@cached_if_short
+def _steps(line: str, folder: str | None) -> Sequence[_Step]:
     home = folder.replace("\\", "/").rstrip("/") + "/" if folder else ""
     steps, moved_to = [], None
     for words, after in _unwrapped(line):

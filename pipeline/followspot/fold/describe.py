@@ -38,7 +38,7 @@ def describe(kind: Kind, call: ToolCall, result: ToolResult | None, status: Stat
     arguments = as_object(call.arguments)
     if kind in _SIMPLE:
         verb, spellings = _SIMPLE[kind]
-        return verb, _headline(spelt.text(arguments, spellings))
+        return verb, _subject(arguments, spellings)
     match kind:
         case "terminal":
             background = (result is not None and result.background) or spelt.flag(arguments, spelt.BACKGROUND)
@@ -58,8 +58,8 @@ def describe(kind: Kind, call: ToolCall, result: ToolResult | None, status: Stat
             items = spelt.todos(arguments)
             return "updated_todos", None if items is None else f"{sum(item.done for item in items)}/{len(items)}"
         case "workflow":
-            verbs = (_WORKFLOW_VERBS[word] for word in name_of(call).split("_") if word in _WORKFLOW_VERBS)
-            return next(verbs, "workflow_other"), _headline(spelt.text(arguments, (*_NAME, "workflow", "question")))
+            verb = _WORKFLOW_VERBS.get(name_of(call).split("_")[1], "workflow_other")
+            return verb, _subject(arguments, (*_NAME, "workflow", "question"))
     return "called", call.tool
 
 
@@ -72,6 +72,14 @@ def _headline(text: str | None) -> str | None:
     return first_line(text) or None if text else None
 
 
+def _subject(arguments: JsonObject, spellings: tuple[str, ...]) -> str | None:
+    """Models fill the arguments that they have no use for with empty text."""
+    for spelling in spellings:
+        if isinstance(value := arguments.get(spelling), str) and (line := first_line(value)):
+            return line
+    return None
+
+
 def _edit(call: ToolCall, arguments: JsonObject) -> Description:
     name = name_of(call)
     if name in PATCH_TOOLS and (operations := operations_of("edit", call)):
@@ -80,9 +88,9 @@ def _edit(call: ToolCall, arguments: JsonObject) -> Description:
 
 
 def _knowledge(arguments: JsonObject, result: ToolResult | None, status: Status) -> Description:
-    title = _headline(spelt.text(arguments, ("title",)))
+    title = _subject(arguments, ("title",))
     if title is None:
-        return "knowledge_viewed", _headline(spelt.text(arguments, ("name", "entry", *spelt.QUERY, "id")))
+        return "knowledge_viewed", _subject(arguments, ("name", "entry", *spelt.QUERY, "id"))
     if result is None:
         return "knowledge_proposing", title
     answer = as_object(result.output)
@@ -95,5 +103,5 @@ def _knowledge(arguments: JsonObject, result: ToolResult | None, status: Status)
 
 
 def _plan_title(arguments: JsonObject) -> str | None:
-    title = _headline(spelt.text(arguments, ("title", "plan")))
+    title = _subject(arguments, ("title", "plan"))
     return title and title.lstrip("#").strip()

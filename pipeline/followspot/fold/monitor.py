@@ -52,7 +52,7 @@ class Monitor:
             self._failed(action, now, live)
         elif row.exit_code == 0 or (row.status == "ok" and row.verb == "ran"):
             self._passed(action, now)
-        if row.status == "ok":
+        if row.status == "ok" and self._head.alerts_due is not None:
             self.alerts.release("tool_error", row.tool, now, "the tool answered without an error")
         elif row.status == "error" and row.refused:
             self.passed_over.append(PassedOver(row.id, "tool_error", "a person refused it"))

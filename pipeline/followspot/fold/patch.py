@@ -8,7 +8,7 @@ from typing import Literal
 from followspot.fold.changes import Delete, Edit, Hunk, MoveAway, Operation, Write
 from followspot.text import join_lines, split_lines
 
-_ENVELOPE = re.compile(r"(?m)(?:^|['\"])\*\*\* Begin Patch[ \t\r]*$")
+_ENVELOPE = re.compile(r"(?m)(?:^|\A[ \t]++|['\"])\*\*\* Begin Patch[ \t\r]*$")
 _SECTION = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _RANGES = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)")
 _GIT_HEADER = re.compile(r'diff --git ("?a/.+?) ("?b/.+)')

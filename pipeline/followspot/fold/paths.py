@@ -3,29 +3,25 @@
 import ntpath
 import posixpath
 import re
-from functools import lru_cache
+
+from followspot.fold.caching import cached_if_short
 
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-_LONGEST_CACHED = 512
+_LONG_FORM = re.compile(r"\A\\\\\?\\(?=[A-Za-z]:\\)")
 
 
 def is_windows(path: str) -> bool:
     return _WINDOWS_ROOT.match(path) is not None
 
 
+@cached_if_short
 def resolve(path: str, folder: str | None) -> str:
     """`path` as seen from `folder`, with `.` and `..` collapsed. It stays relative while the folder is unknown."""
-    is_usual = len(path) + len(folder or "") <= _LONGEST_CACHED
-    return (_resolve if is_usual else _resolve.__wrapped__)(path, folder)
-
-
-@lru_cache(maxsize=4096)
-def _resolve(path: str, folder: str | None) -> str:
     rooted = is_windows(path) or path.startswith(("/", "~/"))
     if folder and not rooted:
         path = ntpath.join(folder, path) if is_windows(folder) else posixpath.join(folder, path)
     if is_windows(path):
-        path = ntpath.normpath(path)
+        path = ntpath.normpath(_LONG_FORM.sub("", path))
         return path[0].upper() + path[1:]
     path = posixpath.normpath(path)
     return path[1:] if path.startswith("//") else path

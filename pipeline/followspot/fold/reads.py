@@ -12,7 +12,8 @@ from followspot.text import join_lines, split_lines, with_lf
 
 _FOLDER = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?<type>directory</type>")
 _OPENING = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?(?:<type>file</type>\s*)?<(file|content)>\n?")
-_FOOTER = re.compile(r"[(\[](End of file|Showing lines|File has more lines|Output (?:truncated|capped))\b.*[)\]]")
+_FOOTER = re.compile(r"[(\[](?:End of file|Showing lines|File has more lines|Output (?:truncated|capped))\b.*[)\]]")
+_REACHES_THE_END = re.compile(r"End of file|Showing lines \d+-(\d+) of \1\b")
 _NUMBERED = re.compile(r"( *\d{1,9})(→|\t|\| ?|: ?)")
 _REMINDER = "<system-reminder>"
 
@@ -72,19 +73,27 @@ def _fills_limit(arguments: JsonObject, text: str) -> bool:
 def _undecorated(answer: str, arguments: JsonObject) -> Excerpt:
     while answer.rstrip().endswith("</system-reminder>") and _REMINDER in answer:
         answer = answer[: answer.rindex(_REMINDER)].rstrip("\n")
+    answer, footer = _without_footer(answer)
     opening = _OPENING.match(answer)
     wrapped = opening is not None and answer.rstrip().endswith(f"</{opening[1]}>")
     if opening and wrapped:
-        answer = answer[opening.end() : answer.rindex("</")]
+        answer, inner_footer = _without_footer(answer[opening.end() : answer.rindex("</")])
+        footer = footer or inner_footer
     lines = split_lines(answer)
-    footer = _FOOTER.fullmatch(lines[-1]) if lines else None
-    if footer:
-        del lines[-2 if len(lines) > 1 and not lines[-2] else -1 :]
     asked = _asked_line(arguments)
     start_line, lines = _unnumbered(lines, surely=wrapped or footer is not None or asked is not None) or (asked, lines)
     text = join_lines(lines)
-    partial = footer[1] != "End of file" if footer else _fills_limit(arguments, text)
+    partial = not _REACHES_THE_END.match(footer, 1) if footer else _fills_limit(arguments, text)
     return Excerpt(text, start_line or 1, partial)
+
+
+def _without_footer(answer: str) -> tuple[str, str | None]:
+    """The blank line before a footer goes with it."""
+    start = answer.rfind("\n", 0, -1) + 1
+    if not (footer := _FOOTER.fullmatch(answer[start:].removesuffix("\n"))):
+        return answer, None
+    rest = answer[:start]
+    return rest[:-1] if rest == "\n" or rest.endswith("\n\n") else rest, footer[0]
 
 
 def _unnumbered(lines: list[str], *, surely: bool) -> tuple[int, list[str]] | None:

@@ -67,7 +67,7 @@ class Reds:
         if not reds:
             return {}
         line, tasks = command_of(action).lower(), {red.job.task for red in reds}
-        if not any(task.partition(" ")[0] in line for task in tasks):
+        if not any(all(word in line for word in task.lower().split()) for task in tasks):
             return {}
         jobs = [job for job in self._passed_jobs(action) if job.task in tasks]
         left = reds

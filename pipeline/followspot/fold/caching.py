@@ -1,0 +1,21 @@
+"""Agents name the same few paths and commands again and again."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+_ENTRIES = 4096
+_LONGEST = 256
+
+
+def cached_if_short(function: Callable[[str, str | None], Value]) -> Callable[[str, str | None], Value]:
+    """For a function of a text and a folder. `lru_cache` counts entries, so long texts must stay out of it."""
+    cached = lru_cache(_ENTRIES)(function)
+
+    @wraps(function)
+    def call(text: str, folder: str | None) -> Value:
+        return cached(text, folder) if len(text) + len(folder or "") <= _LONGEST else function(text, folder)
+
+    return call
