@@ -127,6 +127,7 @@ def test_arguments_are_masked_as_text_and_as_argv():
         return Masker([r"licence: (?P<secret>\S+)"]).event(call).arguments
 
     assert json.loads(masked('{"content": "licence: 12\\nnext"}')) == {"content": "licence: ‹masked›\nnext"}
+    assert masked('{"content":"licence: ‹masked›"}') == '{"content":"licence: ‹masked›"}'
     assert masked('{ "path":  "a" }') == '{ "path":  "a" }'
     assert masked({"command": ["db", "--password", "x", "go"]}) == {"command": ["db", "--password", "‹masked›", "go"]}
 

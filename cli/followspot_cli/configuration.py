@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import functools
+import math
 import os
 import re
 import tomllib
@@ -126,9 +127,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _converted(given: _Given) -> Any:
     try:
-        return msgspec.convert(given.value, _FIELDS[given.name].type, strict=False)
+        value = msgspec.convert(given.value, _FIELDS[given.name].type, strict=False)
     except msgspec.ValidationError as error:
         raise FollowspotError(f"{given.source}: {_expected(given) or _in_plain_words(error)}") from None
+    if value == math.inf:
+        raise FollowspotError(f"{given.source}: must be finite; a large number will do")
+    return value
 
 
 def _expected(given: _Given) -> str | None:

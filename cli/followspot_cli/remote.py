@@ -1,7 +1,7 @@
 """How a command finds a running server, and the token to show it."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 import click
@@ -10,6 +10,9 @@ from followspot.errors import FollowspotError
 from followspot_cli.settings import DEFAULT_PORT, Settings
 from followspot_ui.site import is_loopback
 from followspot_ui.tokens import Role, Tokens
+
+if TYPE_CHECKING:
+    import httpx
 
 ADDRESS_FILE = "address"
 """In the data folder: where the server that last used it listens."""
@@ -40,6 +43,14 @@ class Remote(NamedTuple):
     def is_local(self) -> bool:
         """Then a proxy from the environment must not be used."""
         return is_loopback(urlsplit(self.url).hostname or "")
+
+    def client(self, timeout: "float | httpx.Timeout") -> "httpx.Client":
+        import httpx
+
+        from followspot.http_variables import naming_bad_variables
+
+        with naming_bad_variables():
+            return httpx.Client(base_url=self.url, headers=self.headers, timeout=timeout, trust_env=not self.is_local)
 
 
 def tokens_of(settings: Settings) -> Tokens:

@@ -99,11 +99,11 @@ class Masker:
     def event(self, event: Event) -> Event:
         """A copy with every text masked. Ids are kept, since they tie events together."""
         fields = msgspec.to_builtins(event)
-        masked = {name: value if name in _IDENTIFIERS else self._value(value) for name, value in fields.items()}
+        masked = {name: value if name in _IDENTIFIERS else self.value(value) for name, value in fields.items()}
         if isinstance(event, ToolCall) and isinstance(event.arguments, str) and (given := as_object(event.arguments)):
             # Masked as text, a secret would hide behind JSON's escapes, or take a closing quote with it.
-            arguments = self._value(given)
-            masked["arguments"] = masked["arguments"] if arguments == given else as_text(arguments)
+            arguments = self.value(given)
+            masked["arguments"] = event.arguments if arguments == given else as_text(arguments)
         if isinstance(event, ToolResult) and event.printed and isinstance(event.output, str):
             start, end = event.printed
             header, printed, footer = map(
@@ -112,14 +112,15 @@ class Masker:
             masked |= {"output": header + printed + footer, "printed": (len(header), len(header) + len(printed))}
         return msgspec.convert(masked, type(event))
 
-    def _value(self, value: Any, name: str = "") -> Any:
+    def value(self, value: Any, name: str = "") -> Any:
+        """Any JSON. Text under a name such as `password` goes whole."""
         match value:
             case str():
                 return "‹masked›" if value and _SECRET_FIELD.search(name[-16:]) else self.text(value)
             case dict():
-                return {self.text(key): self._value(item, key) for key, item in value.items()}
+                return {self.text(key): self.value(item, key) for key, item in value.items()}
             case list() | tuple():
-                return [self._value(item, _option(before) or name) for before, item in pairwise([None, *value])]
+                return [self.value(item, _option(before) or name) for before, item in pairwise([None, *value])]
         return value
 
 

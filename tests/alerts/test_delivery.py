@@ -23,7 +23,7 @@ from followspot.fold.session import Fold
 from followspot.masking import Masker
 from followspot.store.commit import Commit, Committer, Cursor
 from followspot.store.connection import Connection
-from tests.support.events import run
+from tests.support.events import info, run
 from tests.support.processes import free_port
 from tests.support.waiting import eventually
 
@@ -173,7 +173,8 @@ async def test_a_notice_is_signed_and_masked(rig, receiver, secret, key):
     token = "ghp_" + "a1" * 18
     command = f"deploy {token} inhouse-42 ".ljust(480, "x") + f" {token}"
     async with rig(signing_secret=secret, include_output=True, masker=Masker([r"inhouse-\d+"])) as own:
-        own.commit(run("s", "c", command, 1, "x" * 9000 + f" denied for {token}"))
+        labelled = info("s", labels={"db_password": "inhouse"})
+        own.commit([labelled, *run("s", "c", command, 1, "x" * 9000 + f" denied for {token}")])
         await own.drained()
     ((body, headers, *_),) = receiver.requests
     signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body

@@ -2,6 +2,7 @@ import pytest
 
 from followspot.errors import FollowspotError
 from followspot_cli.configuration import load
+from followspot_cli.remote import Remote
 from followspot_ui.site import Site
 from followspot_ui.tokens import Tokens
 
@@ -82,3 +83,15 @@ def test_a_token_that_no_header_can_carry_is_a_mistake(tmp_path, token):
 def test_a_public_address_that_gives_no_links_is_a_mistake(url):
     with pytest.raises(FollowspotError, match="--public-url"):
         Site(url)
+
+
+def test_infinity_is_refused_since_the_status_could_not_state_it(loaded):
+    with pytest.raises(FollowspotError, match="keep_days: must be finite"):
+        loaded("keep_days = inf")
+
+
+def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
+    monkeypatch.setenv("all_proxy", "gopher://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(FollowspotError, match="ALL_PROXY"):
+        Remote("http://spot.example", "token").client(1)

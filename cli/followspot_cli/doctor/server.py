@@ -26,7 +26,7 @@ class _Destinations(msgspec.Struct):
 
 def ask(remote: Remote) -> tuple[Status, list[DestinationRow] | None]:
     """The destinations are None while the server cannot read Redis."""
-    with httpx.Client(base_url=remote.url, headers=remote.headers, timeout=20, trust_env=not remote.is_local) as client:
+    with remote.client(timeout=20) as client:
         try:
             status, listed = client.get("/api/v1/status"), client.get("/api/v1/destinations")
         except httpx.HTTPError as error:

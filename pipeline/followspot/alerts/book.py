@@ -62,9 +62,12 @@ class AlertBook:
 
     async def destinations(self) -> list[DestinationRow]:
         rows = []
-        for stored_name, stored in sorted((await self._redis.hgetall(self._keys.destinations)).items()):
-            name, one = stored_name.decode(), msgspec.json.decode(stored, type=Standing)
-            waiting = await self._redis.llen(self._keys.outbox(name))
+        for name in sorted(name.decode() for name in await self._redis.hkeys(self._keys.destinations)):
+            async with self._redis.pipeline(transaction=True) as both:
+                stored, waiting = await both.hget(self._keys.destinations, name).llen(self._keys.outbox(name)).execute()
+            if stored is None:
+                continue
+            one = msgspec.json.decode(stored, type=Standing)
             retry_at = one.retry_at if waiting else None
             rows.append(DestinationRow(name, one.kind, waiting, one.sent, one.dropped, one.error, retry_at))
         return rows

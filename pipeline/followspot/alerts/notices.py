@@ -37,7 +37,7 @@ class Notice(Struct, frozen=True):
         alert = self.alert
         words = {name: getattr(alert, name) for name in ("command", "tool", "last_words", "agent", "title", "cwd")}
         masked = {name: text and _masked(text, masker) for name, text in words.items()}
-        labels = {name: _masked(value, masker) for name, value in alert.labels.items()}
+        labels = {name: _masked(masker.value(value, name), masker) for name, value in alert.labels.items()}
         shown = replace(alert, url=public_url + path_of(alert), labels=labels, **masked)
         return Notice(shown, self.output and masker.text(self.output)[-_OUTPUT_LENGTH:])
 

@@ -11,7 +11,7 @@ import httpx
 
 from followspot import __version__
 from followspot.alerts.destinations import Undelivered
-from followspot.errors import FollowspotError
+from followspot.http_variables import naming_bad_variables
 
 _TIMEOUT = 10
 _LONGEST_RETRY_AFTER = 3600
@@ -35,19 +35,12 @@ class Poster:
 
     def __init__(self, address: str) -> None:
         self._url = httpx.URL(address)
-        try:
+        with naming_bad_variables():
             self._client = httpx.AsyncClient(
                 headers={"Content-Type": "application/json", "User-Agent": f"followspot/{__version__}"},
                 timeout=None,
                 transport=httpx.AsyncHTTPTransport() if self._url.host in _LOOPBACK else None,  # so, with no proxy
             )
-        except OSError as error:
-            raise FollowspotError(f"notices cannot be sent: check SSL_CERT_FILE ({error.strerror})") from None
-        except (ImportError, ValueError, httpx.InvalidURL):  # their messages may quote a proxy's password
-            raise FollowspotError(
-                "notices cannot be sent: check ALL_PROXY, HTTPS_PROXY, HTTP_PROXY and NO_PROXY "
-                "(a SOCKS proxy needs the package socksio)"
-            ) from None
         for module in _NEEDED_BY_A_REQUEST:
             with suppress(ImportError):
                 import_module(module)
