@@ -15,7 +15,7 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.figures import milliseconds, percentile, print_table
 from benchmarks.serving import scratch_server
-from benchmarks.workload import Event, session_events
+from benchmarks.workload import Event, next_actions, session_events
 from tests.browser.chromium import chromium
 from tests.browser.session_page import address, element_count
 from tests.support.events import run, use
@@ -62,7 +62,7 @@ def _measure_session(browser: Browser, server: Server, actions: int) -> dict[str
     session = f"session-{actions}"
     work = session_events(session)
     for left in range(actions - 1, 0, -_EVENTS_A_POST // 2):
-        server.post(*_next_actions(work, min(left, _EVENTS_A_POST // 2)))
+        server.post(*next_actions(work, min(left, _EVENTS_A_POST // 2)))
     server.post(*_marked(session, 0))
     server.settled(session, actions, seconds=600)
     openings = []
@@ -90,7 +90,7 @@ def _follow(page: Page, server: Server, session: str, work: Iterator[Event]) -> 
         delays.append(_painted(page, number) - sent)
     with _counting_bytes(page) as received:
         for _ in range(_SPARSE_ACTIONS):
-            for event in (events := list(_next_actions(work, 1))):
+            for event in (events := list(next_actions(work, 1))):
                 server.post(event)
                 page.wait_for_timeout(150)
             page.locator(f'[data-id="{events[-1]["call_id"]}"][aria-current="true"]').wait_for()
@@ -105,7 +105,7 @@ def _flood(page: Page, server: Server, session: str, work: Iterator[Event]) -> d
     start, last = time.time(), _SPARSE_ACTIONS + 1
     for post in range(_FLOOD_SECONDS * _FLOOD_POSTS_A_SECOND):
         time.sleep(max(0, start + post / _FLOOD_POSTS_A_SECOND - time.time()))
-        server.post(*_next_actions(work, _FLOOD_RATE // _FLOOD_POSTS_A_SECOND))
+        server.post(*next_actions(work, _FLOOD_RATE // _FLOOD_POSTS_A_SECOND))
     sent = time.time()
     server.post(*_marked(session, last))
     return {
@@ -166,12 +166,6 @@ def _painted(page: Page, number: int) -> float:
     return page.wait_for_function(
         "(marker) => window.painted?.[marker]", arg=f"OUTPUT{number}X", polling=50
     ).json_value()
-
-
-def _next_actions(events: Iterator[Event], actions: int) -> Iterator[Event]:
-    while actions:
-        yield (event := next(events))
-        actions -= event["type"] == "tool_result"
 
 
 def _longest_task(page: Page) -> str:

@@ -10,6 +10,7 @@ from tests.support.programs import unavailable
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 DESK, PHONE = {"width": 1440, "height": 900}, {"width": 390, "height": 844}
+USUAL = {"locale": "en-US", "timezone_id": "UTC", "reduced_motion": "reduce"}
 
 expect.set_options(timeout=30_000)
 
@@ -28,7 +29,7 @@ def visit(browser, server):
 
     def open_page(path, *, on=server, phone=False, **options):
         screen = {"viewport": PHONE, "has_touch": True, "is_mobile": True} if phone else {"viewport": DESK}
-        context = browser.new_context(**{"locale": "en-US", "timezone_id": "UTC"} | screen | options)
+        context = browser.new_context(**USUAL | screen | options)
         contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))

@@ -34,11 +34,15 @@ export function createActionPane(controller) {
   let shownId = null;
   let impatience = 0;
 
-  // Whoever opens or copies something in a body wants it to stay.
-  scroller.addEventListener("click", ({ target }) => {
+  /**
+   * Whoever opens or copies something in a body wants it to stay. This runs first, so a button can still resume.
+   * @param {Event} event
+   */
+  function stay({ target }) {
     const selecting = getSelection()?.isCollapsed === false;
     if (selecting || (target instanceof Element && target.closest("button, summary"))) controller.pause(shownId);
-  });
+  }
+  scroller.addEventListener("click", stay, { capture: true });
 
   /**
    * @param {string | null} id
