@@ -16,7 +16,7 @@ import msgspec
 import platformdirs
 
 from followspot.errors import FollowspotError
-from followspot_cli.settings import Settings
+from followspot_cli.settings import Settings, expanded
 
 _FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
 _YES_OR_NO = {"yes": "true", "on": "true", "no": "false", "off": "false"}
@@ -103,7 +103,7 @@ def _items(name: str, text: str) -> Any:
 
 
 def _from_file(named: str | None) -> Iterator[_Given]:
-    path = Path(os.path.expanduser(named)) if named else default_config()  # noqa: PTH111 - it never raises
+    path = expanded(named) if named else default_config()
     if not named and not path.exists():
         return
     for key, value in _read_toml(path).items():

@@ -33,7 +33,7 @@ from followspot_cli.backend import Backend, open_backend
 from followspot_cli.lifetime import in_background, run_until_stopped, settle_memory
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote import ADDRESS_FILE, address_of, tokens_of
-from followspot_cli.settings import Settings
+from followspot_cli.settings import Settings, expanded
 from followspot_ui import health_api
 from followspot_ui.app import create_app, gateway_routes
 from followspot_ui.server import listen, serving
@@ -117,7 +117,7 @@ async def _working(settings: Settings, backend: Backend, masker: Masker, address
 
 
 def _roots(settings: Settings, parts: Parts) -> list[Root]:
-    named = [Path(path).expanduser().absolute() for path in settings.watch]
+    named = [expanded(path) for path in settings.watch]
     if missing := [path for path in named if not path.exists()]:
         raise FollowspotError(f"--watch {missing[0]}: there is no such file or folder")
     discovering = parts == WHOLE and not settings.no_discover

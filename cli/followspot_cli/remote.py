@@ -68,6 +68,7 @@ def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
     try:
         parts = urlsplit(address if "://" in address else f"http://{address}")
         is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        is_usable = is_usable and (parts.netloc + parts.path).isprintable()
     except ValueError:
         is_usable = False
     if not is_usable:

@@ -1,5 +1,6 @@
 """Every setting, once. Each is a flag, a FOLLOWSPOT_* variable and a key of the TOML file."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,11 @@ from followspot.fold.rules import Rules
 from followspot.store.retention import Keep
 
 DEFAULT_PORT = 7768
+
+
+def expanded(path: str) -> Path:
+    """A path as a person gave it. Unlike `Path.expanduser`, it leaves an unknown ~user as it is."""
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def _about(description: str, metavar: str | None = None, *, flag: bool = True, **bounds: Any) -> Meta:
@@ -69,9 +75,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def data_path(self) -> Path:
-        return (
-            Path(self.data_dir).expanduser().absolute() if self.data_dir else platformdirs.user_data_path("followspot")
-        )
+        return expanded(self.data_dir) if self.data_dir else platformdirs.user_data_path("followspot")
 
     @property
     def cache_path(self) -> Path:

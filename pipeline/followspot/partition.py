@@ -68,7 +68,7 @@ class Partition:
     def _settle(self, records: list[Record], position: str) -> None:
         """Commits the records at once if it can, and else in halves, down to the one event that is at fault.
 
-        The cursor moves only with the last half. If the first must be folded again, it is all repeats.
+        The cursor moves only with the last half. Folding the first again leads to the same state.
         """
         try:
             if len(records) == 1 and records[0].forget:

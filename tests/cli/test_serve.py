@@ -37,6 +37,7 @@ def test_a_busy_port_is_named(tmp_path):
     ("arguments", "cause"),
     [
         (["--watch", "/no/such\x1b[2J"], r"--watch /no/such\x1b[2J: there is no such"),
+        (["--watch", "~no-such-user/runs"], "there is no such file"),
         (["--prot", "1"], "--port"),
         (["--config", "/no/such.toml"], "/no/such.toml: No such file"),
         (["--data-dir", "/dev/null/data"], "cannot use the data folder /dev/null/data"),

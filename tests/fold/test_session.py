@@ -100,3 +100,9 @@ def test_an_event_reads_and_writes_as_much_in_a_long_session_as_in_a_short_one()
     (short_reads, short_bytes), (long_reads, long_bytes) = costs
     assert long_reads < short_reads * 1.05
     assert long_bytes < short_bytes * 1.05
+
+
+def test_a_channel_with_no_exit_codes_does_not_outvote_one_that_has_them():
+    assert not Folded(info(exit_codes=False)).session.exit_codes
+    assert Folded(info(exit_codes=False), run("a", "ls")).session.exit_codes
+    assert Folded(run("a", "ls"), info(exit_codes=False)).session.exit_codes

@@ -15,13 +15,13 @@ from followspot.store import format as stored_format
 from followspot.store.connection import Connection, explain
 from followspot.store.server_program import installed
 from followspot_cli.doctor.findings import Finding, counted
-from followspot_cli.settings import Settings
+from followspot_cli.settings import Settings, expanded
 
 _LITTLE_DISK = 500 * limits.MIB
 
 
 def agent_folders(settings: Settings) -> Iterator[Finding]:
-    for path in (Path(named).expanduser() for named in settings.watch):
+    for path in map(expanded, settings.watch):
         yield _folder(Root(path)) if path.exists() else Finding("problem", f"{path} is missing", "Correct --watch.")
     if settings.no_discover:
         yield Finding("note", "discovery is off")

@@ -158,6 +158,8 @@ class Actions:
         counts.pending += (outcome.status == "pending") - (row.status == "pending")
         counts.red += (outcome.status in RED) - (row.status in RED)
         row.status, row.exit_code = outcome.status, outcome.exit_code
+        if outcome.exit_code is not None:
+            self._head.saw_exit_code = self._head.row.exit_codes = True
         row.error = clip(outcome.error, _ERROR_LENGTH) if outcome.error else None
         if result is not None:
             action.progress, action.waiting = None, False

@@ -205,7 +205,7 @@ class Fold:
             session.parent_id = session.parent_id or info.parent_id
         session.parent_call_id = session.parent_call_id or info.parent_call_id
         if info.exit_codes is not None:
-            session.exit_codes = info.exit_codes
+            session.exit_codes = info.exit_codes or self._head.saw_exit_code
         for name, value in info.labels.items():
             if name in session.labels or len(session.labels) < _LABELS:
                 session.labels[clip(name, _NAME_LENGTH)] = clip(value, _NAME_LENGTH)

@@ -9,7 +9,7 @@ from followspot.store.connection import Connection, script
 
 _PARTITION = 0
 _FIELD = b"r"
-_STRETCH_BYTES = 1024 * 1024
+_STRETCH_BYTES = 384 * 1024  # during an import, a live event waits for the stretch in hand
 _MOST_RECORDS = 256
 
 
