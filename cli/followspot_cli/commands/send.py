@@ -17,7 +17,7 @@ from followspot.events import Event
 from followspot.jsontext import scrub
 from followspot.masking import Masker
 from followspot.sources.discovery import Root, discover
-from followspot.sources.inputs import STANDARD_INPUT, Inputs, Unreadable
+from followspot.sources.inputs import STANDARD_INPUT, Inputs, existing
 from followspot.sources.ports import next_pause
 from followspot.sources.tailer import Tailer
 from followspot_cli.configuration import with_settings
@@ -70,7 +70,7 @@ def command(
         raise click.UsageError("--follow is for files; standard input is always sent as it comes")
     if tee and STANDARD_INPUT not in names:
         raise click.UsageError("--tee is for standard input")
-    if not (paths or follow) and sys.stdin.isatty():
+    if not (paths or follow) and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("give a PATH, pipe a stream in, or use --follow")
     named = ({"host": scrub(socket.gethostname())} if follow else {}) | dict(map(_label, labels))
     masker = Masker(settings.secret_pattern) if settings.redact else None
@@ -183,9 +183,7 @@ async def _follow(settings: Settings, paths: Sequence[str], shipper: Shipper, to
 
 
 def _roots(settings: Settings, paths: Sequence[str]) -> list[Root]:
-    named = [Path(path).absolute() for path in paths]
-    if missing := [path for path in named if not path.exists()]:
-        raise Unreadable(missing[0], "no such file or folder")
+    named = [existing(path).absolute() for path in paths]
     if not named and settings.no_discover:
         raise FollowspotError("there is nothing to follow: give a PATH, as discovery is turned off")
     return [*map(Root, named)] or discover(Path.home(), os.environ, settings.history_days)

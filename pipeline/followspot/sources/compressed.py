@@ -8,6 +8,7 @@ from io import BufferedReader
 
 _GZIP = b"\x1f\x8b"
 _ZSTD = b"\x28\xb5\x2f\xfd"
+_ZSTD_STEP_BYTES = 2048  # which unpack to 64 MiB at the very most
 
 
 def unpacked_chunks(file: BufferedReader, size: int) -> Iterator[bytes]:
@@ -19,12 +20,27 @@ def unpacked_chunks(file: BufferedReader, size: int) -> Iterator[bytes]:
         except (EOFError, zlib.error) as error:
             raise OSError(f"cannot be unpacked: {error}") from error
     elif opening.startswith(_ZSTD):
-        import zstandard
-
-        try:
-            frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
-            yield from iter(partial(frames.read, size), b"")
-        except zstandard.ZstdError as error:
-            raise OSError(f"cannot be unpacked: {error}") from error
+        yield from _zstd_chunks(file)
     else:
         yield from iter(partial(file.read, size), b"")
+
+
+def is_compressed(opening: bytes) -> bool:
+    return opening.startswith((_GZIP, _ZSTD))
+
+
+def _zstd_chunks(file: BufferedReader) -> Iterator[bytes]:
+    """Frame by frame, since the library's own reader takes a file that breaks off for a whole one."""
+    import zstandard
+
+    frame, rest = None, b""
+    while packed := rest or file.read(_ZSTD_STEP_BYTES):
+        frame = frame or zstandard.ZstdDecompressor().decompressobj()
+        try:
+            if chunk := frame.decompress(packed):
+                yield chunk
+        except zstandard.ZstdError as error:
+            raise OSError(f"cannot be unpacked: {error}") from error
+        frame, rest = (None, frame.unused_data) if frame.eof else (frame, b"")
+    if frame is not None:
+        raise OSError("cannot be unpacked: it is cut short")

@@ -46,18 +46,27 @@ class Unreadable(FollowspotError):
 
 
 class _Unrecognised(Unreadable):
-    pass
+    def __init__(self, path: Path | str, recording: Recording) -> None:
+        super().__init__(path, recording.why_unrecognised())
+        self.cut = recording.cut_at_start
+
+
+def existing(name: str) -> Path:
+    """An empty name, as a variable that is not set leaves it, must not pass for the current folder."""
+    if not (name and Path(name).exists()):
+        raise Unreadable(name or '""', "no such file or folder")
+    return Path(name)
 
 
 class Inputs:
-    """A file that is named must be a recording. In a folder, what is none is passed over."""
+    """A file that is named must be a recording. In a folder, what is none is passed over, unless it is cut short."""
 
     def __init__(self, names: Sequence[str], on_input: Callable[[bytes], None] | None = None) -> None:
         """`on_input` sees the bytes of standard input as they come. Raises Unreadable for a missing path."""
         self._names, self._on_input = names, on_input
-        paths = [Path(name) for name in names if name != STANDARD_INPUT]
-        if missing := [path for path in paths if not path.exists()]:
-            raise Unreadable(missing[0], "no such file or folder")
+        paths = [existing(name) for name in names if name != STANDARD_INPUT]
+        if STANDARD_INPUT in names and sys.stdin is None:
+            raise Unreadable("standard input", "closed")
         self._files = {path: list(Root(path).files()) for path in paths}
 
     @property
@@ -85,8 +94,9 @@ def _folder(folder: Path, files: list[Path]) -> Iterator[Stretch]:
         try:
             yield from _file(path, patient=False)
             found = True
-        except _Unrecognised:
-            continue
+        except _Unrecognised as error:
+            if error.cut:
+                yield Stretch(printable(path), Reading(skipped=[error.cut]))
         except OSError as error:
             yield Stretch(printable(path), Reading(skipped=[Rejected(0, reason_of(error))]))
     if not found:
@@ -132,5 +142,5 @@ def _stream(name: str, stream: FileIO, on_input: Callable[[bytes], None] | None)
 def _end(name: Path | str, recording: Recording, time: float) -> Reading:
     reading = recording.finish(time)
     if not recording.recognised:
-        raise _Unrecognised(name, recording.why_unrecognised())
+        raise _Unrecognised(name, recording)
     return reading

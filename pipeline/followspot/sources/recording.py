@@ -17,9 +17,10 @@ from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.totals import with_totals_merged
 from followspot.errors import BadRecord
 from followspot.events import Event, ToolCall, ToolProgress, ToolResult
+from followspot.sources.compressed import is_compressed
 from followspot.sources.formats import adapter_for, no_known_format
 from followspot.sources.records import Piece, Rejected
-from followspot.sources.splitter import Splitter
+from followspot.sources.splitter import CUT_SHORT, Splitter
 from followspot.sources.vetting import vet
 from followspot.text import clip
 
@@ -27,6 +28,7 @@ _PATIENCE = 1000
 """How many records are kept while none of them tells the format."""
 _SIDECAR_BYTES = 64 * 1024
 _NAME_LENGTH = 200
+_OPENING_BYTES = 4
 
 
 class Reading(msgspec.Struct):
@@ -47,6 +49,7 @@ class Recording:
         self._splitter = Splitter()
         self._adapter: Adapter | None = None
         self._early: deque[Piece] = deque(maxlen=_PATIENCE)
+        self._opening = b""
         self._line = 0
         self._repeats: Counter[bytes] = Counter()
 
@@ -57,17 +60,28 @@ class Recording:
     @property
     def looks_foreign(self) -> bool:
         """So much has been read in vain that a search may give this file up."""
-        return len(self._early) == _PATIENCE
+        return len(self._early) == _PATIENCE or is_compressed(self._opening)
+
+    @property
+    def cut_at_start(self) -> Rejected | None:
+        """Its first record breaks off, so it may well be of a known format."""
+        first = self._early[0] if self._early else None
+        return first if isinstance(first, Rejected) and first.reason.endswith(CUT_SHORT) else None
 
     def why_unrecognised(self) -> str:
+        if is_compressed(self._opening):
+            return "compressed: unpack it, or name the file to `report`, or to `send` without --follow"
         if not self._early:
             return "empty"
+        if cut := self.cut_at_start:
+            return f"line {cut.line}: {cut.reason}"
         if isinstance(first := self._early[0], Rejected):
             return f"line {first.line}: {first.reason}; {no_known_format()}"
         return no_known_format()
 
     def feed(self, chunk: bytes, time: float, *, paused: bool = False) -> Reading:
         """`paused` says that this is all there is for now."""
+        self._opening = self._opening or chunk[:_OPENING_BYTES]
         pieces = self._splitter.feed(chunk)
         return self.take(chain(pieces, self._splitter.settle()) if paused else pieces, time)
 

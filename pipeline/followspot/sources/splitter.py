@@ -12,6 +12,7 @@ from followspot.sources.lines import Lines
 from followspot.sources.records import Piece, Record, Rejected, records_in, salvage
 
 DOCUMENT_BYTES = 256 * limits.MIB
+CUT_SHORT = "is cut short"
 
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'{}[]"\n'))
 _STRING = re.compile(rb'"[^"\n]*"?')
@@ -19,7 +20,7 @@ _OPENS_JSON = re.compile(rb'\s*(?:\{\s*(?:"|$)|\[\s*(?:[{\[]|$))')
 _STATUS_PREFIX = re.compile(rb'[^"{}\[\]]*+(?=[{\[]\s*$)')
 _CLOSERS = (b"}", b"]")
 _BEFORE_A_VALUE = (b",", b":", b"[")
-_CUT = "the document that begins here is cut short"
+_CUT = f"the document that begins here {CUT_SHORT}"
 
 
 class _Document:
@@ -153,7 +154,7 @@ def _with_swallowed(pieces: Iterable[Piece], source: bytes, first: int) -> Itera
 
 def _salvaged(source: bytes, number: int, error: BadRecord) -> Iterator[Piece]:
     is_cut = _OPENS_JSON.match(source) and _depth_of(source) > 0
-    return salvage(source, number, "not valid JSON: the record is cut short" if is_cut else str(error))
+    return salvage(source, number, f"not valid JSON: the record {CUT_SHORT}" if is_cut else str(error))
 
 
 def _around_nuls(line: bytes, number: int) -> Iterator[Piece]:
