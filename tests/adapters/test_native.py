@@ -2,7 +2,8 @@ import pytest
 
 from followspot.adapters.native import event_of
 from followspot.errors import BadRecord
-from tests.support.events import call, info, message, result
+from tests.adapters.reading import read, session_of
+from tests.support.events import call, info, message, ndjson, result
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,12 @@ def test_nulls_numbers_and_unknown_fields_are_put_up_with():
 def test_a_bad_event_is_refused_with_its_cause(record, named):
     with pytest.raises(BadRecord, match=named):
         event_of(record)
+
+
+def test_a_file_of_events_may_have_a_uuid_on_each():
+    assert list(session_of(call("s", "c", uuid="1"), result("s", "c", uuid="2")).actions) == ["c"]
+
+
+def test_a_file_of_events_with_no_session_is_told_what_it_lacks():
+    _, [reason] = read(ndjson({"type": "tool_call", "call_id": "c", "tool": "bash"}))
+    assert "session_id" in reason

@@ -24,7 +24,9 @@ class Native(Adapter):
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
         # Claude Code's stream has a `tool_progress` too, but gives every record a `uuid`.
-        return record.get("type") in _TYPES and "session_id" in record and "uuid" not in record
+        if record.get("type") == "tool_progress" and "uuid" in record:
+            return False
+        return record.get("type") in _TYPES and ("session_id" in record or {"call_id", "tool"} <= record.keys())
 
     def read(self, record: JsonObject) -> Iterable[Event]:
         return (event_of(record),)
