@@ -126,3 +126,24 @@ def test_items_of_the_responses_api():
         ("assistant", "Build."),
         (60, 40, 5),
     )
+
+
+def test_the_ai_sdks_calls_are_not_passed_over():
+    calls = [{"type": "tool-call", "toolCallId": name, "toolName": "bash", "input": {"command": "x"}} for name in "abc"]
+    results = [
+        {"type": "tool-result", "toolCallId": "b", "output": {"type": "error-text", "value": "no shell"}},
+        {"type": "tool-result", "toolCallId": "a", "output": {"type": "json", "value": {"exitCode": 2}}},
+        {"type": "tool-result", "toolCallId": "c", "result": "fine"},
+    ]
+    session = session_of([PROMPT, {"role": "assistant", "content": calls}, {"role": "tool", "content": results}])
+    assert session.outcomes == [("failed", 2), ("error", None), ("ok", None)]
+
+
+def test_bedrocks_calls_are_not_passed_over():
+    calls = [{"toolUse": {"toolUseId": name, "name": "bash", "input": {"command": "x"}}} for name in "ab"]
+    results = [
+        {"toolResult": {"toolUseId": "a", "content": [{"json": {"exit_code": 2}}]}},
+        {"toolResult": {"toolUseId": "b", "content": [{"text": "no shell"}], "status": "error"}},
+    ]
+    messages = [PROMPT, {"role": "assistant", "content": calls}, {"role": "user", "content": results}]
+    assert session_of({"messages": messages}).outcomes == [("failed", 2), ("error", None)]

@@ -9,6 +9,7 @@ from typing import Any
 
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.message_dialects import as_chat
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.stated import StatedActions
 from followspot.adapters.tokens import api_usage
@@ -40,7 +41,7 @@ class MessageList(Adapter):
         if messages := _messages_in(record):
             conversation = _Conversation(self._next_id(), next(filter(None, map(_time, messages)), None))
             yield from conversation.whole(record, messages)
-        elif _is_message(message := _as_chat(record)):
+        elif _is_message(message := as_chat(record)):
             if self._loose is None:
                 self._loose = _Conversation(self._next_id(), _time(record))
                 yield self._loose.introduce({})
@@ -99,6 +100,8 @@ class _Conversation:
         match message.get("role"):
             case "assistant":
                 yield from self._reply(message)
+            case "tool" if results := _result_blocks(message):
+                yield from self._results(results)
             case "tool" | "function":
                 named = fields.identifier(message.get("tool_call_id")) or fields.words(message.get("tool_call_ids"))
                 yield from self._result(named.partition("\n")[0], message)
@@ -114,7 +117,7 @@ class _Conversation:
     def _prompt(self, message: JsonObject) -> Iterator[Event]:
         """Anthropic's results come as the user's, as does whatever the agent slips in beside them."""
         answered = False
-        for event in self._results_among(message.get("content")):
+        for event in self._results(_result_blocks(message)):
             answered = True
             yield event
         content = message.get("content")
@@ -139,7 +142,7 @@ class _Conversation:
         self._unanswered = [given or f"call-{self._place}-{n}" for n, (given, _, _) in enumerate(calls)]
         for call_id, (_, tool, arguments) in zip(self._unanswered, calls, strict=True):
             yield self._actions.call(call_id, self._last_reply[0], tool, arguments, self._stamp)
-        yield from self._results_among(message.get("content"))  # of tools that the model's server runs
+        yield from self._results(_result_blocks(message))  # of tools that the model's server runs
 
     def _calls_in(self, message: JsonObject) -> list[tuple[str | None, Any, Any]]:
         """The id, the tool and the arguments of each."""
@@ -160,10 +163,9 @@ class _Conversation:
             return [(None, "bash", {"command": command})]
         return []
 
-    def _results_among(self, content: Any) -> Iterator[Event]:
-        for block in fields.objects(content):
-            if fields.words(block.get("type")).endswith("tool_result"):
-                yield from self._result(fields.identifier(block.get("tool_use_id")), block)
+    def _results(self, blocks: list[JsonObject]) -> Iterator[Event]:
+        for block in blocks:
+            yield from self._result(fields.identifier(block.get("tool_use_id")), block)
 
     def _result(self, named: str | None, answer: JsonObject) -> Iterator[Event]:
         """One that names no call answers the oldest that is waiting."""
@@ -180,27 +182,17 @@ class _Conversation:
         return Message(id=f"message-{self._place}", role=role, text=text, housekeeping=role == "system", **self._stamp)
 
 
+def _result_blocks(message: JsonObject) -> list[JsonObject]:
+    blocks = fields.objects(message.get("content"))
+    return [block for block in blocks if fields.words(block.get("type")).endswith("tool_result")]
+
+
 def _is_message(record: JsonObject) -> bool:
     return record.get("role") in _ROLES and ("content" in record or "tool_calls" in record)
 
 
-def _as_chat(item: JsonObject) -> JsonObject:
-    """In the same lists, OpenAI's Responses API has items with no role."""
-    match item.get("type", item.get("object")):
-        case "function_call" | "custom_tool_call":
-            return {"role": "assistant", "tool_calls": [item | {"id": item.get("call_id")}]}
-        case "function_call_output" | "custom_tool_call_output":
-            return item | {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
-        case "response":
-            parts = [_as_chat(part) for part in fields.objects(item.get("output"))]
-            said = [fields.words(part.get("content")) for part in parts if part.get("type") == "message"]
-            calls = [call for part in parts for call in fields.objects(part.get("tool_calls"))]
-            return item | {"role": "assistant", "content": said, "tool_calls": calls}
-    return item
-
-
 def _messages_in(document: JsonObject) -> list[JsonObject]:
-    lists = ([*map(_as_chat, fields.objects(document.get(name)))] for name in ("messages", "history", "input"))
+    lists = ([*map(as_chat, fields.objects(document.get(name)))] for name in ("messages", "history", "input"))
     return next((messages for messages in lists if any(map(_is_message, messages))), [])
 
 
