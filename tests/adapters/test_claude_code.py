@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.adapters.reading import fold, read, session_of, sessions_of
+from followspot.sources.recording import Recording
+from tests.adapters.reading import NOW, fold, read, session_of, sessions_of
 from tests.support.claude import SESSION, answer, bash, calls, prompt, record, reply, says, streamed
 from tests.support.events import ndjson
 
@@ -198,3 +199,13 @@ def test_a_forks_copied_history_is_shown_but_neither_alerts_nor_counts_tokens():
     )
     assert {event.call_id: event.backfill for event in events if hasattr(event, "call_id")} == {"c1": True, "c2": False}
     assert fold(events)[0].tokens == (10, 0, 0)
+
+
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_a_command_that_began_in_history_can_fail_now_unless_that_is_a_copy_too(is_copy):
+    recording = Recording()
+    for event in recording.feed(ndjson(*BACKGROUNDED), NOW).events:
+        event.backfill = True
+    notice = record("queue-operation", content=NOTICE, **({"forkedFrom": {}} if is_copy else {}))
+    [late] = recording.feed(ndjson(notice), NOW).events
+    assert (late.exit_code, late.backfill) == (3, is_copy)

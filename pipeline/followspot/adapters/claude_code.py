@@ -119,18 +119,21 @@ class ClaudeTranscript(_ClaudeCode):
             return
         self._keep_up(record, "sessionId")
         child_id = self._child_of(record) if record.get("isSidechain") else None
+        is_copy = "forkedFrom" in record or is_copied(self._time, self._began)
         match kind:
             case "user" | "assistant":
                 thread = self._threads.get(child_id or self._session_id) or (yield from self._begin(record, child_id))
                 events = thread.read(record, self._time)
-                yield from as_copies(events) if "forkedFrom" in record or is_copied(self._time, self._began) else events
+                yield from as_copies(events) if is_copy else events
             case "system" | "attachment" | "progress":
                 if known := self._threads.get(child_id or self._session_id):
-                    yield from self._aside(kind, record, known)
+                    events = self._aside(kind, record, known)
+                    yield from as_copies(events) if is_copy else events
             case "queue-operation":
                 if not self._threads and self._began is None:  # a fork queues its prompt before it copies history
                     self._began = self._time
-                yield from self._results.notified(fields.words(record.get("content")), self._time)
+                events = self._results.notified(fields.words(record.get("content")), self._time)
+                yield from as_copies(events) if is_copy else events
             case "ai-title" | "custom-title":
                 self._titles[kind] = fields.words(record.get("aiTitle") or record.get("customTitle"))
             case "summary" if self._threads:

@@ -65,9 +65,9 @@ class Results:
 
     def _ended(self, task_id: str | None, code: int, output: str, time: float | None) -> Iterator[ToolResult]:
         if task_id and (receipt := self._in_background.pop(task_id, None)):
-            yield replace(
-                receipt, exit_code=code, output=fields.words([fields.words(receipt.output), output]), time=time
-            )
+            output = fields.words([fields.words(receipt.output), output])
+            # The receipt may since have been marked as history, which the end of its command is not.
+            yield replace(receipt, exit_code=code, output=output, time=time, backfill=False)
 
     def _complete_command(self, result: ToolResult, detail: JsonObject) -> None:
         """Success is never stated as a number, so 0 is inferred wherever nothing speaks against it."""
