@@ -36,7 +36,7 @@ def parse(source: bytes | str) -> Any:
         if text[end:].strip():
             raise BadRecord(f"not valid JSON: extra text at column {end + 1}") from None
         return value
-    if _may_be_too_deep(source):
+    if len(source) > 2 * limits.NESTING and _may_be_too_deep(source):
         _check_depth(value)
     return value
 

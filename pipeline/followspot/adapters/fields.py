@@ -1,7 +1,6 @@
 """Values out of records in which any field may be missing, null or of another type."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,7 +38,9 @@ def integer(value: Any) -> int | None:
 
 
 def count(value: Any) -> int:
-    return max(integer(value) or 0, 0)
+    if type(value) is int:
+        return value if 0 <= value <= _LARGEST_NUMBER else 0
+    return 0 if value is None else max(integer(value) or 0, 0)
 
 
 def words(content: Any) -> str:
@@ -51,13 +52,19 @@ def words(content: Any) -> str:
 
 def seconds(value: Any) -> float | None:
     """Unix seconds, from RFC 3339 or from Unix seconds or milliseconds. A time with no zone is UTC."""
-    if (number := _number(value)) is not None:
-        number = number / 1000 if number >= _MILLISECONDS_FROM else number
-    elif isinstance(value, str):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(value.upper())
-            number = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    is_date = isinstance(value, str) and (value[4:5] == "-" or not _NUMERAL.fullmatch(value))
+    number = _moment(value) if is_date else _number(value)
+    if number is not None and number >= _MILLISECONDS_FROM and not is_date:
+        number /= 1000
     return number if number is not None and 0 <= number < _YEAR_10000 else None
+
+
+def _moment(date: str) -> float | None:
+    try:
+        moment = datetime.fromisoformat(date.upper())
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _number(value: Any) -> float | None:

@@ -9,8 +9,7 @@ from followspot.events import Usage
 def split_usage(prompt: Any, cached: Any, output: Any) -> Usage | None:
     """From a count of the prompt that includes its cached part. None where nothing was counted."""
     cached_count = fields.count(cached)
-    usage = Usage(max(fields.count(prompt) - cached_count, 0), cached_count, fields.count(output))
-    return None if usage == Usage() else usage
+    return _usage(max(fields.count(prompt) - cached_count, 0), cached_count, fields.count(output))
 
 
 def codex_usage(counts: Any) -> Usage | None:
@@ -24,8 +23,12 @@ def api_usage(counts: Any) -> Usage | None:
     if "prompt_tokens" in counts:
         cached = fields.mapping(counts.get("prompt_tokens_details")).get("cached_tokens")
         return split_usage(counts["prompt_tokens"], cached, counts.get("completion_tokens"))
-    if details := fields.mapping(counts.get("input_tokens_details")):
+    if "input_tokens_details" in counts and (details := fields.mapping(counts["input_tokens_details"])):
         return split_usage(counts.get("input_tokens"), details.get("cached_tokens"), counts.get("output_tokens"))
-    parts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    prompt = sum(fields.count(counts.get(part)) for part in parts)
-    return split_usage(prompt, counts.get("cache_read_input_tokens"), counts.get("output_tokens"))
+    fresh = fields.count(counts.get("input_tokens")) + fields.count(counts.get("cache_creation_input_tokens"))
+    cached, output = fields.count(counts.get("cache_read_input_tokens")), fields.count(counts.get("output_tokens"))
+    return _usage(fields.count(fresh), cached, output)  # a sum can pass the limit that its parts keep
+
+
+def _usage(fresh: int, cached: int, output: int) -> Usage | None:
+    return Usage(fresh, cached, output) if fresh or cached or output else None
