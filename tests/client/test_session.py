@@ -182,3 +182,9 @@ def test_through_an_outage_it_keeps_what_fits_and_sends_it_in_batches(monkeypatc
     assert len(kept) < 100
     assert len(busy.batches) <= 3
     assert caplog.text.count("drops new events") == 1
+
+
+def test_any_true_value_will_do_for_a_flag(server, session):
+    with session.tool("fetch") as call:
+        call.result("not found", is_error=404)
+    assert actions_of(server, session, 1)[0]["status"] == "error"

@@ -91,12 +91,12 @@ class Call:
         self._outcome: dict[str, Any] = {}
 
     def result(self, output: Any = None, *, exit_code: int | None = None, is_error: bool = False) -> None:
-        self._outcome = {"output": output, "exit_code": exit_code, "is_error": is_error}
+        self._outcome = {"output": output, "exit_code": exit_code, "is_error": bool(is_error)}
 
     def progress(self, output: str | bytes | None = None, *, waiting: bool = False) -> None:
         """`output` is all of it so far. `waiting` says that a person's permission is needed."""
         so_far = None if output is None else text_of(output)[-_PROGRESS_LENGTH:]
-        self._session._send("tool_progress", call_id=self.id, output=so_far, waiting=waiting)
+        self._session._send("tool_progress", call_id=self.id, output=so_far, waiting=bool(waiting))
 
     def __enter__(self) -> Self:
         self._session._send("tool_call", call_id=self.id, tool=text_of(self._name), arguments=self._arguments)
