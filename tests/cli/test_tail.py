@@ -101,3 +101,18 @@ def test_a_wrong_address_or_token_is_one_line(server, tmp_path):
     for done, cause in ((down, "cannot reach"), (wrong, "refused the token")):
         assert (done.returncode, done.stderr.count("\n")) == (2, 1)
         assert cause in done.stderr
+
+
+def test_an_excerpt_is_what_the_command_printed_without_the_tools_wrapping(server, session_id, tail):
+    server.post(
+        call(session_id, "c1"),
+        result(session_id, "c1", 1, "Wall time: 1\nOutput:\nno rule", printed=[21, 28]),
+        call(session_id, "c2"),
+        result(session_id, "c2", 2, {"stdout": "built", "stderr": "no linker"}),
+        {"type": "tool_call", "session_id": session_id, "call_id": "c3", "tool": "bash"},
+        result(session_id, "c3", 3, "no command"),
+        {"type": "turn_end", "session_id": session_id},
+    )
+    tail.start(server, session_id).shows("the turn has ended")
+    excerpts = [line.partition("│ ")[2] for line in tail.log.splitlines() if "│" in line]
+    assert excerpts == ["no rule", "built", "no linker", "no command"]

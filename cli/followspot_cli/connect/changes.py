@@ -13,7 +13,7 @@ import click
 
 from followspot.errors import FollowspotError
 from followspot.text import split_lines
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import echo, printable
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -43,7 +43,7 @@ def content_of(path: Path) -> bytes | None:
 
 def show(changes: Sequence[Change]) -> None:
     lines = (line for change in changes for line in _lines(change))
-    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+    echo("\n".join(lines))
 
 
 def apply(changes: Sequence[Change]) -> None:

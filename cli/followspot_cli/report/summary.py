@@ -1,8 +1,5 @@
 """Sessions as `report` prints them: a line an action, then the files."""
 
-import io
-import os
-import sys
 from collections.abc import Iterable, Iterator
 
 import click
@@ -10,16 +7,14 @@ import click
 from followspot.replay import ReplayedSession
 from followspot.rows import RED, ActionRow, FileRow, MessageRow, SessionRow
 from followspot.text import clip, first_line
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import echo, printable
 
 _TEXT_LENGTH = 120
 
 
 def show(sessions: Iterable[ReplayedSession]) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may not have the agent's characters
     text = "\n\n".join("\n".join(_lines(session)) for session in sessions)
-    click.echo(text or "No sessions.", color=False if os.environ.get("NO_COLOR") else None)
+    echo(text or "No sessions.")
 
 
 def _lines(session: ReplayedSession) -> Iterator[str]:

@@ -13,9 +13,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from followspot.errors import FollowspotError, Unavailable
-from followspot.events import ToolResult
-from followspot.fold.status import printed_by
-from followspot.rows import ActionRow, FeedRow, MessageRow, Raw, SessionRow
+from followspot.rows import ActionRow, FeedRow, MessageRow, SessionRow
 from followspot_cli.remote import Remote
 from followspot_cli.terminal import printable
 
@@ -43,7 +41,7 @@ class Link:
         if not (remote.token.isascii() and remote.token.isprintable()):
             raise FollowspotError("the token has characters that cannot be sent")
         self._remote = remote
-        self._http = httpx.Client(headers=remote.headers, timeout=_TIMEOUT, trust_env=not remote.is_local)
+        self._http = remote.client(_TIMEOUT)
         self._notice = ""
 
     def __enter__(self) -> Self:
@@ -78,11 +76,13 @@ class Link:
 
     def output_of(self, session_id: str, call_id: str) -> str:
         """What a command printed, or nothing if that cannot be had just now."""
-        try:
-            raw = self._get(f"{_path(session_id)}/actions/{_segment(call_id)}", "raw", Raw)
-        except FollowspotError:
-            return ""
-        return printed_by(ToolResult(session_id=session_id, call_id=call_id, output=raw.result))
+        url = f"{self._remote.url}/page/{_path(session_id)}/action"  # the API has only the raw result
+        with suppress(httpx.HTTPError):
+            for sheet in ("output", "result"):  # a call that names no command has only the second
+                answer = self._http.get(url, params={"id": call_id, "sheet": sheet, "download": ""})
+                if answer.is_success:
+                    return answer.text
+        return ""
 
     def _connected(self, session_id: str, cursor: str | None) -> Iterator[Frame | None]:
         url = f"ws{self._remote.url.removeprefix('http')}/api/v1/{_path(session_id)}/live"

@@ -1,8 +1,5 @@
 """Prints what frames tell. It only ever adds lines, so a terminal, a pipe and a CI log all get the same."""
 
-import io
-import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 
@@ -12,7 +9,7 @@ from followspot.rows import ActionRow, MessageRow, SessionRow
 from followspot.text import clip
 from followspot_cli.report.summary import action_line, excerpt, heading
 from followspot_cli.tail.link import Frame
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import echo, printable
 from followspot_ui.render.ansi import screen_lines
 
 _GRACE = 0.3
@@ -31,9 +28,6 @@ _STATES = {
 class Screen:
     def __init__(self, output_of: Callable[[str], str]) -> None:
         self._output_of = output_of
-        self._colour = False if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" else None
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
         self._forget()
 
     def _forget(self) -> None:
@@ -56,7 +50,7 @@ class Screen:
 
     def _print(self, lines: Iterator[str]) -> None:
         for line in lines:
-            click.echo(line, color=self._colour)
+            echo(line)
 
     def _news_in(self, frame: Frame) -> Iterator[str]:
         before, session, feed = self._session, frame.session, frame.feed
