@@ -3,10 +3,14 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from followspot.adapters.native import event_of
+from followspot_cli.remote import Remote
+from followspot_cli.send.shipping import Shipper
 from tests.sources.following import append
 from tests.support import claude
 from tests.support.events import call, ndjson
@@ -114,7 +118,13 @@ def test_it_gives_up_on_a_server_that_stays_away(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [(["--label", "team"], "NAME=VALUE"), (["--follow", "--tee"], "for files"), (["absent"], "no such file")],
+    [
+        (["--label", "team"], "NAME=VALUE"),
+        (["--follow", "--tee"], "for files"),
+        (["absent"], "no such file"),
+        (["--follow", ""], "no such file"),
+        (["--to", "127.0.0.1:9/?token=“pasted”"], "cannot be sent"),
+    ],
 )
 def test_a_mistake_is_named(tmp_path, arguments, cause):
     done = followspot(tmp_path, "send", *arguments)
@@ -136,3 +146,14 @@ def test_follow_ships_a_machines_agents_through_an_outage_and_resumes(receiver, 
             sender.stop()
     assert receiver.calls == ["c1", "c2"]
     assert receiver.events[0]["labels"] == {"host": socket.gethostname()}
+
+
+def test_what_goes_to_another_machine_is_compressed_and_the_server_takes_it(server, session_id, monkeypatch):
+    monkeypatch.setattr(Remote, "is_local", False)
+    monkeypatch.setenv("no_proxy", "*")
+    requests = []
+    with closing(Shipper(Remote(f"http://127.0.0.1:{server.port}", server.token), {}, None)) as shipper:
+        shipper._client.event_hooks["request"].append(requests.append)
+        shipper.ship([event_of(call(session_id, f"c{number}")) for number in range(50)])
+    assert [request.headers["Content-Encoding"] for request in requests] == ["gzip"]
+    server.settled(session_id, 50, pending=50)

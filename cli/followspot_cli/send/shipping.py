@@ -33,11 +33,13 @@ class _Answer(msgspec.Struct):
 
 class Shipper:
     def __init__(self, remote: Remote, labels: Mapping[str, str], masker: Masker | None) -> None:
+        if not (remote.token.isascii() and remote.token.isprintable()):
+            raise FollowspotError("the token has characters that cannot be sent")
         self.accepted = 0
         self._remote, self._labels, self._masker = remote, dict(labels), masker
         self._labels_id = "labels-" + blake2b(msgspec.msgpack.encode(labels), digest_size=8).hexdigest()
         self._labelled: set[str] = set()
-        self._client = httpx.Client(headers=remote.headers, timeout=_TIMEOUT, trust_env=not remote.is_local)
+        self._client = remote.client(_TIMEOUT)
 
     def close(self) -> None:
         self._client.close()
@@ -83,8 +85,8 @@ class Shipper:
             body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
         try:
             return self._client.post(f"{self._remote.url}/api/v1/events", content=body, headers=headers)
-        except httpx.LocalProtocolError:
-            raise FollowspotError("the token has characters that cannot be sent") from None
+        except httpx.LocalProtocolError:  # whose words would hold the token
+            raise FollowspotError("the token has a space at its start or end") from None
         except httpx.HTTPError as error:
             raise Unavailable(f"cannot reach {self._remote.url}: {str(error) or type(error).__name__}", 0.5) from error
 
