@@ -69,7 +69,7 @@ def test_a_mistake_is_named_with_its_source(loaded, given, cause):
 
 
 def test_a_file_in_an_unknown_home_is_named():
-    with pytest.raises(FollowspotError, match="cannot read the settings in .*~no-such-user"):
+    with pytest.raises(FollowspotError, match=r"cannot read the settings in .*~no-such-user"):
         load({}, {}, "~no-such-user/config.toml")
 
 
