@@ -11,6 +11,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import Response
 from starlette.routing import BaseRoute
+from starlette.types import ASGIApp
 
 from followspot import metrics
 from followspot.errors import Unavailable
@@ -61,7 +62,7 @@ def create_app(routes: Sequence[BaseRoute], services: Services, tokens: Tokens, 
             Middleware(SafetyHeaders),
             *([other_sites] if site.other_origins else []),
             Middleware(Doors, tokens, site),
-            Middleware(GZipMiddleware, minimum_size=1024, compresslevel=1),
+            Middleware(_gzip_for_readers),
         ],
         exception_handlers=dict.fromkeys(
             (HTTPException, Unavailable, RedisError, ClientDisconnect, Exception), _answer
@@ -70,6 +71,12 @@ def create_app(routes: Sequence[BaseRoute], services: Services, tokens: Tokens, 
     app.router.redirect_slashes = False
     app.state.services, app.state.bodies = services, BodyReader()
     return app
+
+
+def _gzip_for_readers(app: ASGIApp) -> ASGIApp:
+    """Senders get a few bytes back, thousands of times a second, and need not pay for finding that out."""
+    zipping = GZipMiddleware(app, minimum_size=1024, compresslevel=1)
+    return lambda scope, receive, send: (zipping if scope.get("method") == "GET" else app)(scope, receive, send)
 
 
 async def _answer(_: HTTPConnection, error: Exception) -> Response:

@@ -37,9 +37,9 @@ class Doors:
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
         role = self._credential(request)
-        if answer := self._foreign(request) or self._sign_in(request) or _refusal(request, role()):
-            return await answer(scope, receive, send)
         scope["role"] = role()
+        if answer := self._foreign(request) or self._sign_in(request) or _refusal(request, scope["role"]):
+            return await answer(scope, receive, send)
         return await self._app(scope, receive, _while_valid(role, send) if scope["type"] == "websocket" else send)
 
     def _credential(self, request: HTTPConnection) -> Callable[[], Role | None]:

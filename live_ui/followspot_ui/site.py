@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from followspot.errors import FollowspotError
@@ -41,6 +42,7 @@ def is_loopback(host: str) -> bool:
     return host == "localhost" or (_is_address(host) and ipaddress.ip_address(host).is_loopback)
 
 
+@lru_cache(maxsize=16)
 def _is_address(name: str) -> bool:
     try:
         ipaddress.ip_address(name)
