@@ -206,3 +206,8 @@ def test_damaged_protobuf_is_read_or_refused(changes):
     for place, byte in changes:
         body[place] = byte
     reads_or_refuses(as_protobuf, bytes(body))
+
+
+def test_the_code_on_the_span_outranks_what_the_command_printed():
+    row = only_action(span(1, tool(PYTEST, '{"returncode": 5}') | {"process.exit.code": 0})).row
+    assert (row.status, row.exit_code) == ("ok", 0)

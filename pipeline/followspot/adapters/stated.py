@@ -1,4 +1,4 @@
-"""Calls and results in formats with no field for an exit code or an error: only the tool's words can tell.
+"""Calls and results in formats that seldom have a field for an exit code or an error, so the tool's words must tell.
 
 Such formats carry the work of many agents, so the habits of each are tried in turn.
 """
@@ -10,9 +10,8 @@ from typing import Any
 from followspot.adapters import claude_results, codex_tools, fields, gemini_tools
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.stamp import Stamp
-from followspot.events import Event, ReadReport, SessionInfo, ToolCall, ToolResult
+from followspot.events import Event, ReadReport, ToolCall, ToolResult
 from followspot.fold.kinds import kind_of, name_of
-from followspot.fold.status import exit_code_of
 from followspot.jsontext import as_object
 from followspot.text import join_lines, split_lines
 
@@ -39,12 +38,11 @@ _NUMBERED = re.compile(r" *([0-9]{1,9})\t(.*)", re.DOTALL)
 
 
 class StatedActions:
-    """The calls and results of one session, which counts as having no exit codes until one is stated."""
+    """The calls and results of one session."""
 
     def __init__(self) -> None:
         self._ids = CallIds()
         self._calls: dict[str, ToolCall] = {}
-        self._has_exit_codes = False
 
     def call(self, given_id: str, place: Hashable, tool: Any, arguments: Any, stamp: Stamp) -> ToolCall:
         """An id that was used at another place in the recording is made unique."""
@@ -64,10 +62,10 @@ class StatedActions:
         kind, answer = kind_of(name_of(call)), fields.words(result.output)
         result.is_error = error_flag is True or answer.startswith(_ERROR_OPENINGS) or answer.endswith(_ERROR_ENDING)
         if kind == "terminal":
+            recorded = result.exit_code
             _interpret_command(call.tool, answer, error_flag, result)
-            if not self._has_exit_codes and exit_code_of(kind, result) is not None:
-                self._has_exit_codes = True
-                yield SessionInfo(id="exit-codes", session_id=result.session_id, time=result.time, exit_codes=True)
+            if recorded is not None:  # a field outranks words, which the command may have printed itself
+                result.exit_code = recorded
         elif kind == "edit" or call.tool in _EDITORS:
             result.is_error |= _FILE_ERROR.match(answer) is not None
             result.read = _view(answer, call) if kind == "read" else None
