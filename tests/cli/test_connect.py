@@ -229,3 +229,8 @@ def test_one_member_changes_and_no_other(value, indent, member):
     changed = json.loads(JsonFile(json.dumps(value, indent=indent).encode()).with_member("hooks", member))
     assert changed.pop("hooks", None) == member
     assert changed == {name: kept for name, kept in value.items() if name != "hooks"}
+
+
+def test_a_folder_under_an_unknown_users_name_gives_no_traceback(home):
+    done = followspot(home, "connect", "claude-code", "--remove", CLAUDE_CONFIG_DIR="~no-such-user/claude")
+    assert (done.returncode, done.stderr) == (0, "")

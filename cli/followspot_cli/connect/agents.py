@@ -15,6 +15,7 @@ from typing import Any
 from followspot.errors import FollowspotError
 from followspot_cli.connect.changes import Change, content_of
 from followspot_cli.connect.json_file import JsonFile
+from followspot_cli.settings import expanded
 
 _SIGNATURE = b"Installed by `followspot connect"
 _CLAUDE_CODE_HOOK = "hooks/followspot-hook.py"
@@ -22,7 +23,7 @@ _CLAUDE_CODE_EVENTS = ("PermissionRequest", "SessionEnd")
 
 
 def _claude_code(home: Path, environ: Mapping[str, str], folder: Path | None) -> list[Change]:
-    config = Path(environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").expanduser().absolute()
+    config = expanded(environ.get("CLAUDE_CONFIG_DIR") or str(home / ".claude"))
     script, settings = config / _CLAUDE_CODE_HOOK, config / "settings.json"
     hook = None
     if folder is not None:
@@ -75,7 +76,7 @@ def _without_ours(group: Any) -> list[Any]:
 
 def _opencode(home: Path, environ: Mapping[str, str], folder: Path | None) -> list[Change]:
     usual = Path(environ.get("XDG_CONFIG_HOME") or home / ".config") / "opencode"
-    config = Path(environ.get("OPENCODE_CONFIG_DIR") or usual).expanduser().absolute()
+    config = expanded(environ.get("OPENCODE_CONFIG_DIR") or str(usual))
     plugin = _packaged("opencode_plugin.js").replace(b'"FOLDER"', json.dumps(str(folder)).encode())
     return [_own_file(config / "plugins" / "followspot.js", plugin if folder else None)]
 
