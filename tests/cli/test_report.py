@@ -1,11 +1,12 @@
 import json
+import subprocess
 
 import pytest
 
 from tests.sources.following import append
 from tests.support import claude
 from tests.support.events import info, message, ndjson, run, use
-from tests.support.processes import followspot
+from tests.support.processes import FOLLOWSPOT, followspot, scratch_environment
 
 STORY = ndjson(
     info("s", title="Cart \x1b[2J", cwd="/srv"),
@@ -66,3 +67,12 @@ def test_fail_on_red_asks_whether_it_is_still_red(tmp_path, events, code):
     done = followspot(tmp_path, "report", "-", "--fail-on-red", stdin=ndjson(*events))
     assert done.returncode == code
     assert ("`pytest` exited with 1" in done.stderr) == bool(code)
+
+
+@pytest.mark.parametrize(("flags", "code"), [([], 0), (["--json"], 0), (["--fail-on-red"], 1)])
+def test_a_reader_that_leaves_early_does_not_change_the_verdict(tmp_path, flags, code):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*FOLLOWSPOT, "report", "-", *flags], env=scratch_environment(tmp_path), **pipes) as report:
+        report.stdout.close()
+        report.stdin.write(STORY)
+    assert report.returncode == code

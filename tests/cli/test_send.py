@@ -157,3 +157,10 @@ def test_what_goes_to_another_machine_is_compressed_and_the_server_takes_it(serv
         shipper.ship([event_of(call(session_id, f"c{number}")) for number in range(50)])
     assert [request.headers["Content-Encoding"] for request in requests] == ["gzip"]
     server.settled(session_id, 50, pending=50)
+
+
+def test_follow_tells_of_the_lines_that_it_skips(receiver, tmp_path):
+    append(path := tmp_path / "run.jsonl", ndjson(call("s", "c1")) + b"oops\n")
+    with Process(tmp_path / "send.log") as sender:
+        sender.launch([*FOLLOWSPOT, "send", "--follow", path, "--to", receiver.url], scratch_environment(tmp_path))
+        sender.wait_until(lambda: "run.jsonl:2: skipped" in sender.log, "it warns")

@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -36,12 +37,15 @@ def command(paths: tuple[str, ...], as_json: bool, fail_on_red: bool) -> int:
         unknown += stretch.reading.unknown
     replay.pass_time(time.time())
     sessions = list(replay.sessions.values())
-    if as_json:
-        sys.stdout.buffer.writelines(_as_json(sessions, skipped, unknown))
-        sys.stdout.flush()
-    else:
-        summary.show(sessions)
-        _warn_of(skipped, unknown)
+    try:
+        if as_json:
+            sys.stdout.buffer.writelines(_as_json(sessions, skipped, unknown))
+            sys.stdout.flush()
+        else:
+            summary.show(sessions)
+            _warn_of(skipped, unknown)
+    except BrokenPipeError:  # as under `head`. Left to click it would exit with 1, which here means red
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it flushes
     return _RED if fail_on_red and _any_ended_red(replay) else 0
 
 
@@ -56,7 +60,7 @@ def _as_json(sessions: list[ReplayedSession], skipped: list[Skip], unknown: int)
 
 def _warn_of(skipped: list[Skip], unknown: int) -> None:
     for skip in skipped[:_SKIPS_SHOWN]:
-        click.echo(printable(f"{skip.file}:{skip.line}: skipped: {skip.reason}"), err=True)
+        click.echo(printable(str(skip)), err=True)
     if len(skipped) > _SKIPS_SHOWN:
         click.echo(f"and {len(skipped) - _SKIPS_SHOWN} more skipped lines, which --json lists", err=True)
     if unknown:

@@ -112,7 +112,7 @@ def _send(spool: Spool, size: int, shipper: Shipper, retry_for: float) -> None:
                     event.backfill = True
                 for skip in stretch.skips():
                     if (skipped := skipped + 1) <= _SKIPS_SHOWN:
-                        logger.warning("%s:%d: skipped: %s", skip.file, skip.line, skip.reason)
+                        logger.warning("%s", skip)
             if events := [event for stretch in stretches for event in stretch.reading.events]:
                 _ship_patiently(events, shipper, spool, retry_for)
             advance(sum(stretch.of_file for stretch in stretches))
@@ -174,12 +174,15 @@ async def _follow(settings: Settings, paths: Sequence[str], shipper: Shipper, to
     tailer = Tailer(roots, _Server(shipper), BookmarkFile(settings.data_path / "sent" / name.hexdigest()))
     logger.info("following %s", ", ".join(str(root.path) for root in roots))
     async with in_background(tailer.run()):
-        importing = 0
+        status = tailer.status()
         while True:
             await asyncio.sleep(_PROGRESS_EVERY)
-            was_importing, importing = importing, tailer.status().importing
-            if importing or was_importing:
-                logger.info("sent %d events; files of history still to send: %d", shipper.accepted, importing)
+            before, status = status, tailer.status()
+            for skip in status.latest_skips:
+                if skip not in before.latest_skips:
+                    logger.warning("%s", skip)
+            if status.importing or before.importing:
+                logger.info("sent %d events; files of history still to send: %d", shipper.accepted, status.importing)
 
 
 def _roots(settings: Settings, paths: Sequence[str]) -> list[Root]:

@@ -9,6 +9,9 @@ class Skip(Struct, frozen=True):
     """0 where the whole file could not be read."""
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: skipped: {self.reason}"
+
 
 class RootStatus(Struct):
     path: str
