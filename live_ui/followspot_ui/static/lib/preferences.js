@@ -1,15 +1,16 @@
 // Choices that outlive the page. A browser may forbid storage, and then they last until the tab closes.
 
-/** @type {Map<string, string>} */
+/** @type {Map<string, string | null>} Also saves a trip to storage for every text that is drawn. */
 const chosen = new Map();
 
 /** @param {string} name */
 export function preference(name) {
   try {
-    return chosen.get(name) ?? localStorage.getItem(`followspot.${name}`);
+    if (!chosen.has(name)) chosen.set(name, localStorage.getItem(`followspot.${name}`));
   } catch {
-    return null;
+    chosen.set(name, null);
   }
+  return chosen.get(name) ?? null;
 }
 
 /**

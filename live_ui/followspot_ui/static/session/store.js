@@ -13,6 +13,8 @@ export class SessionStore {
   session = null;
   /** @type {string[]} One for every position of the feed, loaded or not. */
   marks = [];
+  /** @type {Set<string>} Every mark that has occurred, which tells the session's kinds without a pass over it. */
+  seenMarks = new Set();
   /** @type {Map<number, FeedRow>} By position. */
   rows = new Map();
   /** @type {Map<string, ActionRow>} */
@@ -46,6 +48,7 @@ export class SessionStore {
     const length = Math.min(outline.length, this.marks.length);
     for (let position = 0; position < length; position++) {
       if (this.marks[position] === UNKNOWN) this.marks[position] = outline[position];
+      this.seenMarks.add(outline[position]);
     }
     this.versions.feed++;
   }
@@ -102,6 +105,7 @@ export class SessionStore {
     this.#grow(row.position + 1);
     this.rows.set(row.position, row);
     this.marks[row.position] = markOf(row);
+    this.seenMarks.add(this.marks[row.position]);
     if (row.type === "action") this.actions.set(row.id, row);
     this.versions.feed++;
   }

@@ -61,7 +61,7 @@ export function createToolbar(controller, signal) {
   const changed = { marks: changeDetector(), kinds: changeDetector(), text: changeDetector() };
 
   function paintKinds() {
-    const present = new Set([...new Set(controller.store.marks)].map((mark) => actionOf(mark)?.kind));
+    const present = new Set([...controller.store.seenMarks].map((mark) => actionOf(mark)?.kind));
     const chosen = controller.filter.kind;
     const kinds = KINDS.filter((name) => present.has(name) || name === chosen);
     if (changed.kinds(...kinds)) {
@@ -84,7 +84,7 @@ export function createToolbar(controller, signal) {
     focusText: () => text.focus(),
     paint() {
       const { store, filter } = controller;
-      if (changed.marks(store, store.versions.feed, filter)) paintKinds();
+      if (changed.marks(store, store.seenMarks.size, filter)) paintKinds();
       // The address trails the typing, so only a change that came from elsewhere is written back.
       if (changed.text(filter.text) && filter.text !== typed) text.value = typed = filter.text;
       setAttributes(red, { "aria-pressed": filter.red });
