@@ -13,7 +13,8 @@ from followspot.events import Event
 from followspot.jsontext import JsonObject, as_text
 from followspot.text import clip
 
-_TYPES = tuple(event_type.__struct_config__.tag for event_type in get_args(Event))
+_CLASSES = {event_type.__struct_config__.tag: event_type for event_type in get_args(Event)}
+_TYPES = tuple(_CLASSES)  # a record's `type` may be a value that cannot be hashed
 _IDS = ("session_id", "id", "call_id", "parent_id", "parent_call_id", "child_id")
 
 
@@ -48,7 +49,7 @@ def event_of(record: JsonObject) -> Event:
     if isinstance(usage := given.get("usage"), dict):
         given["usage"] = {name: value for name, value in usage.items() if value is not None}
     try:
-        event: Event = msgspec.convert(given, Event, strict=False)
+        event: Event = msgspec.convert(given, _CLASSES[given["type"]], strict=False)
     except msgspec.ValidationError as error:
         raise BadRecord(f"not a valid {given['type']} event: {clip(str(error), 200)}") from None
     return event
