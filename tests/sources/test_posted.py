@@ -33,5 +33,5 @@ def test_many_rejects_are_summed_up():
 
 
 def test_endless_garbage_is_given_up_and_says_where():
-    _, rejected = read_posted(b"1\n" * 10_000_000)
+    _, rejected = read_posted(b"1\n" * 100_000)
     assert rejected[-1] == Rejected(20_000, "20000 lines were rejected, so nothing after this one was read")
