@@ -14,8 +14,8 @@ test("Russian plurals", () => {
 
 test("a duration has at most its two largest units", () => {
   setPreference("language", "en");
-  const shown = [-1, 0.44, 59.9, 185, 7800, 90_000].map(duration);
-  assert.deepEqual(shown, ["0 s", "0.4 s", "59 s", "3 min 5 s", "2 h 10 min", "1 d 1 h"]);
+  const shown = [-1, 0.44, 59.9, 120, 185, 7800, 90_000].map(duration);
+  assert.deepEqual(shown, ["0 s", "0.4 s", "59 s", "2 min", "3 min 5 s", "2 h 10 min", "1 d 1 h"]);
 });
 
 test("of what is asked for during a load, only the last is loaded", async () => {

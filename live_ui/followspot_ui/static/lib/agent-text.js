@@ -7,7 +7,14 @@ import { icon } from "./icons.js";
 const MASK = /(‹masked(?::[^›\n]{1,40})?›)/;
 /** Control characters, and those that reorder the text around them. Either could disguise a command. */
 const UNSEEN = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const ESCAPES = /\p{Cc}\[[0-?]*[@-~]/gu;
 const CONTROL_PICTURES = 0x2400;
+
+/** @param {string} text For places that hold no elements: titles, options, notifications. */
+export const visible = (text) => text.replaceAll("\r\n", "\n").replace(UNSEEN, pictureOf);
+
+/** @param {string} error Its colours are left out. */
+export const errorText = (error) => agentText(error.replace(ESCAPES, ""));
 
 /**
  * Text with its masked secrets as chips, and its control characters made visible.
@@ -15,8 +22,9 @@ const CONTROL_PICTURES = 0x2400;
  * @returns {import("./dom.js").Child}
  */
 export function agentText(text) {
-  const visible = text.replaceAll("\r\n", "\n").replace(UNSEEN, pictureOf);
-  return visible.split(MASK).map((piece, index) => (index % 2 ? maskChip(piece) : piece));
+  return visible(text)
+    .split(MASK)
+    .map((piece, index) => (index % 2 ? maskChip(piece) : piece));
 }
 
 /** @param {string} character */

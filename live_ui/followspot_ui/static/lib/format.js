@@ -3,6 +3,13 @@
 import { t } from "../texts/common.js";
 import { perLanguage } from "./i18n.js";
 
+const UNITS = /** @type {const} */ ([
+  ["days", 86400],
+  ["hours", 3600],
+  ["minutes", 60],
+  ["seconds", 1],
+]);
+
 const whole = perLanguage((code) => new Intl.NumberFormat(code));
 const tenths = perLanguage((code) => new Intl.NumberFormat(code, { maximumFractionDigits: 1 }));
 const short = perLanguage((code) => new Intl.NumberFormat(code, { notation: "compact" }));
@@ -38,10 +45,11 @@ function formatTime(format, time) {
 
 /** @param {number} seconds In its two largest units: "0.4 s", "3 min 5 s", "2 h 10 min". */
 export function duration(seconds) {
-  if (seconds < 10) return t("time.seconds", { s: tenths().format(Math.max(0, seconds)) });
-  const s = Math.floor(seconds);
-  const [m, h, d] = [60, 3600, 86400].map((unit) => Math.floor(s / unit));
-  if (m === 0) return t("time.seconds", { s });
-  if (h === 0) return t("time.minutes", { m, s: s % 60 });
-  return d === 0 ? t("time.hours", { h, m: m % 60 }) : t("time.days", { d, h: h % 24 });
+  if (seconds < 10) return t("time.seconds", { n: tenths().format(Math.max(0, seconds)) });
+  const largest = UNITS.findIndex(([, size]) => seconds >= size);
+  const parts = UNITS.slice(largest, largest + 2).map(([unit, size], index) => {
+    const n = Math.floor((index ? seconds % UNITS[largest][1] : seconds) / size);
+    return n > 0 && t(`time.${unit}`, { n });
+  });
+  return parts.filter(Boolean).join(" ");
 }

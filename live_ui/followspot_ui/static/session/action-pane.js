@@ -3,7 +3,7 @@
 import { diffLayout } from "../bodies/diff.js";
 import { rawView } from "../bodies/raw.js";
 import { bodyOf } from "../bodies/registry.js";
-import { agentText } from "../lib/agent-text.js";
+import { agentText, errorText } from "../lib/agent-text.js";
 import { address, getJson, RequestFailed } from "../lib/api.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { Latest } from "../lib/latest.js";
@@ -20,7 +20,6 @@ import { t } from "./texts.js";
 
 /** Until then the last action stays, whole. A flash of "Loading" at every step would be worse. */
 const PATIENCE_MS = 250;
-const ESCAPES = /\p{Cc}\[[0-?]*[@-~]/gu;
 
 /** @param {import("./controller.js").Controller} controller */
 export function createActionPane(controller) {
@@ -155,7 +154,7 @@ function headerOf(action, store) {
 function leadOf({ error, child_id }, child) {
   const childId = child?.id ?? child_id;
   return [
-    error && h("pre", { class: "action-error", tabindex: 0 }, agentText(error.replace(ESCAPES, ""))),
+    error && h("pre", { class: "action-error", tabindex: 0 }, errorText(error)),
     childId && h("a", { class: "child", href: sessionAddress(childId) }, child ? childSummary(child) : t("child.open")),
   ];
 }

@@ -40,7 +40,7 @@ export function createFilesPane(controller) {
           "button",
           { class: "file", onclick: () => controller.pick(file.last_action) },
           fileTitle(file, controller.store.session?.cwd),
-          file.state !== "read" && lineCounts(file),
+          file.added + file.removed > 0 && lineCounts(file),
         ),
         iconButton("history", t("file.history"), { onclick: () => setQuery({ file: file.path }) }),
       ),

@@ -30,7 +30,7 @@ export function lookOf(action, store) {
   }
   if (action.kind !== "terminal") return { state: "ok", sign: "check", words: t("status.done") };
   // Green would claim that the command succeeded, and nobody has said so.
-  return { state: "plain", sign: "dash", words: t(store.session?.exit_codes ? "status.done" : "status.unknown") };
+  return { state: "plain", sign: "dash", words: t("status.done") };
 }
 
 /**

@@ -23,10 +23,10 @@ const en = {
   "error.unreachable": "The server does not answer. Check that followspot is running.",
   "error.retry": "Try again",
 
-  "time.seconds": "{s} s",
-  "time.minutes": "{m} min {s} s",
-  "time.hours": "{h} h {m} min",
-  "time.days": "{d} d {h} h",
+  "time.seconds": "{n} s",
+  "time.minutes": "{n} min",
+  "time.hours": "{n} h",
+  "time.days": "{n} d",
 
   "state.running": "running",
   "state.waiting": "waiting for a person",
@@ -39,7 +39,6 @@ const en = {
   "status.abandoned": "no result came",
   "status.exit": "exit code {code}",
   "status.done": "done",
-  "status.unknown": "exit code unknown",
   "status.error": "error",
 
   "kind.terminal": "Terminal",
@@ -107,10 +106,10 @@ const ru = {
   "error.unreachable": "Сервер не отвечает. Проверьте, запущен ли followspot.",
   "error.retry": "Повторить",
 
-  "time.seconds": "{s} с",
-  "time.minutes": "{m} мин {s} с",
-  "time.hours": "{h} ч {m} мин",
-  "time.days": "{d} д {h} ч",
+  "time.seconds": "{n} с",
+  "time.minutes": "{n} мин",
+  "time.hours": "{n} ч",
+  "time.days": "{n} д",
 
   "state.running": "идёт",
   "state.waiting": "ждёт человека",
@@ -123,7 +122,6 @@ const ru = {
   "status.abandoned": "ответ не пришёл",
   "status.exit": "код выхода {code}",
   "status.done": "готово",
-  "status.unknown": "код выхода неизвестен",
   "status.error": "ошибка",
 
   "kind.terminal": "Терминал",
