@@ -135,6 +135,8 @@ def test_red_actions_are_live_and_agent_text_is_inert(visit, team):
         team.a, *run(team.a, "1", MARKUP, 3), title=MARKUP, agent=MARKUP, cwd="/x/<b>", labels={MARKUP: "\x1b[31m"}
     )
     page = visit(f"/?label={team.label}")
+    expect(names(page)).to_have_attribute("title", re.compile(r"=␛\[31m"))
+    expect(page.get_by_label("Host or label")).to_contain_text("=␛[31m")
     expect(names(page)).to_have_text(MARKUP)
     expect(page.locator(".fleet :is(img, b)")).to_have_count(0)
     page.get_by_role("link", name="Red actions 1").click()
@@ -178,3 +180,70 @@ def test_from_no_sessions_to_many_and_over_a_restart(visit, own_server, tmp_path
     own_server.start()
     own_server.post(info("s999", title="Renamed"))
     expect(row(page, "s999")).to_contain_text("Renamed")
+
+
+def test_no_fix_is_claimed_for_errors_that_have_left_the_strip(visit, team):
+    later = [event for n in range(60) for event in run(team.a, str(n), "ls")]
+    team.add(team.a, *use(team.a, "e", "read", {"path": "x"}, "Error: no such file"), *later)
+    page = visit(f"/?label={team.label}")
+    expect(row(page, team.a).locator(".run-redness")).to_have_text("1 red, nothing left to fix")
+
+
+def test_filtered_red_actions_stay_live(visit, team):
+    team.add(team.a, *run(team.a, "1", "make", 2))
+    page = visit(f"/?label={team.label}&view=red&red=still")
+    expect(page.locator(".red-action")).to_have_count(1)
+    team.post(*run(team.a, "2", "make"))
+    expect(page.get_by_text("No red action matches")).to_be_visible()
+
+    page = visit(f"/?label={team.label}&view=red&q=quota")
+    expect(page.get_by_text("No red action matches")).to_be_visible()
+    team.post(*use(team.a, "3", "read", {"path": "x"}, "Error: over \x1b[31mquota\r\nTry later"))
+    expect(page.locator(".red-what > :last-child")).to_have_text("Error: over quota")
+
+
+def test_red_actions_that_failed_to_load_come_with_the_connection(visit, team):
+    team.add(team.a, *run(team.a, "1", "make", 2))
+    page = visit(f"/?label={team.label}")
+    expect(names(page)).to_have_count(1)
+    page.context.set_offline(True)
+    page.get_by_role("link", name="Red actions 1").click()
+    expect(page.get_by_text("This could not be loaded")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.locator(".red-action")).to_have_count(1)
+
+
+def test_menus_learn_of_agents_outside_the_filter(visit, team):
+    team.add(team.a, agent=team.first)
+    page = visit("/healthz")
+    page.clock.install()
+    page.goto(team.server.page_url(f"/?label={team.label}"))
+    agents = page.get_by_label("Agent", exact=True)
+    expect(agents).to_contain_text(team.first)
+    team.post(info(team.b, agent=team.second))
+    page.clock.fast_forward(15_000)
+    expect(agents).to_contain_text(team.second)
+
+
+def test_on_a_phone_the_red_command_keeps_room(visit, team):
+    write = use(team.a, "w", "write", {"path": "cart.py", "content": "a\n" * 12})
+    team.add(team.a, *write, *run(team.a, "1", "make lint", 2), *run(team.a, "2", "pytest -q tests/test_cart.py", 1))
+    page = visit(f"/?label={team.label}", phone=True, locale="ru-RU")
+    expect(row(page, team.a).locator(".line-counts")).to_be_visible()
+    assert row(page, team.a).locator(".still-red code").bounding_box()["width"] > 70
+
+
+def test_both_pages_work_under_a_path_prefix(visit, own_server):
+    base, odd = f"{own_server.url}/x", "сессия/50%2F?#"
+    own_server.start("--public-url", base)
+    own_server.post(*run(odd, odd, "make", 2, "no rule"))
+    page, asked = visit("/healthz", on=own_server), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(own_server.page_url("/x"))
+    page.locator(".still-red").click()
+    expect(page.locator(".action-body")).to_contain_text("no rule")
+    page.reload()
+    expect(page.locator(".action-body")).to_contain_text("no rule")
+    page.go_back()
+    expect(names(page)).to_have_text(odd)
+    assert [url for url in asked if not url.startswith(base)] == []

@@ -22,10 +22,12 @@ export class Feed {
   refusal;
   /** The model is still that of the filters before. */
   isStale = true;
+  /** Goes up with each one, so that what failed to load meanwhile is asked for again. */
+  connections = 0;
 
   #route = filtered("api/v1/live");
   #life = new AbortController();
-  #facetsRead = { at: 0, sessions: -1 };
+  #facetsReadAt = 0;
   /** @type {ReturnType<typeof openLive> | undefined} */
   #socket;
   #window;
@@ -63,7 +65,11 @@ export class Feed {
         this.#listener.onChange();
       },
       onConnection: (connection) => {
-        if (connection === "live") this.show(this.#window);
+        if (connection === "live") {
+          this.connections++;
+          this.show(this.#window);
+          this.#listener.onChange();
+        }
         if (connection !== "connecting" || isFirst) this.#listener.onConnection(connection);
       },
     });
@@ -82,8 +88,7 @@ export class Feed {
 
   #poll() {
     this.#readStatus();
-    const { at, sessions } = this.#facetsRead;
-    if (sessions !== this.model.totals?.sessions && Date.now() - at >= FACETS_MS) this.#readFacets();
+    if (Date.now() - this.#facetsReadAt >= FACETS_MS) this.#readFacets();
   }
 
   /** The header tells of a server that does not answer. */
@@ -96,9 +101,9 @@ export class Feed {
   async #readFacets() {
     const life = this.#life;
     try {
-      const { facets, totals } = await getJson(filtered("api/v1/fleet"), {}, life.signal);
+      const { facets } = await getJson(filtered("api/v1/fleet"), {}, life.signal);
       this.facets = facets;
-      this.#facetsRead = { at: Date.now(), sessions: totals.sessions };
+      this.#facetsReadAt = Date.now();
     } catch (error) {
       if (!(error instanceof RequestFailed) || error.status !== 400) return;
       this.refusal = error;

@@ -1,5 +1,6 @@
 // The search field and the filters. They only change the address, and show what it says.
 
+import { visible } from "../lib/agent-text.js";
 import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { currentQuery, setQuery } from "../lib/router.js";
@@ -86,7 +87,7 @@ function menu(name) {
   /** @param {string} value */
   const labelOf = (value) => {
     const state = name === "state" && STATES.find((one) => one === value);
-    return state ? common(`state.${state}`) : value;
+    return state ? common(`state.${state}`) : visible(value);
   };
   return {
     element,

@@ -1,5 +1,6 @@
 // Browser notifications of new alerts, for those who ask for them.
 
+import { visible } from "../lib/agent-text.js";
 import { fill, h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { preference, setPreference } from "../lib/preferences.js";
@@ -55,7 +56,7 @@ export function notifier() {
     }
     for (const alert of loud) {
       const body = [alert.command, alert.title ?? alert.session_id].filter(Boolean).join("\n");
-      notify(alertHeadline(alert), body, alert.id, alertAddress(alert));
+      notify(alertHeadline(alert), visible(body), alert.id, alertAddress(alert));
     }
   };
 }

@@ -1,6 +1,6 @@
 // Every red action of the sessions that the filters allow, newest first.
 
-import { agentText } from "../lib/agent-text.js";
+import { errorText } from "../lib/agent-text.js";
 import { getJson } from "../lib/api.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
@@ -10,10 +10,11 @@ import { WindowedList } from "../lib/windowed-list.js";
 import { t as common } from "../texts/common.js";
 import { watchHold } from "./hold.js";
 import { ageLabel, factList, projectOf } from "./pieces.js";
-import { filtered, isFiltered } from "./query.js";
+import { filtered, isFiltered, STANDING } from "./query.js";
 import { t } from "./texts.js";
 
 /** @import { SessionRow } from "../lib/rows.js" */
+/** @import { Feed } from "./feed.js" */
 /** @import { RedAction } from "./frames.js" */
 /** @typedef {{key: string, action: RedAction, session: SessionRow}} Item */
 
@@ -84,18 +85,28 @@ export function redList(repaint, signal) {
 
   return {
     element: h("div", { class: "fleet-pane" }, viewport, cover),
-    /** @param {{redCount: number | undefined, minute: number}} context */
+    /** @param {{feed: Feed, minute: number}} context */
     paint(context) {
       minute = context.minute;
+      const news = newsOf(context.feed);
       if (filtersChanged(filtered("").search)) {
         [items, next] = [[], null];
-        newsCame(context.redCount);
+        newsCame(news);
         fill(cover, loadingState());
         load(null);
-      } else if (!(held || resting || loading || viewport.scrollTop > 0) && newsCame(context.redCount)) load(null);
+      } else if (!(held || resting || loading || viewport.scrollTop > 0) && newsCame(news)) load(null);
       list.show(items);
     },
   };
+}
+
+/**
+ * Changes when the list may have. The total of red actions does not follow a session's standing, or a search in errors.
+ * @param {Feed} feed
+ */
+function newsOf({ model: { totals, chart }, connections }) {
+  const signs = isFiltered(["q", ...STANDING]) ? [{ ...totals, actions: null }, chart?.red] : totals?.red;
+  return JSON.stringify([connections, signs]);
 }
 
 /**
@@ -123,12 +134,12 @@ function drawRow(row, { action, session }) {
     : action.refused
       ? t("reds.refused")
       : common("status.error");
-  const error = action.exit_code ? null : action.error?.trim().split("\n")[0];
+  const error = action.exit_code ? null : action.error?.trim().split(/\r?\n/)[0];
   row.setAttribute("href", sessionAddress(session.id, { action: action.id }));
   fill(
     row,
     icon("cross"),
-    h("span", { class: "red-what" }, actionTitle(action, session.cwd), error && h("span", {}, agentText(error))),
+    h("span", { class: "red-what" }, actionTitle(action, session.cwd), error && h("span", {}, errorText(error))),
     h("span", { class: "red-status" }, status),
     h(
       "span",

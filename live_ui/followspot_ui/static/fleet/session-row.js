@@ -1,4 +1,4 @@
-import { agentText } from "../lib/agent-text.js";
+import { agentText, visible } from "../lib/agent-text.js";
 import { stopwatch } from "../lib/clock.js";
 import { h, setAttributes } from "../lib/dom.js";
 import { compactNumber, number } from "../lib/format.js";
@@ -43,7 +43,7 @@ export function sessionRow(row) {
     const { id, state, counts } = session;
     const [name, last] = [sessionName(session), session.updated ?? 0];
     setAttributes(row, { "data-session": id, "data-state": state, "data-depth": Math.min(depth, DEEPEST_INDENT) });
-    const title = [name, session.cwd, ...namesOf(session)].filter(Boolean).join("\n");
+    const title = visible([name, session.cwd, ...namesOf(session)].filter(Boolean).join("\n"));
     setAttributes(link.element, { href: sessionAddress(id, { action: session.match?.id }), title });
     sign.show(state, () => icon(STATE_ICONS[state]));
     link.show([name, session.parent_id], () => [
@@ -98,10 +98,12 @@ function doingOf({ match, doing, cwd, state }) {
 function rednessOf({ id, last_red: last, counts, marks }) {
   if (!counts.red) return null;
   if (!last) {
-    // Nothing fixes a tool's error or a refusal, so where there were only those, no fix is claimed.
-    const n = [...marks].filter((mark) => actionOf(mark)?.status === "error").length;
-    if (n === counts.red) return h("span", {}, icon("dash"), t("errors", { n }));
-    return h("span", { class: "fixed", title: t("fixed.hint") }, icon("check"), t("fixed", { n: counts.red }));
+    // Nothing fixes a tool's error or a refusal, so a fix is claimed only where the marks show a failed command.
+    const [n, statuses] = [counts.red, [...marks].map((mark) => actionOf(mark)?.status)];
+    const title = t("fixed.hint");
+    if (statuses.includes("failed")) return h("span", { class: "fixed", title }, icon("check"), t("fixed", { n }));
+    const areErrors = statuses.filter((status) => status === "error").length === n;
+    return h("span", { title }, icon("dash"), t(areErrors ? "errors" : "earlier", { n }));
   }
   const code = last.exit_code === null ? null : common("status.exit", { code: String(last.exit_code) });
   return h(

@@ -77,7 +77,7 @@ export function fleetView({ root, header, signal }) {
     notes.paint(feed.status);
     alerts.paint({ canChange });
     if (!sessions.element.hidden) sessions.paint({ canDelete: canChange, minute });
-    if (!reds.element.hidden && model.totals) reds.paint({ redCount: model.totals.red, minute });
+    if (!reds.element.hidden && model.totals) reds.paint({ feed, minute });
   }
 
   function followAddress() {
