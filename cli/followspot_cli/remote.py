@@ -81,6 +81,8 @@ def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
     ]
     stored = [tokens.stored(role), tokens.stored("main")] if remote.is_local or not to else []
     if token := next(filter(None, (*given, *stored)), None):
+        if not (token.isascii() and token.isprintable()):
+            raise FollowspotError("the token has characters that cannot be sent")
         return remote._replace(token=token)
     if to:
         raise FollowspotError(

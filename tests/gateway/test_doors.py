@@ -3,7 +3,7 @@ import stat
 
 import httpx
 import pytest
-from starlette.routing import Mount, WebSocketRoute
+from starlette.routing import WebSocketRoute
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from followspot_ui.app import gateway_routes
@@ -20,8 +20,6 @@ def every_door():
         path = re.sub(r"{.*?}", "x", route.path)
         if isinstance(route, WebSocketRoute):
             yield "WS", path
-        elif isinstance(route, Mount):
-            yield "GET", path + "/index.html"
         elif path not in ("/healthz", "/readyz"):
             yield from ((method, path) for method in sorted(route.methods))
 
@@ -56,6 +54,14 @@ def test_each_route_takes_only_the_tokens_that_it_should(server, method, path):
     assert knock(server, method, path, server.token, "https://elsewhere.example") == 403
     for role in ("ingest", "view"):
         assert (knock(server, method, path, token_of(server, role)) == 403) == (role != own_role), role
+
+
+def test_the_pages_files_can_be_cached_and_no_other_file_is_served(server):
+    first = server.http.get("/static/main.js")
+
+    assert first.headers["Content-Type"].startswith("text/javascript")
+    assert server.http.get("/static/main.js", headers={"If-None-Match": first.headers["ETag"]}).status_code == 304
+    assert server.http.get("/static/..%2Fpages.py").status_code == 404
 
 
 def test_health_needs_no_token(server):

@@ -33,8 +33,6 @@ class _Answer(msgspec.Struct):
 
 class Shipper:
     def __init__(self, remote: Remote, labels: Mapping[str, str], masker: Masker | None) -> None:
-        if not (remote.token.isascii() and remote.token.isprintable()):
-            raise FollowspotError("the token has characters that cannot be sent")
         self.accepted = 0
         self._remote, self._labels, self._masker = remote, dict(labels), masker
         self._labels_id = "labels-" + blake2b(msgspec.msgpack.encode(labels), digest_size=8).hexdigest()

@@ -38,8 +38,6 @@ class Frame(msgspec.Struct):
 
 class Link:
     def __init__(self, remote: Remote) -> None:
-        if not (remote.token.isascii() and remote.token.isprintable()):
-            raise FollowspotError("the token has characters that cannot be sent")
         self._remote = remote
         self._http = remote.client(_TIMEOUT)
         self._notice = ""

@@ -43,7 +43,8 @@ class _Packer:
     """A commit has thousands of words, and redis-py's own packer would encode each in Python."""
 
     def pack(self, command: str, *words: Any) -> list[bytes]:
-        return [hiredis.pack_command((*command.split(), *words))]
+        whole: Any = (*command.split(), *words)  # hiredis's hint allows a tuple of one word only
+        return [hiredis.pack_command(whole)]
 
 
 class Connection:
