@@ -101,3 +101,9 @@ def test_answers_find_their_questions_in_every_agents_form(output):
     which, why = questions_of({"questions": asked}, output)
     assert [option.chosen for option in which.options] == [True, False, True]
     assert why.answer == 'Say "no"'
+
+
+def test_json_keeps_its_numbers_as_they_were_spelt(body_of):
+    shown = str(body_of("lookup", {}, '{"id": 12345678901234567890123, "price": 1.10}')["sheets"]["result"])
+    assert "12345678901234567890123" in shown
+    assert "1.10" in shown

@@ -94,3 +94,8 @@ def test_markdown_is_a_tree_with_no_markup_and_no_images():
 @pytest.mark.parametrize("opening", [">", "- ", "*", "**_", "[", "!["])
 def test_deeply_nested_markdown_keeps_its_words(opening):
     assert b"word" in msgspec.json.encode(markdown(opening * 1500 + "word" + opening[::-1] * 1500))
+
+
+def test_a_task_list_has_boxes():
+    (items,) = markdown("- [x] done\n- [ ] to do\n- [y] neither")
+    assert [item.children for item in items.children] == [["☑ done"], ["☐ to do"], ["[y] neither"]]

@@ -1,19 +1,20 @@
 """What the inspector shows of an action, a file or a message: some small facts, and its texts as sheets."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 
-from followspot.errors import BadRecord
 from followspot.events import ToolResult
 from followspot.fold import arguments as spelt
 from followspot.fold.detail import diffs_of, raw_of, read_of
 from followspot.fold.paths import resolve
 from followspot.fold.state import Action
 from followspot.fold.status import printed_by, readable
-from followspot.jsontext import JsonObject, as_object, as_text, parse
+from followspot.jsontext import JsonObject, as_object, as_text
 from followspot.rows import Kind
 from followspot.text import join_lines
 from followspot_ui.render import markdown
@@ -91,10 +92,10 @@ def _is_only_error(error: str | None, output: Any) -> bool:
 def _json_or_text(value: Any) -> Sheet:
     text = readable(value)
     if text[:64].lstrip().startswith(("{", "[")):
-        try:
-            return TextSheet(orjson.dumps(parse(text), option=orjson.OPT_INDENT_2).decode(), "json")
-        except BadRecord:
-            pass
+        with suppress(ValueError, RecursionError, orjson.JSONEncodeError):
+            # Numbers stay as they were spelt: a long id must not become 1.2e+22.
+            spelt_out = json.loads(text, parse_int=orjson.Fragment, parse_float=orjson.Fragment, strict=False)
+            return TextSheet(orjson.dumps(spelt_out, option=orjson.OPT_INDENT_2).decode(), "json")
     return OutputSheet(text)
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LONGEST = 50_000
 """Characters. A longer text would be too many elements, and is shown as a sheet."""
 _DEEPEST = 19
+_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
 class _TooDeep(Exception):
@@ -59,8 +60,16 @@ def _tree(tokens: "list[Token]") -> list[Element | str]:
         elif token.nesting < 0:
             open_elements.pop()
         else:
-            open_elements[-1].children += _leaves(token)
+            parent = open_elements[-1]
+            parent.children += _ticked(_leaves(token)) if parent.tag == "li" and not parent.children else _leaves(token)
     return open_elements[0].children
+
+
+def _ticked(leaves: list[Element | str]) -> list[Element | str]:
+    """An item of a task list begins with its box."""
+    if leaves and isinstance(first := leaves[0], str) and (box := _BOXES.get(first[:4])):
+        return [box + first[4:], *leaves[1:]]
+    return leaves
 
 
 def _opened(token: "Token") -> Element:
