@@ -141,7 +141,7 @@ def pauses(broker: Broker, ending: signal.Signals, runs: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=200_000, help="in each backlog; a multiple of 50,000")
+    parser.add_argument("--events", type=int, default=100_000, help="in each backlog; a multiple of 50,000")
     parser.add_argument("--runs", type=int, default=5, help="of each way for a worker to go")
     options = parser.parse_args()
     costs = ["Worker µs", "Redis µs", "Broker µs"]

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t followspot .
-FROM python:3.13-slim AS build
+FROM python:3.11-slim AS build
 WORKDIR /source
 RUN python -m venv /opt/followspot
 COPY requirements/kafka.txt requirements/
@@ -10,7 +10,7 @@ COPY live_ui live_ui
 COPY cli cli
 RUN /opt/followspot/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.13-slim
+FROM python:3.11-slim
 # Redis is for a container that runs alone. With FOLLOWSPOT_REDIS it is not started.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends redis-server \

@@ -25,12 +25,12 @@ def state_of(installation, sessions):
 
 
 def notices_of(installation, sessions):
-    """A notice may come twice, so each counts once. `last` is what the receiver is left believing."""
-    own = [notice for notice in installation.webhook.notices if notice["session_id"] in sessions]
-    return {
-        "all": {f"{notice['id']} {notice['state']}": _timeless(notice) for notice in own},
-        "last": {notice["id"]: notice["state"] for notice in own},
-    }
+    """As a receiver sees them that drops repeats. `last` is what it is left believing."""
+    own = {}
+    for notice in installation.webhook.notices:
+        if notice["session_id"] in sessions:
+            own.setdefault(f"{notice['id']} {notice['state']}", notice)
+    return {"all": _timeless(own), "last": {notice["id"]: notice["state"] for notice in own.values()}}
 
 
 def undisturbed_outcome(installation, sessions, posts):

@@ -14,8 +14,6 @@ from tests.faults.traffic import EVENTS_IN_A_POST, POSTS_IN_A_SURGE, Traffic, po
 
 pytestmark = pytest.mark.timeout(400)
 
-EVENTS = (faults.SURGES_IN_A_FAULT + 1) * POSTS_IN_A_SURGE * EVENTS_IN_A_POST
-
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
@@ -23,9 +21,9 @@ def undisturbed(tmp_path_factory):
         yield own.start()
 
 
-def put_through(fault, rig, undisturbed, name):
+def put_through(fault, rig, undisturbed, name, surges=faults.SURGES_IN_A_FAULT + 1):
     sessions = [f"{name}-{number}" for number in range(12)]
-    posts = posts_of(sessions, EVENTS, seed=name)
+    posts = posts_of(sessions, surges * POSTS_IN_A_SURGE * EVENTS_IN_A_POST, seed=name)
     expected = undisturbed_outcome(undisturbed, sessions, posts)
     with Traffic(rig, sessions, posts) as traffic:
         fault(rig, traffic.sender, random.Random(name))
@@ -65,4 +63,5 @@ def test_without_the_fence_a_frozen_worker_does_harm(tmp_path, broker, undisturb
         Rig(tmp_path / "rig", broker, PYTHONPATH=str(patched.parent)) as rig,
         pytest.raises(AssertionError, match="the state differs from the undisturbed run"),
     ):
-        put_through(faults.worker_frozen, rig.start(), undisturbed, "unfenced")
+        # No events follow the fault: with them, the other worker's next commit could write over the harm.
+        put_through(faults.worker_frozen, rig.start(), undisturbed, "unfenced", faults.SURGES_IN_A_FAULT)
