@@ -1,3 +1,4 @@
+import signal
 import uuid
 
 import pytest
@@ -7,6 +8,9 @@ from tests.support.processes import RedisServer
 from tests.support.server import Server
 
 pytest_plugins = ["tests.support.kafka"]
+
+# A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

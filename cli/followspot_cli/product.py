@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -14,22 +15,20 @@ from urllib.parse import quote
 import click
 
 from followspot.alerts.courier import Courier
-from followspot.alerts.ledger import AlertWriter
 from followspot.errors import FollowspotError
 from followspot.fleet.overview import Overview
-from followspot.fleet.writer import FleetWriter
 from followspot.intake import Intake
 from followspot.masking import Masker
+from followspot.relief import Relief
 from followspot.sources.discovery import Root, discover
 from followspot.sources.tailer import Tailer
 from followspot.store.bookmarks import StoredBookmarks
-from followspot.store.commit import Writer
 from followspot.store.reader import Store
 from followspot.store.retention import Retention
-from followspot.store.row_writer import RowWriter
 from followspot.store.wakeups import Wakeups
 from followspot.worker import Worker
 from followspot_cli.backend import Backend, open_backend
+from followspot_cli.folding import set_up_relief, writers_for
 from followspot_cli.lifetime import in_background, run_until_stopped, settle_memory
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote import ADDRESS_FILE, address_of, tokens_of
@@ -78,7 +77,9 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
         backend = await stack.enter_async_context(open_backend(settings, folding=parts.worker))
         intake = Intake(backend.log, settings.max_backlog, masker if settings.redact else None)
         wakeups = Wakeups(backend.connection)
-        worker = await stack.enter_async_context(_working(settings, backend, masker, address)) if parts.worker else None
+        worker = None
+        if parts.worker:
+            worker = await stack.enter_async_context(_working(settings, parts, backend, masker, address))
         tailer = Tailer(roots, intake, StoredBookmarks(backend.connection)) if roots else None
         await stack.enter_async_context(in_background(wakeups.run(), *([tailer.run()] if tailer else [])))
         if listener:
@@ -102,18 +103,21 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
 
 
 @asynccontextmanager
-async def _working(settings: Settings, backend: Backend, masker: Masker, address: str) -> AsyncIterator[Worker]:
+async def _working(
+    settings: Settings, parts: Parts, backend: Backend, masker: Masker, address: str
+) -> AsyncIterator[Worker]:
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
-    writers: list[Writer] = [
-        RowWriter(connection),
-        FleetWriter(connection),
-        AlertWriter(connection.keys, settings.alerts, settings.notify, settings.rules),
-    ]
-    retention = Retention(connection, settings.keep)
-    worker = Worker(backend.log, connection, settings.rules, writers, retention)
+    writers, retention = writers_for(settings, connection), Retention(connection, settings.keep)
     courier = Courier(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
-    async with in_background(worker.run(), courier.run()):
-        yield worker
+    shares_its_core = parts.gateway and (os.cpu_count() or 1) > 1
+    relief = Relief(partial(set_up_relief, settings, connection.url)) if shares_its_core else None
+    worker = Worker(backend.log, connection, settings.rules, writers, retention, relief)
+    try:
+        async with in_background(worker.run(), courier.run()):
+            yield worker
+    finally:
+        if relief:
+            await relief.stop()
 
 
 def _roots(settings: Settings, parts: Parts) -> list[Root]:

@@ -3,12 +3,13 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import msgspec
 from redis.exceptions import RedisError
 
-from followspot import metrics
+from followspot import limits
 from followspot.errors import BadRecord
 from followspot.fold.memory import HEAD, keys_needed_by
 from followspot.fold.rules import Rules
@@ -25,6 +26,16 @@ from followspot.store.set_aside import note, set_aside
 logger = logging.getLogger(__name__)
 
 _TIMERS_AT_ONCE = 500
+_CACHE_BYTES = 24 * limits.MIB
+
+
+@dataclass(slots=True)
+class Tally:
+    """What folding one stretch came to."""
+
+    events: int = 0
+    set_aside: int = 0
+    first_arrival: float | None = None
 
 
 class Partition:
@@ -36,27 +47,30 @@ class Partition:
         self._redis, self._keys = connection.blocking, connection.keys
         self._committer = Committer(connection)
         self._rules, self._writers = rules, writers
+        self._tally = Tally()
         self.cursor = Cursor.parse(self._redis.hget(self._keys.cursors, number))
         self.deadline = self._first_deadline()
         """No timer is due before this."""
 
-    def fold(self, stretch: Stretch, now: float) -> None:
+    def fold(self, stretch: Stretch, now: float) -> Tally:
         """Commits the stretch, and the timers that are due.
 
         Behind the log's end, the time is that of the records: a call whose result is waiting in
         the backlog is not stuck.
         """
+        self._tally = Tally()
         records = self._unpacked(stretch.payloads)
         if stretch.payloads or stretch.end != self.cursor.position:
             self._settle(records, stretch.end)
         if records:
-            metrics.LAG.observe(max(0, time.time() - records[0].arrived))
+            self._tally.first_arrival = records[0].arrived
         log_time = now if stretch.caught_up else records[-1].arrived if records else -math.inf
         if log_time >= self.deadline:
             timers = self._keys.timers(self.number)
             due = self._redis.zrangebyscore(timers, "-inf", log_time, start=0, num=_TIMERS_AT_ONCE)
             self._settle([Record(session_id.decode(), log_time) for session_id in due], self.cursor.position)
             self.deadline = self._first_deadline()
+        return self._tally
 
     def forget(self, session_id: str, position: str | None = None) -> None:
         commit = Commit(self.number, time.time())
@@ -86,7 +100,6 @@ class Partition:
         return self._settle(parts[len(parts) // 2 :], position)
 
     def _commit(self, records: list[Record], position: str) -> None:
-        began = time.perf_counter()
         by_session: dict[str, list[Record]] = {}
         for record in records:
             by_session.setdefault(record.session_id, []).append(record)
@@ -100,8 +113,7 @@ class Partition:
         for session_id, own in by_session.items():
             self._fold_session(commit, session_id, own)
         self._apply(commit, position)
-        metrics.EVENTS_FOLDED.inc(sum(len(record.events) for record in records))
-        metrics.COMMIT_TIME.observe(time.perf_counter() - began)
+        self._tally.events += sum(len(record.events) for record in records)
 
     def _fold_session(self, commit: Commit, session_id: str, records: list[Record]) -> None:
         keys, memory = self._keys, self.memories.of(session_id)
@@ -157,7 +169,7 @@ class Partition:
         self._apply(commit, position)
 
     def _setting_aside(self, reason: str, payload: bytes = b"") -> Commit:
-        metrics.RECORDS_SET_ASIDE.inc()
+        self._tally.set_aside += 1
         commit = Commit(self.number, time.time())
         origin = f"partition {self.number} of the log, after {self.cursor.position or 'its start'}"
         set_aside(commit, self._keys, note(origin, reason, payload))
@@ -165,3 +177,10 @@ class Partition:
 
     def _apply(self, commit: Commit, position: str | None) -> None:
         self.cursor = self._committer.apply(commit, self.cursor, self.cursor.position if position is None else position)
+
+
+def bound_caches(partitions: Collection[Partition]) -> None:
+    """Emptying them costs little: each batch has to ask Redis about its new calls anyway."""
+    if sum(partition.memories.size for partition in partitions) > _CACHE_BYTES:
+        for partition in partitions:
+            partition.memories.clear()

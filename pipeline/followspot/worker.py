@@ -11,11 +11,12 @@ from collections.abc import Sequence
 
 from redis.exceptions import RedisError
 
-from followspot import limits, metrics
+from followspot import metrics
 from followspot.errors import Unavailable
 from followspot.fold.rules import Rules
 from followspot.log.base import Log, Stretch
-from followspot.partition import Partition
+from followspot.partition import Partition, Tally, bound_caches
+from followspot.relief import Relief
 from followspot.store.commit import Cursor, Fenced, Writer
 from followspot.store.connection import Connection, explain
 from followspot.store.retention import Retention
@@ -26,15 +27,21 @@ _TICK = 1.0
 _RETRY_PAUSE = 0.25
 _LINGER_PER_RECORD = 0.004
 _LONGEST_LINGER = 0.025
-_CACHE_BYTES = 24 * limits.MIB
 
 
 class Worker:
     def __init__(
-        self, log: Log, connection: Connection, rules: Rules, writers: Sequence[Writer], retention: Retention
+        self,
+        log: Log,
+        connection: Connection,
+        rules: Rules,
+        writers: Sequence[Writer],
+        retention: Retention,
+        relief: Relief | None = None,
     ) -> None:
         self._log, self._connection = log, connection
         self._rules, self._writers, self._retention = rules, writers, retention
+        self._relief = relief
         self._partitions: dict[int, Partition] = {}
         self._checked = 0.0
         self.trouble: str | None = None
@@ -72,20 +79,25 @@ class Worker:
         stretches = await self._log.read(positions, wait=max(0.005, min(_TICK, deadline - now)))
         moved = [one for one in stretches if one.end != positions[one.partition]]
         due = [one for one in stretches if one not in moved and self._partitions[one.partition].deadline <= now]
+        began = time.monotonic()
         if moved or due:
-            await asyncio.to_thread(self._fold, moved + due, now)
+            _count(await self._fold(moved + due, now), time.monotonic() - began)
+        if self._relief:
+            await self._relief.review(time.monotonic() - began)
         for stretch in moved:
             await self._log.release(stretch)
         if moved and all(stretch.caught_up for stretch in stretches):
             await asyncio.sleep(_linger(sum(len(stretch.payloads) for stretch in moved)))
 
-    def _fold(self, stretches: list[Stretch], now: float) -> None:
-        for stretch in stretches:
-            self._partitions[stretch.partition].fold(stretch, now)
-        caches = [partition.memories for partition in self._partitions.values()]
-        if sum(cache.size for cache in caches) > _CACHE_BYTES:
-            for cache in caches:
-                cache.clear()
+    async def _fold(self, stretches: list[Stretch], now: float) -> list[Tally]:
+        if self._relief and self._relief.is_ready:
+            return [await self._relief.fold(self._partitions[one.partition], one, now) for one in stretches]
+        return await asyncio.to_thread(self._fold_here, stretches, now)
+
+    def _fold_here(self, stretches: list[Stretch], now: float) -> list[Tally]:
+        tallies = [self._partitions[one.partition].fold(one, now) for one in stretches]
+        bound_caches(self._partitions.values())
+        return tallies
 
     async def _take_up_partitions(self) -> None:
         assigned = set(self._log.assigned())
@@ -110,6 +122,15 @@ class Worker:
             for number, partition in self._partitions.items()
             if Cursor.parse(stored.get(str(number).encode())) != partition.cursor
         }
+
+
+def _count(tallies: list[Tally], seconds: float) -> None:
+    metrics.COMMIT_TIME.observe(seconds)
+    for tally in tallies:
+        metrics.EVENTS_FOLDED.inc(tally.events)
+        metrics.RECORDS_SET_ASIDE.inc(tally.set_aside)
+        if tally.first_arrival is not None:
+            metrics.LAG.observe(max(0, time.time() - tally.first_arrival))
 
 
 def _linger(records: int) -> float:

@@ -59,9 +59,15 @@ def test_without_the_fence_a_frozen_worker_does_harm(tmp_path, broker, undisturb
     script, fence = patched / "store" / "commit.lua", "  return 0\n"
     assert script.read_text().count(fence) == 1
     script.write_text(script.read_text().replace(fence, ""))
+
+    def strike(rig):
+        # A late commit is harmless if its sessions have not changed since, so one strike may not show.
+        for attempt in range(8):
+            # No events follow the fault: with them, the other worker's next commit could write over the harm.
+            put_through(faults.worker_frozen, rig, undisturbed, f"unfenced-{attempt}", faults.SURGES_IN_A_FAULT)
+
     with (
         Rig(tmp_path / "rig", broker, PYTHONPATH=str(patched.parent)) as rig,
-        pytest.raises(AssertionError, match="the state differs from the undisturbed run"),
+        pytest.raises(AssertionError, match=r"(the state|a viewer) differs from the undisturbed run"),
     ):
-        # No events follow the fault: with them, the other worker's next commit could write over the harm.
-        put_through(faults.worker_frozen, rig.start(), undisturbed, "unfenced", faults.SURGES_IN_A_FAULT)
+        strike(rig.start())

@@ -13,10 +13,11 @@ from functools import partial
 from pathlib import Path
 
 from followspot import limits
+from followspot.child import ChildLost
 from followspot.errors import Unavailable
 from followspot.sources.backlog import Backlog, FollowedFile
 from followspot.sources.discovery import Root
-from followspot.sources.importer import Importer, ImporterLost
+from followspot.sources.importer import Importer
 from followspot.sources.places import Places
 from followspot.sources.ports import Bookmarks, Sink, next_pause
 from followspot.sources.reader import Bookmark, Stamp, Step, reason_of
@@ -159,7 +160,7 @@ class Tailer:
         if importer and (importer.running or self._history.unread + file.unread > _CHILD_FROM_BYTES):
             try:
                 return await importer.step(order)
-            except ImporterLost as error:
+            except ChildLost as error:
                 logger.warning("importing without a second process: %s", error)
                 self._importer = None
         step = await asyncio.to_thread(self._readers.step, order)

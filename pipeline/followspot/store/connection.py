@@ -51,7 +51,7 @@ class Connection:
     """Neither client retries by itself: whether a command may be sent twice is the caller's to know."""
 
     def __init__(self, url: str, keys: Keys | None = None) -> None:
-        self.keys = keys or Keys()
+        self.url, self.keys = url, keys or Keys()
         try:
             self.address = without_credentials(url)
             pool = redis.asyncio.BlockingConnectionPool.from_url(url, socket_timeout=None, **_OPTIONS)

@@ -1,0 +1,119 @@
+"""Moves the fold to a second core while it is busy.
+
+In `serve` the fold's thread shares one core with every socket. Under load a child process folds in
+its place, and ends when things are quiet again. The worker's loop stays where it is, and since
+every commit is fenced, the two can change over at any moment.
+"""
+
+import asyncio
+import logging
+import pickle
+import time
+from collections.abc import Callable
+
+from redis.exceptions import RedisError
+
+from followspot.child import Child, ChildLost, answer_parent
+from followspot.log.base import Stretch
+from followspot.partition import Partition, Tally, bound_caches
+from followspot.store.commit import Fenced
+
+logger = logging.getLogger(__name__)
+
+Recipe = Callable[[], Callable[[int], Partition]]
+"""Run once in the child, so it must pickle. It gives what opens a partition by its number."""
+
+_WINDOW = 0.25
+_BUSY_SHARE = 0.5
+_QUIET_SHARE = 0.15
+_QUIET_FOR = 15
+_PAUSE_AFTER_LOSS = 60
+
+
+class Relief:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._child = Child(__name__)
+        self._starting: asyncio.Task[None] | None = None
+        self._window_began, self._busy_seconds = time.monotonic(), 0.0
+        self._needed_until = self._not_before = 0.0
+        self.is_ready = False
+
+    async def review(self, busy_seconds: float) -> None:
+        """Told after each turn of the worker how long it spent folding, it starts or ends the child."""
+        now = time.monotonic()
+        self._busy_seconds += busy_seconds
+        if now < self._window_began + _WINDOW:
+            return
+        share = self._busy_seconds / (now - self._window_began)
+        self._window_began, self._busy_seconds = now, 0
+        if share > _QUIET_SHARE:
+            self._needed_until = now + _QUIET_FOR
+        if share > _BUSY_SHARE and self._starting is None and now >= self._not_before:
+            self._starting = asyncio.create_task(self._start())
+        elif self.is_ready and now > self._needed_until:
+            await self.stop()
+
+    async def fold(self, partition: Partition, stretch: Stretch, now: float) -> Tally:
+        """As `partition.fold` does, and raises what it would."""
+        try:
+            answer = pickle.loads(await self._child.ask(pickle.dumps((partition.cursor, stretch, now))))
+        except ChildLost as error:
+            self._give_up(error)
+            raise Fenced from error  # it may or may not have committed
+        if isinstance(answer, Exception):
+            raise answer
+        partition.memories.clear()
+        tally: Tally
+        partition.cursor, partition.deadline, tally = answer
+        return tally
+
+    async def stop(self) -> None:
+        if self._starting is not None:
+            self._starting.cancel()
+            await asyncio.wait([self._starting])
+        self._starting, self.is_ready = None, False
+        await self._child.stop()
+
+    async def _start(self) -> None:
+        try:
+            await self._child.ask(pickle.dumps(self._recipe))
+        except ChildLost as error:
+            self._give_up(error)
+        else:
+            logger.debug("folding in a second process")
+            self.is_ready = True
+
+    def _give_up(self, error: ChildLost) -> None:
+        logger.warning("folding without a second process: %s", error)
+        self._starting, self.is_ready, self._not_before = None, False, time.monotonic() + _PAUSE_AFTER_LOSS
+
+
+class _Folder:
+    """The child's side. Its first message is the recipe."""
+
+    def __init__(self) -> None:
+        self._open: Callable[[int], Partition] | None = None
+        self._partitions: dict[int, Partition] = {}
+
+    def answer(self, message: bytes) -> bytes:
+        if self._open is None:
+            self._open = pickle.loads(message)()
+            return b""
+        cursor, stretch, now = pickle.loads(message)
+        try:
+            partition = self._partitions.pop(stretch.partition, None)
+            if partition is None or partition.cursor != cursor:
+                partition = self._open(stretch.partition)
+            if partition.cursor != cursor:
+                raise Fenced
+            tally = partition.fold(stretch, now)
+        except (RedisError, Fenced) as error:
+            return pickle.dumps(error)
+        self._partitions[stretch.partition] = partition
+        bound_caches(self._partitions.values())
+        return pickle.dumps((partition.cursor, partition.deadline, tally))
+
+
+if __name__ == "__main__":
+    answer_parent(_Folder().answer)
