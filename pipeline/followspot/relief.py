@@ -16,7 +16,7 @@ from redis.exceptions import RedisError
 from followspot.child import Child, ChildLost, answer_parent
 from followspot.log.base import Stretch
 from followspot.partition import Partition, Tally, bound_caches
-from followspot.store.commit import Fenced
+from followspot.store.commit import Cursor, Fenced
 
 logger = logging.getLogger(__name__)
 
@@ -64,8 +64,8 @@ class Relief:
         if isinstance(answer, Exception):
             raise answer
         partition.memories.clear()
-        tally: Tally
-        partition.cursor, partition.deadline, tally = answer
+        folded: tuple[Cursor, float, Tally] = answer
+        partition.cursor, partition.deadline, tally = folded
         return tally
 
     async def stop(self) -> None:
