@@ -1,5 +1,6 @@
 """The page and its files. They are many and small, so they are served from memory."""
 
+import re
 from functools import cache
 from hashlib import blake2b
 from html import escape
@@ -12,6 +13,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
 _STATIC = Path(__file__).parent / "static"
+_FLEET_PRELOAD = re.compile(r' *<link rel="modulepreload" href="static/fleet/.*\n')
 _MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
@@ -24,8 +26,10 @@ class _File(NamedTuple):
 def routes_under(prefix: str) -> list[BaseRoute]:
     """Every address in the page is relative to its `<base>`."""
 
-    async def page(_: Request) -> Response:
+    async def page(request: Request) -> Response:
         text = _files()["index.html"].content.decode()
+        if "session_id" in request.path_params:
+            text = _FLEET_PRELOAD.sub("", text)
         return HTMLResponse(text.replace('<base href="/"', f'<base href="{escape(prefix)}/"'))
 
     return [Route("/", page), Route("/sessions/{session_id:id}", page), Route("/static/{name:path}", _static)]

@@ -1,6 +1,5 @@
 // Shows the view that the address names, under the header.
 
-import { fleetView } from "./fleet/view.js";
 import { runStopwatches } from "./lib/clock.js";
 import { fill, h } from "./lib/dom.js";
 import { language } from "./lib/i18n.js";
@@ -18,6 +17,8 @@ import { listenToKeys } from "./shell/keys.js";
  * @property {AbortSignal} signal Aborts when the view is left.
  */
 
+const FLEET_FETCHED_AFTER = 2000;
+
 let shown = { path: "", life: new AbortController() };
 
 function showView() {
@@ -28,7 +29,17 @@ function showView() {
   fill(document.body, stage.header.element, stage.root);
   const session = /^sessions\/(.+)/.exec(shown.path);
   if (session) sessionView(stage, decoded(session[1]));
-  else fleetView(stage);
+  else showFleet(stage);
+}
+
+/** @param {Stage} stage A session's page opens sooner without the fleet's modules, so they come when needed. */
+async function showFleet(stage) {
+  const { fleetView } = await fleetModules();
+  if (!stage.signal.aborted) fleetView(stage);
+}
+
+function fleetModules() {
+  return import("./fleet/view.js");
 }
 
 /** @param {string} segment A typed address may hold a bare "%". */
@@ -46,3 +57,4 @@ listenToKeys();
 runStopwatches();
 onNavigate(() => currentPath() !== shown.path && showView());
 showView();
+setTimeout(fleetModules, FLEET_FETCHED_AFTER); // so that the fleet can still be shown when the server is away
