@@ -25,7 +25,7 @@ def _fetch_jars():
         unavailable(fetched.stderr[-500:])
 
 
-def _two_free_ports():
+def two_free_ports():
     while True:
         port = free_port()
         with socket.socket() as probe:
@@ -43,7 +43,7 @@ class Broker(Process):
         folder.mkdir(parents=True, exist_ok=True)
         super().__init__(folder / "kafka.log")
         self.log_file.touch()
-        self.folder, self.port = folder, _two_free_ports()
+        self.folder, self.port = folder, two_free_ports()
         self.address = f"127.0.0.1:{self.port}"
         self.url = f"kafka://{self.address}"
 

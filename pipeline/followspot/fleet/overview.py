@@ -36,7 +36,7 @@ class Overview:
         self._connection = connection
         self._book = AlertBook(connection.redis, connection.keys)
         self._selections: WeakValueDictionary[Query, Selection] = WeakValueDictionary()
-        self._last_asked_for: Selection | None = None
+        self._last_asked_for: Selection | None = None  # keeps the roster alive between requests
         self._release_timer: asyncio.TimerHandle | None = None
         self._last_alerts = Alerts(-1, {}, 0, [])
         self._alerts: SharedRead[Alerts] = SharedRead()
