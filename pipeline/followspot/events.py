@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from followspot import limits
 
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)]
-Count = Annotated[int, Meta(ge=0, le=2**48)]
+Count = Annotated[int, Meta(ge=0, le=limits.LARGEST_COUNT)]
 ExitCode = Annotated[int, Meta(ge=-(2**53), le=2**53)]
 Role = Literal["user", "assistant", "system"]
 

@@ -2,12 +2,13 @@ import msgspec
 import pytest
 
 from followspot.fold.turns import SILENT_AFTER
+from followspot.limits import LARGEST_COUNT
 from followspot.log.base import Stretch
 from followspot.log.records import Record, pack
 from followspot.store.commit import Fenced
 from followspot.store.reader import Store
 from followspot.store.set_aside import newest_set_aside
-from tests.support.events import call, result, run, use
+from tests.support.events import call, message, result, run, use
 from tests.support.folding import commit, partition_of, payloads
 from tests.support.redis_contents import everything_in
 
@@ -91,3 +92,13 @@ async def test_timers_outlive_the_worker_and_fire_only_when_it_has_caught_up(con
 
     successor.fold(Stretch(0, [], "2", caught_up=True), much_later)
     assert await state() == "silent"
+
+
+async def test_token_counts_cannot_add_up_to_more_than_can_be_read_back(connection):
+    reply = message("s", "Done", "assistant", usage={"input": LARGEST_COUNT})
+    commit(partition_of(connection), [reply, reply])
+
+    commit(partition_of(connection), run("s", "c1"))
+
+    session = await Store(connection).session("s")
+    assert (session.usage.input, session.counts.actions) == (LARGEST_COUNT, 1)

@@ -76,6 +76,15 @@ async def test_sweeping_makes_room_in_a_redis_that_is_full(connection, redis_ser
     assert await Store(connection).session_count() == 0
 
 
+async def test_a_damaged_session_does_not_stop_the_sweep(connection, redis_server):
+    commit(partition_of(connection), run("damaged", "c1") + run("sound", "c1"))
+    redis_server.client.hset(connection.keys.memory("damaged"), "head", b"\x01")
+
+    Retention(connection, Keep(days=1, mb=100)).sweep(2 * DAY, {0: partition_of(connection).forget})
+
+    assert kept(connection) == ["damaged"]
+
+
 def test_a_server_sweeps_and_says_so(own_server):
     own_server.start()
     own_server.post(*run("s", "c1"))

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from followspot.jsontext import JsonObject
+from followspot.limits import LARGEST_COUNT
 
 _NUMERAL = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]*)?")
-_LARGEST_NUMBER = 2**48
 _YEAR_10000 = 253_402_300_800
 _MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138, as milliseconds 1973
 
@@ -34,12 +34,12 @@ def objects(value: Any) -> list[JsonObject]:
 def integer(value: Any) -> int | None:
     """Also from 3.0 and "3", as tools that rewrite JSON leave it."""
     number = value if type(value) is int else _number(value)
-    return int(number) if number is not None and abs(number) <= _LARGEST_NUMBER and number % 1 == 0 else None
+    return int(number) if number is not None and abs(number) <= LARGEST_COUNT and number % 1 == 0 else None
 
 
 def count(value: Any) -> int:
     if type(value) is int:
-        return value if 0 <= value <= _LARGEST_NUMBER else 0
+        return value if 0 <= value <= LARGEST_COUNT else 0
     return 0 if value is None else max(integer(value) or 0, 0)
 
 

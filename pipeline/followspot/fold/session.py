@@ -21,6 +21,7 @@ from followspot.fold.monitor import Monitor, PassedOver
 from followspot.fold.rules import DEFAULT_RULES, Rules
 from followspot.fold.state import Head, Note
 from followspot.fold.turns import SILENT_AFTER, Turns, next_deadline, state_of
+from followspot.limits import LARGEST_COUNT
 from followspot.rows import FeedRow, FileRow, MessageRow, SessionRow, TurnRow
 from followspot.text import clip
 
@@ -162,7 +163,8 @@ class Fold:
 
     def _add_usage(self, fresh: int, cached: int, output: int) -> None:
         total = self._head.row.usage or Usage()
-        self._head.row.usage = Usage(total.input + fresh, total.cached + cached, total.output + output)
+        sums = total.input + fresh, total.cached + cached, total.output + output
+        self._head.row.usage = Usage(*(min(one, LARGEST_COUNT) for one in sums))  # more could not be read back
 
     def _message(self, message: Message, time: float, heard: float) -> None:
         head, counts = self._head, self._head.row.counts

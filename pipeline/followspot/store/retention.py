@@ -14,7 +14,6 @@ import msgspec
 from redis.exceptions import OutOfMemoryError
 
 from followspot import limits, metrics
-from followspot.rows import SessionRow
 from followspot.store.connection import Connection, script
 from followspot.store.keys import RELOAD
 
@@ -65,7 +64,11 @@ class Retention:
         for session_id, reason in self._surplus(now):
             partition = self._redis.hget(self._keys.partitions, session_id)
             if partition is not None and (forget := forgetters.get(int(partition))):
-                forget(session_id)
+                try:
+                    forget(session_id)
+                except msgspec.DecodeError:  # one damaged session must not stop the worker
+                    logger.exception("cannot remove session %r, which is a bug to report", session_id)
+                    continue
                 self._sizes.pop(session_id, None)
                 swept[reason] += 1
             if swept.total() == _MOST_AT_ONCE:
@@ -96,7 +99,7 @@ class Retention:
         quiet = set(self._redis.zrangebyscore(self._keys.arrivals, now - self._age, now - QUIET_FOR))
         for session_id in self._redis.zrange(self._keys.activity, 0, -1):
             row = self._redis.hget(self._keys.sessions, session_id) if session_id in quiet else None
-            if row and msgspec.json.decode(row, type=SessionRow).state not in _LIVE:
+            if row and msgspec.json.decode(row)["state"] not in _LIVE:
                 yield session_id.decode()
 
     def _measure(self) -> None:
