@@ -206,3 +206,16 @@ def test_nothing_of_a_huge_name_outlives_its_session():
 
 def test_the_long_form_of_a_windows_path_is_the_same_file():
     assert resolve(r"\\?\C:\shop\a.py", None) == resolve("a.py", r"c:\shop")
+
+
+def test_a_patch_of_thousands_of_files_is_got_through():
+    """In quadratic time, this would not end within the tests' limit."""
+    added = "".join(f"*** Add File: /f{number}\n+x\n" for number in range(10_000))
+    reports = [{"path": f"/f{number}", "existed": False} for number in range(10_000)]
+    folded = Folded(use("p", "apply_patch", f"*** Begin Patch\n{added}*** End Patch", files=reports))
+    assert (folded.session.counts.files, folded.session.counts.added) == (10_000, 10_000)
+
+
+def test_a_path_that_no_system_could_have_stays_out_of_the_ledger():
+    folded = Folded(write("w", "a" * 40_000, "x"))
+    assert (folded.session.counts.files, folded.action("w")["status"]) == (0, "ok")

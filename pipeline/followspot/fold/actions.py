@@ -5,8 +5,9 @@ from typing import NamedTuple
 from followspot.events import ToolCall, ToolProgress, ToolResult
 from followspot.fold.describe import depends_on_result, describe
 from followspot.fold.glance import update_glance
+from followspot.fold.history import operations_in
 from followspot.fold.kinds import kind_of, name_of
-from followspot.fold.ledger import Ledger, operations_in
+from followspot.fold.ledger import Ledger
 from followspot.fold.memory import Memory, action_key
 from followspot.fold.paths import resolve
 from followspot.fold.state import Action, Head, OpenCall

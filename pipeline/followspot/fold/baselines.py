@@ -5,9 +5,8 @@ from msgspec import Struct
 from followspot.events import FileReport
 from followspot.fold import diff
 from followspot.fold.changes import Delete, Edit, Fragment, MoveAway, Write
-from followspot.fold.paths import identity, resolve
 from followspot.fold.reads import Excerpt
-from followspot.fold.state import Action, Baseline, Comparison
+from followspot.fold.state import Baseline, Comparison
 from followspot.rows import Basis
 from followspot.text import split_lines, with_lf
 
@@ -18,12 +17,6 @@ class Effect(Struct, frozen=True):
     """The baseline afterwards, if the action succeeded."""
     creates: bool = False
     """Nothing shows that the file was there before."""
-
-
-def report_on(path: str, action: Action) -> FileReport | None:
-    """What the agent said of this file, if anything."""
-    reports = action.result.files if action.result else []
-    return next((report for report in reports if identity(resolve(report.path, action.cwd)) == identity(path)), None)
 
 
 def after_read(baseline: Baseline | None, excerpt: Excerpt | None) -> Baseline | None:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from followspot.fold.changes import Delete, Edit, Fragment, Hunk, Operation, Read, Write
-from followspot.fold.ledger import operations_in
+from followspot.fold.history import operations_in
 from followspot.fold.paths import resolve
 from followspot.fold.reads import excerpt_of
 from followspot.fold.state import Action, Comparison

@@ -6,12 +6,12 @@ anchor that trails just behind the oldest recent step that is still pending. An 
 few steps however long the history is; only a result that is very late replays it all.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from followspot.fold.baselines import after_read, effect_of, report_on
+from followspot.fold.baselines import after_read, effect_of
 from followspot.fold.changes import Delete, MoveAway, Operation, Read
+from followspot.fold.history import Histories, Step, operations_in
 from followspot.fold.memory import Memory, action_key, file_key
-from followspot.fold.operations import operations_of
 from followspot.fold.paths import identity, resolve
 from followspot.fold.reads import excerpt_of, is_listing
 from followspot.fold.state import Action, File, FileView, Head, Touch
@@ -20,22 +20,6 @@ from followspot.rows import ActionRow, FileRow, FileState
 _ANCHOR_REACH = 16
 _FILES_PER_ACTION = 4096
 _HOMELESS = "homeless"
-
-
-def history(memory: Memory, file: str, start: int, stop: int) -> Iterator[tuple[Action, int]]:
-    """Steps of the file with this identity: each an action, and which of its touches is the step."""
-    keys = [action_key(call_id) for call_id in memory.slice(file_key(file), start, stop)]
-    memory.fetch(keys)
-    for step, key in enumerate(keys, start):
-        action = memory.get(key, Action)
-        assert action is not None
-        touches = enumerate(action.touches)
-        yield action, next(number for number, touch in touches if touch.step == step and identity(touch.path) == file)
-
-
-def operations_in(action: Action) -> list[Operation]:
-    """One for each of the action's touches."""
-    return operations_of(action.row.kind, action.call) if action.row and action.call and not action.plain else []
 
 
 class Ledger:
@@ -50,12 +34,14 @@ class Ledger:
         self._gave_up = gave_up
         self._new: list[tuple[Action, list[Operation]]] = []
         self._stale_from: dict[str, int] = {}
+        self._histories = Histories(memory)
         self._rows: dict[str, FileRow | None] = {}
 
     def enter(self, action: Action, operations: list[Operation]) -> None:
         """A new call, which takes the next step in the history of each file that it touches."""
         assert action.row is not None
         self._new.append((action, operations))
+        self._histories.remember(action.row.id, operations)
         if self._head.row.cwd is None:
             self._memory.append(_HOMELESS, self._head.homeless_actions, action.row.id)
             self._head.homeless_actions += 1
@@ -112,12 +98,13 @@ class Ledger:
         assert file is not None
         start, view = (file.anchor, file.at_anchor) if stale_from >= file.anchor else (0, FileView())
         anchor = None
-        for step, (action, number) in enumerate(history(self._memory, name, start, file.steps), start):
+        for at, step in enumerate(self._histories.steps(name, start, file.steps), start):
+            action = step.action
             assert action.row is not None
-            if anchor is None and action.row.status == "pending" and file.steps - step <= _ANCHOR_REACH:
-                anchor = step, view
+            if anchor is None and action.row.status == "pending" and file.steps - at <= _ANCHOR_REACH:
+                anchor = at, view
             try:
-                view = view if action.plain else self._step(view, action, number)
+                view = view if action.plain else self._step(view, step)
             except Exception:
                 self._gave_up(action)
                 self.revisit(action)
@@ -125,11 +112,12 @@ class Ledger:
         self._set_row(file, view.row)
         self._memory.put(file_key(name), file)
 
-    def _step(self, view: FileView, action: Action, number: int) -> FileView:
+    def _step(self, view: FileView, step: Step) -> FileView:
+        action, number, report = step
         row, call, result, touch = action.row, action.call, action.result, action.touches[number]
         assert row is not None
         assert call is not None
-        operation = operations_in(action)[number]
+        operation = self._histories.operation(step)
         if isinstance(operation, Read):
             if result is None or row.status != "ok" or is_listing(result):
                 return view
@@ -141,7 +129,7 @@ class Ledger:
             self._mark_stale(arrival)
             self._changed(action)
         moved_here = getattr(operation, "moved_from", None) is not None
-        effect = effect_of(operation, touch.inherited if moved_here else view.baseline, report_on(touch.path, action))
+        effect = effect_of(operation, touch.inherited if moved_here else view.baseline, report)
         if touch.comparison != effect.comparison:
             touch.comparison = effect.comparison
             self._changed(action)

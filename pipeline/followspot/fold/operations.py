@@ -8,11 +8,16 @@ from followspot.fold.patch import parse_patch
 from followspot.jsontext import JsonObject, as_object
 from followspot.rows import Kind
 
+_LONGEST_PATH = 32_767  # no system has a longer one, and a file's row rides in live frames
+
 
 def operations_of(kind: Kind, call: ToolCall) -> list[Operation]:
     """Paths are as the call spelt them. Arguments of the wrong shape give no operations."""
-    if kind not in ("read", "edit"):
-        return []
+    operations = _stated(kind, call) if kind in ("read", "edit") else []
+    return [] if any(len(operation.path) > _LONGEST_PATH for operation in operations) else operations
+
+
+def _stated(kind: Kind, call: ToolCall) -> list[Operation]:
     name, arguments = name_of(call), as_object(call.arguments)
     if name in PATCH_TOOLS:
         return parse_patch(spelt.free_text(call.arguments, spelt.PATCH) or spelt.command(arguments) or "")

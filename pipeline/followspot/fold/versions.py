@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from followspot.fold.baselines import report_on
+from followspot.events import FileReport
 from followspot.fold.changes import Delete, Edit, MoveAway, Read, Write
-from followspot.fold.ledger import history, operations_in
+from followspot.fold.history import Histories
 from followspot.fold.memory import Memory, file_key
 from followspot.fold.paths import identity
 from followspot.fold.reads import excerpt_of
@@ -29,16 +29,18 @@ def versions_of(memory: Memory, path: str) -> Versions | None:
     if file is None:
         return None
     versions, changed = Versions(), False
-    for action, number in history(memory, identity(path), 0, file.steps):
+    histories = Histories(memory)
+    for step in histories.steps(identity(path), 0, file.steps):
+        action = step.action
         assert action.row is not None
         versions.actions.append(action.row)
         if action.row.status != "ok" or action.plain:
             continue
-        operation, touch = operations_in(action)[number], action.touches[number]
+        operation, touch = histories.operation(step), action.touches[step.number]
         if isinstance(operation, Read):
             versions.last = _read_whole(action, otherwise=versions.last)
             continue
-        before = _text_before(action, touch, versions.last)
+        before = _text_before(step.report, touch, versions.last)
         if not changed:
             created = file.at_anchor.created or (file.row is not None and file.row.state == "created")
             versions.first, changed = "" if created else before, True
@@ -53,8 +55,8 @@ def _read_whole(action: Action, otherwise: str | None) -> str | None:
     return excerpt.text if excerpt and excerpt.start_line == 1 and not excerpt.partial else otherwise
 
 
-def _text_before(action: Action, touch: Touch, known: str | None) -> str | None:
-    if (report := report_on(touch.path, action)) and report.before is not None:
+def _text_before(report: FileReport | None, touch: Touch, known: str | None) -> str | None:
+    if report and report.before is not None:
         return with_lf(report.before)
     if touch.inherited is not None and not touch.inherited.partial:
         return touch.inherited.text
