@@ -60,11 +60,19 @@ def test_without_the_fence_a_frozen_worker_does_harm(tmp_path, broker, undisturb
     assert script.read_text().count(fence) == 1
     script.write_text(script.read_text().replace(fence, ""))
 
+    def frozen_with_a_cold_cache(rig, sender, chance):
+        """A worker that has all of a session in its cache could write it all again, and so undo its own harm."""
+        sender.surge()
+        sender.wait()
+        rig.wait_until_folded()
+        faults.redis_killed(rig, sender, chance)
+        faults.worker_frozen(rig, sender, chance)
+
     def strike(rig):
         # A late commit is harmless if its sessions have not changed since, so one strike may not show.
-        for attempt in range(8):
-            # No events follow the fault: with them, the other worker's next commit could write over the harm.
-            put_through(faults.worker_frozen, rig, undisturbed, f"unfenced-{attempt}", faults.SURGES_IN_A_FAULT)
+        for attempt in range(4):
+            # Just the surges that it takes: with more, the other worker's next commit could write over the harm.
+            put_through(frozen_with_a_cold_cache, rig, undisturbed, f"unfenced-{attempt}", surges=6)
 
     with (
         Rig(tmp_path / "rig", broker, PYTHONPATH=str(patched.parent)) as rig,

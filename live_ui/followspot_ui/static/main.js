@@ -17,8 +17,7 @@ import { listenToKeys } from "./shell/keys.js";
  * @property {AbortSignal} signal Aborts when the view is left.
  */
 
-const FLEET_FETCHED_AFTER = 2000;
-
+const openedAt = currentPath();
 let shown = { path: "", life: new AbortController() };
 
 function showView() {
@@ -34,12 +33,10 @@ function showView() {
 
 /** @param {Stage} stage A session's page opens sooner without the fleet's modules, so they come when needed. */
 async function showFleet(stage) {
-  const { fleetView } = await fleetModules();
-  if (!stage.signal.aborted) fleetView(stage);
-}
-
-function fleetModules() {
-  return import("./fleet/view.js");
+  const fleet = await import("./fleet/view.js").catch(() => null);
+  if (stage.signal.aborted) return;
+  if (fleet) fleet.fleetView(stage);
+  else if (openedAt !== shown.path) location.reload(); // a browser never tries a failed module again
 }
 
 /** @param {string} segment A typed address may hold a bare "%". */
@@ -57,4 +54,3 @@ listenToKeys();
 runStopwatches();
 onNavigate(() => currentPath() !== shown.path && showView());
 showView();
-setTimeout(fleetModules, FLEET_FETCHED_AFTER); // so that the fleet can still be shown when the server is away
