@@ -35,9 +35,9 @@ async def in_background(*jobs: Job) -> AsyncIterator[None]:
 
 
 def settle_memory() -> None:
-    """What start-up made will stay, and events make no cycles: the collector has little to find."""
+    """What start-up made will stay, and events make few cycles: the collector has little to find."""
     gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    gc.set_threshold(20_000, 5, 5)
 
 
 async def _stoppable(job: Job) -> None:

@@ -1,3 +1,5 @@
+import weakref
+
 import msgspec
 import pytest
 
@@ -102,3 +104,15 @@ async def test_token_counts_cannot_add_up_to_more_than_can_be_read_back(connecti
 
     session = await Store(connection).session("s")
     assert (session.usage.input, session.counts.actions) == (LARGEST_COUNT, 1)
+
+
+async def test_a_dropped_partition_frees_its_cache_without_the_collector(connection):
+    partition = partition_of(connection)
+    commit(partition, run("s", "c1"))
+    partition.memories.clear()
+    commit(partition, run("s", "c2"))
+    cache = weakref.ref(partition.memories)
+
+    del partition
+
+    assert cache() is None

@@ -12,20 +12,50 @@ from followspot.store.connection import Connection, script
 _ENTRY_OVERHEAD = 400
 
 
+class _Shelf:
+    """Reads entries, and keeps count of their size.
+
+    It is apart from the cache because each Memory refers to it: in a cycle, a cache that was dropped
+    would stay until the collector's rare full pass.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self._redis, self._keys = connection.blocking, connection.keys
+        self._recall_many = self._redis.register_script(script("recall"))
+        self.size = 0
+
+    def recall(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
+        return self._decoded(self._redis.hmget(self._keys.memory(session_id), keys))
+
+    def recall_many(self, wanted: Mapping[str, list[str]]) -> list[Entry | None]:
+        counted = [word for keys in wanted.values() for word in (len(keys), *keys)]
+        return self._decoded(self._recall_many([*map(self._keys.memory, wanted)], counted))
+
+    def count(self, stored: bytes) -> None:
+        self.size += entries.unpacked_size(stored) + _ENTRY_OVERHEAD
+
+    def _decoded(self, stored: list[bytes | None]) -> list[Entry | None]:
+        for one in filter(None, stored):
+            self.count(one)
+        return [entries.decode(one) if one else None for one in stored]
+
+
 class Memories:
     """Blocks. What it holds is right only while this worker's commits succeed; after a failure, `clear` it."""
 
     def __init__(self, connection: Connection) -> None:
-        self._redis = connection.blocking
         self._keys = connection.keys
-        self._recall_many = self._redis.register_script(script("recall"))
+        self._shelf = _Shelf(connection)
         self._cached: dict[str, Memory] = {}
-        self.size = 0
+
+    @property
+    def size(self) -> int:
         """At least about the bytes that it holds."""
+        return self._shelf.size
 
     def of(self, session_id: str) -> Memory:
         if session_id not in self._cached:
-            self._cached[session_id] = Memory(partial(self._recall, session_id))
+            self._cached[session_id] = Memory(partial(self._shelf.recall, session_id))
         return self._cached[session_id]
 
     def fetch(self, wanted: Mapping[str, list[str]]) -> None:
@@ -37,8 +67,7 @@ class Memories:
         }
         if not missing:
             return
-        counted = [word for keys in missing.values() for word in (len(keys), *keys)]
-        found = iter(self._decoded(self._recall_many([*map(self._keys.memory, missing)], counted)))
+        found = iter(self._shelf.recall_many(missing))
         for session_id, keys in missing.items():
             memory = self._cached[session_id]
             memory.at_hand.update(zip(keys, found, strict=False))
@@ -51,7 +80,7 @@ class Memories:
             if entry is not None:
                 stored = entries.encode(entry)
                 kept += key, stored
-                self.size += entries.unpacked_size(stored) + _ENTRY_OVERHEAD
+                self._shelf.count(stored)
         commit.add_many("HSET", self._keys.memory(session_id), kept)
         commit.add_many("HDEL", self._keys.memory(session_id), [key for key, entry in changed.items() if entry is None])
 
@@ -60,11 +89,4 @@ class Memories:
 
     def clear(self) -> None:
         self._cached.clear()
-        self.size = 0
-
-    def _recall(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
-        return self._decoded(self._redis.hmget(self._keys.memory(session_id), keys))
-
-    def _decoded(self, stored: list[bytes | None]) -> list[Entry | None]:
-        self.size += sum(entries.unpacked_size(one) + _ENTRY_OVERHEAD for one in stored if one)
-        return [entries.decode(one) if one else None for one in stored]
+        self._shelf.size = 0
