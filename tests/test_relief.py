@@ -1,10 +1,10 @@
 import itertools
 import os
 
-import psutil
 import pytest
 
 from tests.support.events import use
+from tests.support.processes import children_running, has_ended
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="with one core there is no second process")
@@ -24,9 +24,7 @@ class Flood:
     def until_relieved(self):
         eventually(lambda: self.more() or "folding in a second process" in self._server.log, "a child folds", 120)
         self.more()
-        (child,) = [
-            one for one in psutil.Process(self._server.popen.pid).children() if "followspot.relief" in one.cmdline()
-        ]
+        (child,) = children_running("followspot.relief", self._server.popen.pid)
         return child
 
     def check(self):
@@ -62,7 +60,7 @@ def test_the_child_ends_with_its_parent(own_server, flood):
 
     own_server.kill()
 
-    eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    eventually(lambda: has_ended(child))
     own_server.start()
     flood.check()
     assert "Traceback" not in own_server.log

@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 
 from followspot.errors import FollowspotError
@@ -16,6 +15,7 @@ from followspot.sources.tailer import Tailer
 from tests.sources.following import Store, append, following, until
 from tests.support import claude
 from tests.support.events import call, ndjson, run
+from tests.support.processes import children_running
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def calls(*call_ids, **more):
 
 
 def importers():
-    return [child for child in psutil.Process().children() if "followspot.sources.importer" in child.cmdline()]
+    return children_running("followspot.sources.importer")
 
 
 async def test_appends_and_new_folders_are_followed(tmp_path, store):

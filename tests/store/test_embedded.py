@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.support.events import run
-from tests.support.processes import followspot, free_port, redis_program
+from tests.support.processes import followspot, free_port, has_ended, redis_program
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
@@ -15,13 +15,6 @@ from tests.support.waiting import eventually
 def redis_of(server):
     (process,) = [child for child in psutil.Process(server.popen.pid).children() if "-server" in child.name()]
     return process
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_it_listens_only_on_a_private_socket(own_server):

@@ -8,8 +8,10 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import platformdirs
+import psutil
 import redis
 
 from followspot.errors import FollowspotError
@@ -49,6 +51,22 @@ def followspot(home, *arguments, stdin=b"", **variables):
     done = subprocess.run(command, input=stdin, env=environment, capture_output=True, timeout=120, check=False)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
+
+
+def children_running(module, parent=None):
+    """The live children of a process, or of this one, that run this module."""
+    found = []
+    for child in psutil.Process(parent).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if module in child.cmdline() else []
+    return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Process:
