@@ -13,12 +13,13 @@ from followspot.events import Message
 from followspot.fold.memory import Memory, note_key
 from followspot.fold.state import Action, Note
 from followspot.fold.versions import versions_of
-from followspot.rows import FeedRow, FileRow, MessageRow, SessionRow
+from followspot.rows import FeedRow, FileRow, MessageRow
 from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
 from followspot_ui.render.markdown import markdown
 from followspot_ui.render.net import file_body, file_patch
 from followspot_ui.responses import Paging, json_response
 from followspot_ui.services import services
+from followspot_ui.session_api import session_of
 
 _ROWS_AT_ONCE = 200
 _SEARCH_STEP = 2000
@@ -53,7 +54,7 @@ async def get_rows(request: Request) -> Response:
 
 async def search_rows(request: Request) -> Response:
     """The positions of the rows whose words hold `q`. The page's filter.js judges live rows in the same way."""
-    session, wanted = await _session(request), request.query_params.get("q", "").lower()
+    session, wanted = await session_of(request), request.query_params.get("q", "").lower()
     positions: list[int] = []
     for start in range(0, session.counts.feed, _SEARCH_STEP):
         stored = await services(request).store.feed(session.id, range(start, start + _SEARCH_STEP))
@@ -97,7 +98,7 @@ async def get_file(request: Request) -> Response:
 
 async def get_changes(request: Request) -> Response:
     """One diff of every file that the session changed."""
-    store, session = services(request).store, await _session(request)
+    store, session = services(request).store, await session_of(request)
     stored = await store.files(session.id, 0, session.counts.files)
 
     def patch(memory: Memory) -> str:
@@ -139,13 +140,6 @@ async def _action(request: Request) -> Action:
     if action is None:
         raise HTTPException(404, "the session has no such action")
     return action
-
-
-async def _session(request: Request) -> SessionRow:
-    session = await services(request).store.session(request.path_params["session_id"])
-    if session is None:
-        raise HTTPException(404, "there is no such session")
-    return session
 
 
 _SESSION = "/page/sessions/{session_id:id}"

@@ -22,12 +22,12 @@ _EVENTS_PER_CHUNK = 200
 
 
 async def get_session(request: Request) -> Response:
-    return json_response(await _session(request))
+    return json_response(await session_of(request))
 
 
 async def list_actions(request: Request) -> Response:
     """A page is a position in the feed, so it stays put while the session grows."""
-    store, session, paging = services(request).store, await _session(request), Paging.of(request)
+    store, session, paging = services(request).store, await session_of(request), Paging.of(request)
     positions = await store.action_positions(session.id, paging.start, paging.limit + 1)
     following = str(positions.pop()) if len(positions) > paging.limit else None
     return json_response({"actions": await store.feed(session.id, positions), "next": following})
@@ -36,29 +36,29 @@ async def list_actions(request: Request) -> Response:
 async def get_action(request: Request) -> Response:
     action = await services(request).store.action(request.path_params["session_id"], request.path_params["call_id"])
     if action is None:
-        await _session(request)
+        await session_of(request)
         raise HTTPException(404, "the session has no such action")
     return await asyncio.to_thread(lambda: json_response(detail_of(action)))
 
 
 async def list_feed(request: Request) -> Response:
-    session, paging = await _session(request), Paging.of(request)
+    session, paging = await session_of(request), Paging.of(request)
     positions = range(paging.start, min(paging.start + paging.limit + 1, session.counts.feed))
     return paging.response("feed", await services(request).store.feed(session.id, positions))
 
 
 async def list_turns(request: Request) -> Response:
-    session, paging = await _session(request), Paging.of(request)
+    session, paging = await session_of(request), Paging.of(request)
     return paging.response("turns", await services(request).store.turns(session.id, paging.start, paging.limit + 1))
 
 
 async def list_files(request: Request) -> Response:
-    session, paging = await _session(request), Paging.of(request)
+    session, paging = await session_of(request), Paging.of(request)
     return paging.response("files", await services(request).store.files(session.id, paging.start, paging.limit + 1))
 
 
 async def export_session(request: Request) -> Response:
-    store, session = services(request).store, await _session(request)
+    store, session = services(request).store, await session_of(request)
 
     def chunks() -> Iterator[bytes]:
         events, encoder = store.export(session.id), msgspec.json.Encoder()
@@ -71,7 +71,7 @@ async def export_session(request: Request) -> Response:
 
 async def delete_session(request: Request) -> Response:
     """Answers once it is gone, and its subagents' sessions with it."""
-    own, session = services(request), await _session(request)
+    own, session = services(request), await session_of(request)
     family = await _with_descendants(own.store, session.id)
     await own.intake.forget(family[::-1])
     with suppress(TimeoutError):
@@ -98,7 +98,7 @@ async def _with_descendants(store: Store, session_id: str) -> list[str]:
     return family
 
 
-async def _session(request: Request) -> SessionRow:
+async def session_of(request: Request) -> SessionRow:
     session = await services(request).store.session(request.path_params["session_id"])
     if session is None:
         raise HTTPException(404, "there is no such session")

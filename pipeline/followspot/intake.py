@@ -3,10 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-
-from redis.exceptions import RedisError
+from collections.abc import Sequence
 
 from followspot import limits, metrics
 from followspot.errors import Unavailable
@@ -14,7 +11,7 @@ from followspot.events import Event, ToolCall, ToolProgress, ToolResult
 from followspot.log.base import Backlog, Log
 from followspot.log.records import Packed, Record, pack
 from followspot.masking import Masker
-from followspot.store.connection import explain
+from followspot.store.connection import as_unavailable
 
 OLD_AFTER = 10 * 60
 """An event that is this many seconds old when it arrives is history."""
@@ -41,13 +38,13 @@ class Intake:
             records = self._prepare(events, time.time())
         else:
             records = await asyncio.to_thread(self._prepare, events, time.time())
-        with _as_unavailable():
+        with as_unavailable():
             await self._log.append(records)
         metrics.EVENTS_ACCEPTED.inc(len(events))
 
     async def forget(self, session_ids: Sequence[str]) -> None:
         records = (Record(session_id, time.time(), forget=True) for session_id in session_ids)
-        with _as_unavailable():
+        with as_unavailable():
             await self._log.append([packed for record in records for packed in pack(record)])
 
     async def check_room(self) -> None:
@@ -70,7 +67,7 @@ class Intake:
             await asyncio.sleep(_HISTORY_PAUSE)
 
     async def backlog(self) -> Backlog:
-        with _as_unavailable():
+        with as_unavailable():
             self._backlog = await self._log.backlog()
         self._measured = time.monotonic()
         metrics.BACKLOG.set(self._backlog.records)
@@ -87,11 +84,3 @@ class Intake:
                 event.id = secrets.token_hex(8)
             by_session.setdefault(event.session_id, []).append(self._masker.event(event) if self._masker else event)
         return [packed for session_id, own in by_session.items() for packed in pack(Record(session_id, arrived, own))]
-
-
-@contextmanager
-def _as_unavailable() -> Iterator[None]:
-    try:
-        yield
-    except RedisError as error:
-        raise Unavailable(explain(error)) from error

@@ -2,10 +2,7 @@
 
 from collections.abc import Mapping
 
-from redis.exceptions import RedisError
-
-from followspot.errors import Unavailable
-from followspot.store.connection import Connection, explain
+from followspot.store.connection import Connection, as_unavailable
 
 _ANY_FILE_NAME = "surrogateescape"
 
@@ -15,18 +12,14 @@ class StoredBookmarks:
         self._redis, self._key = connection.redis, connection.keys.bookmarks
 
     async def load(self) -> dict[str, bytes]:
-        try:
+        with as_unavailable():
             stored = await self._redis.hgetall(self._key)
-        except RedisError as error:
-            raise Unavailable(explain(error)) from error
         return {name.decode(errors=_ANY_FILE_NAME): bookmark for name, bookmark in stored.items()}
 
     async def save(self, changed: Mapping[str, bytes | None]) -> None:
         fields = {name.encode(errors=_ANY_FILE_NAME): bookmark for name, bookmark in changed.items()}
-        try:
+        with as_unavailable():
             if kept := {name: bookmark for name, bookmark in fields.items() if bookmark is not None}:
                 await self._redis.hset(self._key, mapping=kept)
             if gone := fields.keys() - kept.keys():
                 await self._redis.hdel(self._key, *gone)
-        except RedisError as error:
-            raise Unavailable(explain(error)) from error

@@ -1,7 +1,8 @@
 """Clients for one Redis, and its failures in plain words."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any, Self
@@ -13,7 +14,7 @@ import redis.asyncio
 from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
 
-from followspot.errors import FollowspotError
+from followspot.errors import FollowspotError, Unavailable
 from followspot.store.keys import Keys
 
 _PATIENCE = 15
@@ -50,8 +51,8 @@ class _Packer:
 class Connection:
     """Neither client retries by itself: whether a command may be sent twice is the caller's to know."""
 
-    def __init__(self, url: str, keys: Keys | None = None) -> None:
-        self.url, self.keys = url, keys or Keys()
+    def __init__(self, url: str) -> None:
+        self.url, self.keys = url, Keys()
         try:
             self.address = without_credentials(url)
             pool = redis.asyncio.BlockingConnectionPool.from_url(url, socket_timeout=None, **_OPTIONS)
@@ -98,6 +99,15 @@ def script(name: str) -> str:
 def without_credentials(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+@contextmanager
+def as_unavailable() -> Iterator[None]:
+    """For callers that know nothing of Redis, and only need to know that they may try again."""
+    try:
+        yield
+    except RedisError as error:
+        raise Unavailable(explain(error)) from error
 
 
 def explain(error: Exception) -> str:
