@@ -72,7 +72,11 @@ def test_one_agent_says_that_all_tests_pass_beside_exit_code_1(demo, sessions):
     last = sessions["release"]["actions"][-1]
     assert last["exit_code"] == 1
     assert "\x1b[31mAssertionError: 1633 != 1634" in last["raw"]["result"]
-    (alert,) = [row for row in demo.rows("alerts") if (row["session_id"], row["rule"]) == ("demo-release", "ended_red")]
+
+    def ended_red():
+        return [row for row in demo.rows("alerts") if (row["session_id"], row["rule"]) == ("demo-release", "ended_red")]
+
+    (alert,) = demo.wait_until(ended_red, "the rule's delay is over")
     assert alert["last_words"].startswith("All tests pass")
 
 
