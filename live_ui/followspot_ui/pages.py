@@ -1,20 +1,19 @@
-"""The page and its files. They are many and small, so they are served from memory."""
+"""The page and its files, served from memory."""
 
-import re
 from functools import cache
 from hashlib import blake2b
 from html import escape
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from followspot_ui.joining import joined_modules, joined_styles
+
 _STATIC = Path(__file__).parent / "static"
-_FLEET_PRELOAD = re.compile(r' *<link rel="modulepreload" href="static/fleet/.*\n')
-_MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 class _File(NamedTuple):
@@ -22,15 +21,18 @@ class _File(NamedTuple):
     media_type: str
     tag: str
 
+    @classmethod
+    def of(cls, text: str, media_type: str) -> Self:
+        content = text.encode()
+        return cls(content, media_type, f'"{blake2b(content, digest_size=8).hexdigest()}"')
+
 
 def routes_under(prefix: str) -> list[BaseRoute]:
     """Every address in the page is relative to its `<base>`."""
+    text = (_STATIC / "index.html").read_text("utf-8").replace('<base href="/"', f'<base href="{escape(prefix)}/"')
 
-    async def page(request: Request) -> Response:
-        text = _files()["index.html"].content.decode()
-        if "session_id" in request.path_params:
-            text = _FLEET_PRELOAD.sub("", text)
-        return HTMLResponse(text.replace('<base href="/"', f'<base href="{escape(prefix)}/"'))
+    async def page(_: Request) -> Response:
+        return HTMLResponse(text)
 
     return [Route("/", page), Route("/sessions/{session_id:id}", page), Route("/static/{name:path}", _static)]
 
@@ -46,10 +48,9 @@ async def _static(request: Request) -> Response:
 
 @cache
 def _files() -> dict[str, _File]:
-    contents = {path: path.read_bytes() for path in _STATIC.rglob("*") if path.suffix in _MEDIA_TYPES}
+    icons = (_STATIC / "icons").glob("*.svg")
     return {
-        path.relative_to(_STATIC).as_posix(): _File(
-            content, _MEDIA_TYPES[path.suffix], f'"{blake2b(content, digest_size=8).hexdigest()}"'
-        )
-        for path, content in contents.items()
+        "main.js": _File.of(joined_modules(_STATIC / "main.js"), "text/javascript"),
+        "main.css": _File.of(joined_styles(_STATIC / "main.css"), "text/css"),
+        **{f"icons/{icon.name}": _File.of(icon.read_text("utf-8"), "image/svg+xml") for icon in icons},
     }

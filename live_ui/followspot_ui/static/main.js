@@ -1,5 +1,6 @@
 // Shows the view that the address names, under the header.
 
+import { fleetView } from "./fleet/view.js";
 import { runStopwatches } from "./lib/clock.js";
 import { fill, h } from "./lib/dom.js";
 import { language } from "./lib/i18n.js";
@@ -17,7 +18,6 @@ import { listenToKeys } from "./shell/keys.js";
  * @property {AbortSignal} signal Aborts when the view is left.
  */
 
-const openedAt = currentPath();
 let shown = { path: "", life: new AbortController() };
 
 function showView() {
@@ -28,15 +28,7 @@ function showView() {
   fill(document.body, stage.header.element, stage.root);
   const session = /^sessions\/(.+)/.exec(shown.path);
   if (session) sessionView(stage, decoded(session[1]));
-  else showFleet(stage);
-}
-
-/** @param {Stage} stage A session's page opens sooner without the fleet's modules, so they come when needed. */
-async function showFleet(stage) {
-  const fleet = await import("./fleet/view.js").catch(() => null);
-  if (stage.signal.aborted) return;
-  if (fleet) fleet.fleetView(stage);
-  else if (openedAt !== shown.path) location.reload(); // a browser never tries a failed module again
+  else fleetView(stage);
 }
 
 /** @param {string} segment A typed address may hold a bare "%". */

@@ -1,2 +1,0 @@
-// What was proposed, and the answer.
-export { callAndResult as automation } from "../parts.js";

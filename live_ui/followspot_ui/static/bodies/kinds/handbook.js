@@ -1,2 +1,0 @@
-// The query, and the passages that came back.
-export { callAndResult as handbook } from "../parts.js";

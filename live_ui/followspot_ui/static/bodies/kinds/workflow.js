@@ -1,2 +1,0 @@
-// The workflow's name and inputs, and its outcome.
-export { callAndResult as workflow } from "../parts.js";
