@@ -4,8 +4,10 @@ import asyncio
 import base64
 import hmac
 import json
+import threading
 import time
 from contextlib import asynccontextmanager
+from datetime import datetime
 
 import msgspec
 import pytest
@@ -46,6 +48,11 @@ class Rig:
             writer.write(commit, session_id, fold.finish())
         self._cursor = Committer(self.connection).apply(commit, self._cursor, "")
 
+    def forget(self, session_id):
+        commit, writer = Commit(0, time.time()), AlertWriter(self.connection.keys, self.settings, [], self.rules)
+        writer.forget(commit, session_id, self._memories.pop(session_id))
+        self._cursor = Committer(self.connection).apply(commit, self._cursor, "")
+
     async def until(self, condition):
         """Gives the destinations by name, once the condition holds of them."""
         loop = asyncio.get_running_loop()
@@ -73,7 +80,7 @@ def rig(redis_server, receiver):
             finally:
                 for task in tasks:
                     task.cancel()
-                await asyncio.wait(tasks)
+                await asyncio.gather(*tasks, return_exceptions=True)
 
     return running
 
@@ -91,6 +98,48 @@ async def test_several_couriers_send_each_notice_once_and_in_order(rig, receiver
         own.commit(*(red(f"s{n}") for n in range(30)))
         assert (await own.drained()).sent == 30
     assert sessions_of(receiver.notices) == [f"s{n}" for n in range(30)]
+
+
+class Freezer(Masker):
+    """Stops its courier's whole loop, as SIGSTOP would, once that has read a notice and before it sends it."""
+
+    def __init__(self):
+        super().__init__()
+        self.loop, self.frozen, self.woken = asyncio.new_event_loop(), threading.Event(), threading.Event()
+
+    def text(self, text):
+        self.loop.call_soon_threadsafe(lambda: (self.frozen.set(), self.woken.wait(60)))
+        return text
+
+
+@pytest.mark.parametrize("scheme", ["http", "json"])
+async def test_a_courier_that_wakes_from_a_freeze_does_not_send_what_it_had_read(rig, receiver, monkeypatch, scheme):
+    monkeypatch.setattr("followspot.alerts.lease._SECONDS", 1)
+    freezer, table = Freezer(), {"destinations": {"hook": receiver.url.replace("http", scheme)}}
+
+    async def first_courier():
+        async with rig(masker=freezer, **table):
+            await asyncio.to_thread(over.wait, 60)
+
+    over = threading.Event()
+    first = asyncio.create_task(asyncio.to_thread(freezer.loop.run_until_complete, first_courier()))
+    try:
+        async with rig(couriers=0, **table) as own:
+            own.commit(red("s"))
+            assert await asyncio.to_thread(freezer.frozen.wait, 30)
+            async with rig(**table):
+                own.commit(run("s", "fixed", "make"))
+                await own.drained()
+            heard = len(receiver.requests)
+            freezer.woken.set()
+            own.commit(red("later"))
+            assert (await own.drained()).sent == 3
+    finally:
+        freezer.woken.set()
+        over.set()
+        await first
+        freezer.loop.close()
+    assert {b"sessions/later" in request.body for request in receiver.requests[heard:]} == {True}
 
 
 async def test_retry_after_is_obeyed_and_the_failure_shows_until_it_is_over(rig, receiver):
@@ -157,6 +206,27 @@ async def test_only_alertmanager_hears_of_an_expiry(rig, receiver, other_receive
         "Exit code 2",
         "Expired: exit code 2",
     ]
+
+
+async def test_alertmanager_is_told_to_close_what_it_holds_of_a_deleted_session(rig, receiver, other_receiver):
+    async with rig(destinations={"hook": receiver.url, "am": other_receiver.url + "/api/v2/alerts"}) as own:
+        own.commit(*([info(name, labels={"team": "web"}), *red(name)] for name in ("firing", "unsent", "closed")))
+        own.commit(run("closed", "fixed", "make"))
+        await own.until(lambda rows: rows["hook"].sent == rows["am"].sent == 4)
+        receiver.status = other_receiver.status = 503
+        own.commit(run("unsent", "fixed", "make"))
+        await own.until(lambda rows: rows["am"].error)
+        for name in ("firing", "unsent", "closed"):
+            own.forget(name)
+        await own.drained()
+        other_receiver.status = 200
+        await own.drained("am")
+        left = {key.decode().split(":")[2] for key in await own.connection.redis.keys("*:alerts:*")}
+    posted = [alert for (alert,) in other_receiver.notices]
+    assert [alert["labels"] for alert in posted[4:]] == [posted[1]["labels"], posted[0]["labels"]]
+    assert datetime.fromisoformat(posted[-1]["endsAt"]).timestamp() <= time.time()
+    assert "make" not in str(posted[-1]["annotations"])
+    assert left - {"lease", "failures"} == {"destinations", "version"}
 
 
 async def test_delivery_goes_on_after_redis_has_been_away(rig, receiver, redis_server):

@@ -125,3 +125,8 @@ def test_alertmanager_holds_an_alert_until_it_resolves(own_server, alertmanager,
     assert (alert["labels"]["label_on_call"], alert["generatorURL"]) == ("_web", f"{server.url}/sessions/s?action=c")
     server.post(info("s", agent="named late"), *run("s", "d", "pytest"))
     eventually(lambda: not held(), "Alertmanager has closed them")
+
+    server.post(*run("s", "e", "make", 2))
+    eventually(held)
+    assert server.http.delete(f"/api/v1/{session_path('s')}").status_code == 204
+    eventually(lambda: not held(), "Alertmanager has closed the deleted session's")

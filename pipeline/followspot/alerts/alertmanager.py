@@ -6,20 +6,19 @@ from typing import Any
 
 import msgspec
 
+from followspot.alerts.destinations import HELD_OPEN, Check
 from followspot.alerts.notices import Notice, Summary
 from followspot.alerts.posting import Poster
 from followspot.alerts.wording import wording_of
 
-_HELD_OPEN = 30 * 86400
-"""Alertmanager closes an alert that is not sent again, unless its end is stated. We say when it is really over."""
 _NOT_IN_A_LABEL_NAME = re.compile(r"\W", re.ASCII)
 _NOT_IN_A_LABEL = re.compile(r"[^\w .:/=+,-]")
 
 
 class Alertmanager(Poster):
-    async def send(self, news: Notice | Summary) -> None:
+    async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
         notices = news.notices if isinstance(news, Summary) else [news]
-        await self.post(msgspec.json.encode([_alert_of(notice) for notice in notices]))
+        await self.post(msgspec.json.encode([_alert_of(notice) for notice in notices]), {}, last_check)
 
 
 def _alert_of(notice: Notice) -> dict[str, Any]:
@@ -36,7 +35,7 @@ def _alert_of(notice: Notice) -> dict[str, Any]:
         "labels": {name: _NOT_IN_A_LABEL.sub("_", value) for name, value in labels.items() if value},
         "annotations": {"summary": wording.title, "description": wording.body},
         "startsAt": _rfc_3339(alert.time),
-        "endsAt": _rfc_3339(alert.time + _HELD_OPEN if alert.state == "firing" else max(alert.updated, alert.time)),
+        "endsAt": _rfc_3339(alert.time + HELD_OPEN if alert.state == "firing" else max(alert.updated, alert.time)),
         "generatorURL": alert.url,
     }
 

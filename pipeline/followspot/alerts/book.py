@@ -18,10 +18,8 @@ _CURRENT_OTHERS = 20
 class AlertBook:
     """Lists are newest first."""
 
-    def __init__(self, redis: Any, keys: Keys) -> None:
-        self._redis, self._keys = redis, AlertKeys(keys)
-        self.channel = self._keys.version
-        """Published to whenever `version` changes."""
+    def __init__(self, redis: Any, keys: Keys, path_prefix: str = "") -> None:
+        self._redis, self._keys, self._path_prefix = redis, AlertKeys(keys), path_prefix
 
     async def version(self) -> int:
         return int(await self._redis.get(self._keys.version) or 0)
@@ -74,9 +72,8 @@ class AlertBook:
 
     async def _set_member(self, key: str, member: str, belongs: bool) -> None:
         async with self._redis.pipeline(transaction=True) as writes:
-            for command in (("SADD" if belongs else "SREM", key, member), *self._keys.announcement()):
-                writes.execute_command(*command)
-            await writes.execute()
+            change = writes.sadd if belongs else writes.srem
+            await change(key, member).incr(self._keys.version).execute()
 
     async def _rows(self, alert_ids: Sequence[str | bytes]) -> list[AlertRow]:
         stored = await self._redis.hmget(self._keys.rows, alert_ids) if alert_ids else []
@@ -90,6 +87,7 @@ class AlertBook:
                 reads.hgetall(self._keys.failures(row.id))
             acknowledged, muted, *failures = await reads.execute()
         for row, is_acknowledged, is_muted, failed in zip(rows, acknowledged, muted, failures, strict=True):
-            row.url, row.acknowledged, row.muted = path_of(row), bool(is_acknowledged), bool(is_muted)
+            row.url = self._path_prefix + path_of(row)
+            row.acknowledged, row.muted = bool(is_acknowledged), bool(is_muted)
             row.failures = {name.decode(): reason.decode() for name, reason in failed.items()}
         return rows

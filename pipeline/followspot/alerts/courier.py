@@ -13,6 +13,7 @@ from redis.exceptions import RedisError
 from followspot import metrics
 from followspot.alerts.destinations import Destination, Sender, Undelivered, destinations_of, sender_for
 from followspot.alerts.keys import AlertKeys
+from followspot.alerts.lease import Lapsed
 from followspot.alerts.notices import Notice, Summary, Ticket
 from followspot.alerts.outbox import Outbox, Standing, register
 from followspot.alerts.settings import AlertSettings
@@ -87,9 +88,9 @@ class _Round:
                     waiting.set(await self._outbox.length())
                     if not await self._outbox.wait():
                         continue
-                    async with self._outbox.leased():
+                    async with self._outbox.lease.held():
                         pause = await self._take_next(sender)
-                except RedisError:
+                except (RedisError, Lapsed):
                     pause = _REDIS_PAUSE
                 await asyncio.sleep(min(pause, _LONGEST_PAUSE))
 
@@ -163,7 +164,10 @@ class _Round:
             shown = await asyncio.to_thread(
                 lambda: [one.for_outside(self._public_url, self._masker) for one in notices]
             )
-            await sender.send(shown[0] if len(shown) == 1 else Summary(shown, self._public_url + "/"))
+            news = shown[0] if len(shown) == 1 else Summary(shown, self._public_url + "/")
+            await sender.send(news, self._outbox.lease.check)
+        except Lapsed:
+            raise
         except Undelivered as failure:
             return failure
         except Exception as error:  # one notice must not end delivery; its message might quote the address

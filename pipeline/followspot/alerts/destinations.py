@@ -1,7 +1,7 @@
 """Where notices go. An address is a secret: only the name appears in keys, logs and answers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal, Protocol
@@ -12,6 +12,8 @@ from followspot.alerts.settings import AlertSettings, revealed
 from followspot.errors import FollowspotError
 
 NAME = re.compile(r"[\w.-]{1,64}")
+HELD_OPEN = 30 * 86400
+"""Alertmanager closes an alert that is not sent again, unless its end is stated. We say when it is really over."""
 _SCHEME = re.compile(r"([A-Za-z0-9]{1,24})://")
 
 
@@ -37,9 +39,12 @@ class Undelivered(Exception):
         """The cause may lie in this notice, and others might get through."""
 
 
+Check = Callable[[], None]
+
+
 class Sender(Protocol):
-    async def send(self, news: Notice | Summary) -> None:
-        """Raises Undelivered."""
+    async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
+        """Raises Undelivered. `last_check` is called as late as can be, and what it raises stops the sending."""
 
     async def aclose(self) -> None: ...
 

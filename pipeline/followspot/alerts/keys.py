@@ -21,7 +21,7 @@ class AlertKeys:
         self.destinations = prefix + "destinations"
         """Hash: a destination's name to how its delivery stands."""
         self.version = prefix + "version"
-        """A counter of changes, and the channel that tells of each."""
+        """A counter, which goes up with every change."""
 
     def of_session(self, session_id: str) -> str:
         """Sorted set: those of `all` that are this session's."""
@@ -35,9 +35,9 @@ class AlertKeys:
         """List of tickets, oldest first."""
         return f"{self._prefix}outbox:{destination}"
 
+    def closings(self, destination: str) -> str:
+        """Hash: for each alert that it may hold open, the id of the notice that resolves it to a bare row."""
+        return f"{self._prefix}closings:{destination}"
+
     def lease(self, destination: str) -> str:
         return f"{self._prefix}lease:{destination}"
-
-    def announcement(self) -> list[tuple[str, ...]]:
-        """The commands that go with every change."""
-        return [("INCR", self.version), ("PUBLISH", self.version, "")]

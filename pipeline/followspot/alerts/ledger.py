@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import get_args
 
 import msgspec
+from msgspec.structs import replace
 
-from followspot.alerts.destinations import Destination
+from followspot.alerts.destinations import HELD_OPEN, Destination
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.notices import Notice, Ticket, notice_id
 from followspot.alerts.routing import Routing
@@ -14,7 +15,7 @@ from followspot.fold.alerts import AlertChange, alert_ids
 from followspot.fold.memory import Memory
 from followspot.fold.rules import Rules, seconds
 from followspot.fold.session import Changes
-from followspot.rows import AlertState
+from followspot.rows import AlertRow, AlertState
 from followspot.store.commit import Commit, Word
 from followspot.store.keys import Keys
 
@@ -45,7 +46,7 @@ class AlertWriter:
         for change in changes.alerts:
             if destinations := self._routing.of(change):
                 self._queue(commit, change, destinations)
-        self._announce(commit)
+        commit.add("INCR", keys.version)
 
     def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
         keys = self._keys
@@ -62,17 +63,31 @@ class AlertWriter:
         )
         commit.add_many("DEL", keys.of_session(session_id), [keys.failures(one) for one in fired])
         commit.add("SREM", keys.muted, session_id)
-        self._announce(commit)
+        for destination in self._routing.destinations:
+            if destination.keeps_state:  # the courier passes over those that have no closing left
+                self._add_tickets(
+                    commit, destination, [Ticket(notice_id(one, "resolved"), commit.time) for one in fired]
+                )
+        commit.add("INCR", keys.version)
 
     def _queue(self, commit: Commit, change: AlertChange, destinations: list[Destination]) -> None:
         with_output = self._settings.include_output and change.alert.state == "firing"
         notice = Notice(change.alert, change.output[-_KEPT_OUTPUT:] if with_output else None)
         commit.add("HSET", self._keys.notices, notice.id, msgspec.json.encode(notice))
         for destination in destinations:
-            outbox = self._keys.outbox(destination.name)
-            commit.add("RPUSH", outbox, str(Ticket(notice.id, change.alert.updated)))
-            commit.add("EXPIRE", outbox, int(seconds(self._settings.give_up_after)) + _ABANDONED_AFTER)
+            if destination.keeps_state and change.alert.state == "firing":
+                closings, closing = self._keys.closings(destination.name), _closing_of(change.alert)
+                commit.add("HSET", closings, notice_id(closing.id, closing.state), msgspec.json.encode(closing))
+                commit.add("EXPIRE", closings, HELD_OPEN)
+            self._add_tickets(commit, destination, [Ticket(notice.id, change.alert.updated)])
 
-    def _announce(self, commit: Commit) -> None:
-        for command in self._keys.announcement():
-            commit.add(*command)
+    def _add_tickets(self, commit: Commit, destination: Destination, tickets: list[Ticket]) -> None:
+        outbox = self._keys.outbox(destination.name)
+        commit.add_many("RPUSH", outbox, [*map(str, tickets)])
+        commit.add("EXPIRE", outbox, int(seconds(self._settings.give_up_after)) + _ABANDONED_AFTER)
+
+
+def _closing_of(alert: AlertRow) -> AlertRow:
+    """It outlives a deleted session until it is sent, so it has only what the destination knows the alert by."""
+    bare = replace(alert, action_id=None, command=None, tool=None, last_words=None, title=None, cwd=None)
+    return replace(bare, state="resolved", expired=True, reason="the session was deleted")

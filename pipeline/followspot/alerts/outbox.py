@@ -1,22 +1,21 @@
 """One destination's queue in Redis. Whoever holds its lease sends from its head, so notices keep their order."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
-from redis.exceptions import RedisError
+from msgspec.structs import replace
 
 from followspot.alerts.destinations import Destination
 from followspot.alerts.keys import AlertKeys
+from followspot.alerts.lease import Lease
 from followspot.alerts.notices import Notice, Ticket
 from followspot.alerts.storm import Window
+from followspot.rows import AlertRow
 
 _BLOCK = 10
 """Less than the connection's timeout."""
-_LEASE = 5
 _OVERTAKERS = 500
 _FAILURES_KEPT = 30 * 86400
 
@@ -40,30 +39,12 @@ class Outbox:
     def __init__(self, redis: Any, keys: AlertKeys, destination: Destination) -> None:
         self._redis, self._keys, self._destination = redis, keys, destination
         self._queue = keys.outbox(destination.name)
+        self._closings = keys.closings(destination.name)
+        self.lease = Lease(redis, keys.lease(destination.name))
 
     async def wait(self) -> bool:
         """True as soon as it is not empty. Moving the head onto itself waits without taking anything."""
         return await self._redis.blmove(self._queue, self._queue, _BLOCK, "LEFT", "LEFT") is not None
-
-    @asynccontextmanager
-    async def leased(self) -> AsyncIterator[None]:
-        """The lease is short and is kept up, so a killed sender holds up the next for a few seconds only."""
-        lease = self._redis.lock(self._keys.lease(self._destination.name), timeout=_LEASE, thread_local=False)
-
-        async def keep_up() -> None:
-            with suppress(RedisError):
-                while True:
-                    await asyncio.sleep(_LEASE / 4)
-                    await lease.reacquire()
-
-        await lease.acquire()
-        keeping_up = asyncio.create_task(keep_up())
-        try:
-            yield
-        finally:
-            keeping_up.cancel()
-            with suppress(RedisError):  # it lapses by itself, and the error must not take a cancellation's place
-                await lease.release()
 
     async def standing(self) -> Standing:
         stored = await self._redis.hget(self._keys.destinations, self._destination.name)
@@ -91,9 +72,16 @@ class Outbox:
         return untried[:1] or ([others[turn % len(others)]] if others else [])
 
     async def notices(self, tickets: Sequence[Ticket]) -> list[Notice]:
-        """Those that are still wanted: their session is neither deleted nor muted."""
-        stored = await self._redis.hmget(self._keys.notices, [ticket.notice_id for ticket in tickets])
-        notices = [msgspec.json.decode(one, type=Notice) for one in stored if one]
+        """Those that are still wanted. Of a deleted or muted session, that is only what closes an alert."""
+        ids = [ticket.notice_id for ticket in tickets]
+        async with self._redis.pipeline(transaction=False) as reads:
+            whole, closings = await reads.hmget(self._keys.notices, ids).hmget(self._closings, ids).execute()
+        notices = []
+        for ticket, notice, closing in zip(tickets, whole, closings, strict=True):
+            if notice:
+                notices.append(msgspec.json.decode(notice, type=Notice))
+            elif closing:
+                notices.append(Notice(replace(msgspec.json.decode(closing, type=AlertRow), updated=ticket.time)))
         if not notices:
             return []
         muted = await self._redis.smismember(self._keys.muted, [notice.alert.session_id for notice in notices])
@@ -108,18 +96,17 @@ class Outbox:
     ) -> None:
         """Takes out the tickets that are done with, and notes on the alerts that were tried how it went."""
         keys, name = self._keys, self._destination.name
+        self.lease.check()
         async with self._redis.pipeline(transaction=True) as writes:
             for ticket in done:
-                writes.lrem(self._queue, 1, str(ticket))
+                writes.lrem(self._queue, 1, str(ticket)).hdel(self._closings, ticket.notice_id)
             for failures in (keys.failures(notice.alert.id) for notice in tried):
                 if error is None:
                     writes.hdel(failures, name)
                 else:
                     writes.hset(failures, name, error).expire(failures, _FAILURES_KEPT)
             writes.hset(keys.destinations, name, msgspec.json.encode(standing))
-            for command in keys.announcement():
-                writes.execute_command(*command)
-            await writes.execute()
+            await writes.incr(keys.version).execute()
 
 
 async def register(redis: Any, keys: AlertKeys, destinations: Sequence[Destination]) -> None:

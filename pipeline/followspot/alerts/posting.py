@@ -10,13 +10,14 @@ from importlib import import_module
 import httpx
 
 from followspot import __version__
-from followspot.alerts.destinations import Undelivered
+from followspot.alerts.destinations import Check, Undelivered
 from followspot.http_variables import naming_bad_variables
 
 _TIMEOUT = 10
 _LONGEST_RETRY_AFTER = 3600
 # These object to the notice itself. Any other answer, a 404 or a 401 too, may be over once the receiver is mended.
 _FOR_GOOD = (400, 413, 415, 422)
+_WRITING = ("send_request_headers.started", "send_request_body.started")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _NEEDED_BY_A_REQUEST = ("anyio._backends._asyncio", "anyio._core._sockets", "anyio.streams.tls")
 """httpx would import these during the first request, and so delay the first alert."""
@@ -45,11 +46,17 @@ class Poster:
             with suppress(ImportError):
                 import_module(module)
 
-    async def post(self, body: bytes, headers: dict[str, str] | None = None) -> None:
+    async def post(self, body: bytes, headers: dict[str, str], last_check: Check | None) -> None:
+        async def trace(step: str, _: object) -> None:
+            if last_check and step.endswith(_WRITING):
+                last_check()
+
         try:
             async with (
                 asyncio.timeout(_TIMEOUT),
-                self._client.stream("POST", self._url, content=body, headers=headers) as answer,
+                self._client.stream(
+                    "POST", self._url, content=body, headers=headers, extensions={"trace": trace}
+                ) as answer,
             ):
                 status, retry_after = answer.status_code, answer.headers.get("Retry-After", "")
         except TimeoutError:

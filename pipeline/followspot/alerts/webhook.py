@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from followspot.alerts.destinations import Check
 from followspot.alerts.notices import Notice, Summary
 from followspot.alerts.posting import Poster
 from followspot.alerts.wording import wording_of
@@ -21,7 +22,7 @@ class Webhook(Poster):
         super().__init__(address)
         self._key = signing_key
 
-    async def send(self, news: Notice | Summary) -> None:
+    async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
         fields = _of_summary(news) if isinstance(news, Summary) else _of_notice(news)
         body = msgspec.json.encode(fields | {"text": "\n".join(wording_of(news))})
         now = str(int(time.time()))
@@ -29,7 +30,7 @@ class Webhook(Poster):
         if self._key:
             signature = hmac.digest(self._key, f"{news.id}.{now}.".encode() + body, "sha256")
             headers["Webhook-Signature"] = "v1," + base64.b64encode(signature).decode()
-        await self.post(body, headers)
+        await self.post(body, headers, last_check)
 
 
 def _of_notice(notice: Notice) -> dict[str, Any]:
