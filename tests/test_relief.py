@@ -24,7 +24,7 @@ class Flood:
     def until_relieved(self):
         eventually(lambda: self.more() or "folding in a second process" in self._server.log, "a child folds", 120)
         self.more()
-        (child,) = children_running("followspot.relief", self._server.popen.pid)
+        (child,) = children_running("relief", self._server.popen.pid)
         return child
 
     def check(self):

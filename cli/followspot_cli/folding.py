@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from followspot.alerts.ledger import AlertWriter
+from followspot.collector import settle_memory
 from followspot.fleet.writer import FleetWriter
 from followspot.partition import Partition
 from followspot.store.commit import Writer
 from followspot.store.connection import Connection
 from followspot.store.row_writer import RowWriter
-from followspot_cli.lifetime import settle_memory
 from followspot_cli.logs import set_up_logging
 from followspot_cli.settings import Settings
 

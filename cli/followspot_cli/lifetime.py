@@ -1,7 +1,6 @@
 """Runs a long-lived command until a signal ends it, or one of its jobs fails."""
 
 import asyncio
-import gc
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -32,12 +31,6 @@ async def in_background(*jobs: Job) -> AsyncIterator[None]:
                 task.cancel()
     except BaseExceptionGroup as failures:
         raise failures.exceptions[0] from failures.exceptions[0].__cause__
-
-
-def settle_memory() -> None:
-    """What start-up made will stay, and events make few cycles: the collector has little to find."""
-    gc.freeze()
-    gc.set_threshold(20_000, 5, 5)
 
 
 async def _stoppable(job: Job) -> None:

@@ -15,6 +15,7 @@ from urllib.parse import quote
 import click
 
 from followspot.alerts.courier import Courier
+from followspot.collector import settle_memory
 from followspot.errors import FollowspotError
 from followspot.fleet.overview import Overview
 from followspot.intake import Intake
@@ -29,7 +30,7 @@ from followspot.store.wakeups import Wakeups
 from followspot.worker import Worker
 from followspot_cli.backend import Backend, open_backend
 from followspot_cli.folding import set_up_relief, writers_for
-from followspot_cli.lifetime import in_background, run_until_stopped, settle_memory
+from followspot_cli.lifetime import in_background, run_until_stopped
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote import ADDRESS_FILE, address_of, tokens_of
 from followspot_cli.settings import Settings, expanded

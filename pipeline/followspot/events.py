@@ -112,3 +112,6 @@ class SessionEnd(BaseEvent, kw_only=True, tag="session_end"):
 
 
 Event = SessionInfo | Message | ToolCall | ToolResult | ToolProgress | TurnEnd | SessionEnd
+
+OF_A_CALL = (ToolCall, ToolResult, ToolProgress)
+"""These are known by their call, so they need no `id`."""

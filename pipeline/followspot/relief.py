@@ -7,13 +7,11 @@ every commit is fenced, the two can change over at any moment.
 
 import asyncio
 import logging
-import pickle
 import time
 from collections.abc import Callable
+from functools import partial
 
-from redis.exceptions import RedisError
-
-from followspot.child import Child, ChildLost, answer_parent
+from followspot.child import Child, ChildLost
 from followspot.log.base import Stretch
 from followspot.partition import Partition, Tally, bound_caches
 from followspot.store.commit import Cursor, Fenced
@@ -32,8 +30,7 @@ _PAUSE_AFTER_LOSS = 60
 
 class Relief:
     def __init__(self, recipe: Recipe) -> None:
-        self._recipe = recipe
-        self._child = Child(__name__)
+        self._child = Child("relief", partial(_Folder, recipe))
         self._starting: asyncio.Task[None] | None = None
         self._window_began, self._busy_seconds = time.monotonic(), 0.0
         self._needed_until = self._not_before = 0.0
@@ -57,15 +54,11 @@ class Relief:
     async def fold(self, partition: Partition, stretch: Stretch, now: float) -> Tally:
         """As `partition.fold` does, and raises what it would."""
         try:
-            answer = pickle.loads(await self._child.ask(pickle.dumps((partition.cursor, stretch, now))))
+            partition.cursor, partition.deadline, tally = await self._child.ask((partition.cursor, stretch, now))
         except ChildLost as error:
             self._give_up(error)
             raise Fenced from error  # it may or may not have committed
-        if isinstance(answer, Exception):
-            raise answer
         partition.memories.clear()
-        folded: tuple[Cursor, float, Tally] = answer
-        partition.cursor, partition.deadline, tally = folded
         return tally
 
     async def stop(self) -> None:
@@ -77,7 +70,7 @@ class Relief:
 
     async def _start(self) -> None:
         try:
-            await self._child.ask(pickle.dumps(self._recipe))
+            await self._child.start()
         except ChildLost as error:
             self._give_up(error)
         else:
@@ -90,30 +83,20 @@ class Relief:
 
 
 class _Folder:
-    """The child's side. Its first message is the recipe."""
+    """The child's side."""
 
-    def __init__(self) -> None:
-        self._open: Callable[[int], Partition] | None = None
+    def __init__(self, recipe: Recipe) -> None:
+        self._open = recipe()
         self._partitions: dict[int, Partition] = {}
 
-    def answer(self, message: bytes) -> bytes:
-        if self._open is None:
-            self._open = pickle.loads(message)()
-            return b""
-        cursor, stretch, now = pickle.loads(message)
-        try:
-            partition = self._partitions.pop(stretch.partition, None)
-            if partition is None or partition.cursor != cursor:
-                partition = self._open(stretch.partition)
-            if partition.cursor != cursor:
-                raise Fenced
-            tally = partition.fold(stretch, now)
-        except (RedisError, Fenced) as error:
-            return pickle.dumps(error)
+    def __call__(self, order: tuple[Cursor, Stretch, float]) -> tuple[Cursor, float, Tally]:
+        cursor, stretch, now = order
+        partition = self._partitions.pop(stretch.partition, None)  # and not put back if folding raises
+        if partition is None or partition.cursor != cursor:
+            partition = self._open(stretch.partition)
+        if partition.cursor != cursor:
+            raise Fenced
+        tally = partition.fold(stretch, now)
         self._partitions[stretch.partition] = partition
         bound_caches(self._partitions.values())
-        return pickle.dumps((partition.cursor, partition.deadline, tally))
-
-
-if __name__ == "__main__":
-    answer_parent(_Folder().answer)
+        return partition.cursor, partition.deadline, tally

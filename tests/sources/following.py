@@ -34,6 +34,9 @@ class Store:
             raise Unavailable("the store is down", 0.01)
         self.events += events
 
+    pack = list
+    submit_packed = submit
+
     async def wait_for_room(self):
         await self.room.wait()
 

@@ -28,7 +28,7 @@ def calls(*call_ids, **more):
 
 
 def importers():
-    return children_running("followspot.sources.importer")
+    return children_running("importer")
 
 
 async def test_appends_and_new_folders_are_followed(tmp_path, store):
@@ -147,12 +147,12 @@ async def test_much_history_is_read_by_a_child_that_then_ends(tmp_path, store, l
         if dies:
             importers()[0].kill()
         store.room.set()
-        await until(lambda: store.calls == large_history and not importers())
+        await until(lambda: sorted(store.calls) == sorted(large_history) and not importers())
     assert all(event.backfill for event in store.events)
 
 
 def test_the_child_ends_when_its_parent_is_gone():
-    child = subprocess.run([sys.executable, "-m", "followspot.sources.importer"], input=b"", timeout=60, check=False)
+    child = subprocess.run([sys.executable, "-m", "followspot.child"], input=b"", timeout=60, check=False)
     assert child.returncode == 0
 
 

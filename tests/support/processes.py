@@ -53,12 +53,12 @@ def followspot(home, *arguments, stdin=b"", **variables):
     return done
 
 
-def children_running(module, parent=None):
-    """The live children of a process, or of this one, that run this module."""
+def children_running(name, parent=None):
+    """The live children of a process, or of this one, that have this name among their arguments."""
     found = []
     for child in psutil.Process(parent).children():
         with suppress(psutil.NoSuchProcess):
-            found += [child] if module in child.cmdline() else []
+            found += [child] if name in child.cmdline() else []
     return found
 
 

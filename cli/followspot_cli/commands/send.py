@@ -163,6 +163,9 @@ class _Server:
     async def submit(self, events: Sequence[Event]) -> None:
         await asyncio.to_thread(self._shipper.ship, events)
 
+    pack = list
+    submit_packed = submit
+
     async def wait_for_room(self) -> None:
         pass
 

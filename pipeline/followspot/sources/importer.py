@@ -1,46 +1,36 @@
-"""Reads history in a child process, so that a large import has a second core and leaves no memory behind."""
+"""Reads and packs history in a child process, so that a large import has a second core and leaves no memory behind."""
 
 import os
 import sys
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 
-import msgspec
-
-from followspot.child import Child, answer_parent
-from followspot.sources.reader import Step, reason_of
+from followspot.child import Child
+from followspot.collector import settle_memory
+from followspot.sources.ports import Packer, Parcel
+from followspot.sources.reader import Step
 from followspot.sources.readers import Order, Readers
 
 _FILES_UNDER_WAY = 8
 _NICENESS = 5
 
 
-class Importer(Child):
-    def __init__(self) -> None:
-        super().__init__(__name__)
-        self._decoder: msgspec.msgpack.Decoder[Step | str] = msgspec.msgpack.Decoder(Step | str)
-
-    async def step(self, order: Order) -> Step:
-        """Raises OSError as a reader does, or ChildLost."""
-        answer = self._decoder.decode(await self.ask(msgspec.msgpack.encode(order, enc_hook=os.fsencode)))
-        if isinstance(answer, str):
-            raise OSError(answer)
-        return answer
+def packed_step(readers: Readers, pack: Packer[Parcel], order: Order) -> tuple[Step, Parcel | None]:
+    """The step's events, if it has any, are moved to the parcel. Raises OSError."""
+    step = readers.step(order)
+    events, step.reading.events = step.reading.events, []
+    return step, pack(events) if events else None
 
 
-def _serve() -> None:
+class Importer(Child[Order, tuple[Step, Parcel | None]]):
+    """Answers as `packed_step` does."""
+
+    def __init__(self, pack: Packer[Parcel]) -> None:
+        super().__init__("importer", partial(_set_up, pack))
+
+
+def _set_up(pack: Packer[Parcel]) -> Callable[[Order], tuple[Step, Parcel | None]]:
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    readers = Readers(_FILES_UNDER_WAY)
-    decoder = msgspec.msgpack.Decoder(Order, dec_hook=lambda _, name: Path(os.fsdecode(name)))
-
-    def answer(order: bytes) -> bytes:
-        try:
-            return msgspec.msgpack.encode(readers.step(decoder.decode(order)))
-        except OSError as error:
-            return msgspec.msgpack.encode(reason_of(error))
-
-    answer_parent(answer)
-
-
-if __name__ == "__main__":
-    _serve()
+    settle_memory()
+    return partial(packed_step, Readers(_FILES_UNDER_WAY), pack)

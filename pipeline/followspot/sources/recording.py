@@ -16,7 +16,7 @@ import msgspec
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.totals import with_totals_merged
 from followspot.errors import BadRecord
-from followspot.events import Event, ToolCall, ToolProgress, ToolResult
+from followspot.events import OF_A_CALL, Event
 from followspot.sources.compressed import is_compressed
 from followspot.sources.formats import adapter_for, no_known_format
 from followspot.sources.records import Piece, Rejected
@@ -130,7 +130,7 @@ class Recording:
             reading.skipped.append(Rejected(self._line, f"could not be interpreted: {clip(repr(error), 200)}"))
 
     def _completed(self, event: Event, time: float) -> Event:
-        if event.id is None and not isinstance(event, ToolCall | ToolResult | ToolProgress):
+        if event.id is None and not isinstance(event, OF_A_CALL):
             event.id = self._id_for(event)
         if event.time is None:
             event.time = time
