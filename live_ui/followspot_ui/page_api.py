@@ -1,7 +1,6 @@
 """What only the session page asks for. None of it is public API: it changes with the page."""
 
 import asyncio
-from collections.abc import Callable
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -68,32 +67,32 @@ def _words(row: FeedRow) -> str:
 
 async def get_action(request: Request) -> Response:
     action = await _action(request)
-    return await _serve(request, lambda _: action_body(action, side_by_side=_side_by_side(request)))
+    return await asyncio.to_thread(lambda: _answer(request, action_body(action, side_by_side=_side_by_side(request))))
 
 
 async def get_raw(request: Request) -> Response:
     action = await _action(request)
-    return await _serve(request, lambda _: raw_body(action))
+    return await asyncio.to_thread(lambda: _answer(request, raw_body(action)))
 
 
 async def get_message(request: Request) -> Response:
-    def body(memory: Memory) -> Body:
+    def answer(memory: Memory) -> Response:
         note = memory.get(note_key(Message, request.query_params.get("id", "")), Note)
         if note is None or not isinstance(note.event, Message):
             raise HTTPException(404, "the session has no such message")
-        return prose_body(note.event.text)
+        return _answer(request, prose_body(note.event.text))
 
-    return await _serve(request, body)
+    return await services(request).store.inspect(request.path_params["session_id"], answer)
 
 
 async def get_file(request: Request) -> Response:
-    def body(memory: Memory) -> Body:
+    def answer(memory: Memory) -> Response:
         path = request.query_params.get("path", "")
         if (versions := versions_of(memory, path)) is None:
             raise HTTPException(404, "the session has not touched this file")
-        return file_body(path, versions, side_by_side=_side_by_side(request))
+        return _answer(request, file_body(path, versions, side_by_side=_side_by_side(request)))
 
-    return await _serve(request, body)
+    return await services(request).store.inspect(request.path_params["session_id"], answer)
 
 
 async def get_changes(request: Request) -> Response:
@@ -109,22 +108,17 @@ async def get_changes(request: Request) -> Response:
     return _download(await store.inspect(session.id, patch), "changes.diff")
 
 
-async def _serve(request: Request, build: Callable[[Memory], Body]) -> Response:
-    """A body's opening; or of one `sheet` of it, a `page` of rows or the whole text as a `download`."""
+def _answer(request: Request, body: Body) -> Response:
+    """A body's opening; or of one `sheet` of it, a `page` of rows or the whole text as a `download`. Blocks."""
     name, paging = request.query_params.get("sheet"), Paging.of(request)
-
-    def answer(memory: Memory) -> Response:
-        body = build(memory)
-        if name is None:
-            return json_response(body.opening())
-        if (sheet := body.sheets.get(name)) is None:
-            raise HTTPException(404, "there is no such text")
-        if "download" in request.query_params:
-            return _download(sheet.whole(), f"{name}.txt")
-        indexes = range(len(sheet))[paging.start : paging.start + paging.limit]
-        return json_response({"rows": sheet.rows(indexes)})
-
-    return await services(request).store.inspect(request.path_params["session_id"], answer)
+    if name is None:
+        return json_response(body.opening())
+    if (sheet := body.sheets.get(name)) is None:
+        raise HTTPException(404, "there is no such text")
+    if "download" in request.query_params:
+        return _download(sheet.whole(), f"{name}.txt")
+    indexes = range(len(sheet))[paging.start : paging.start + paging.limit]
+    return json_response({"rows": sheet.rows(indexes)})
 
 
 def _download(text: str, name: str) -> Response:
