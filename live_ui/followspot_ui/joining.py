@@ -39,7 +39,7 @@ def joined_modules(entry: Path) -> str:
         body = _EXPORT.sub("", _IMPORT.sub(binding, source))
         if other := _OTHER_FORM.search(body):
             raise ValueError(f"{module.name} may only import by name and export constant declarations: {other[0]}")
-        bodies[module] = f"{body}return {{ {', '.join(_EXPORT.findall(source))} }};"
+        bodies[module] = f"{body}\nreturn {{ {', '.join(_EXPORT.findall(source))} }};"
 
     add(entry)
     parts = (f"{variable(module)} = (() => {{\n{bodies[module]}\n}})();\n" for module in order.static_order())

@@ -1,19 +1,25 @@
 """The page and its files, served from memory."""
 
+import asyncio
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from html import escape
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from redis.exceptions import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from followspot.store.live import LiveReader
 from followspot_ui.joining import joined_modules, joined_styles
+from followspot_ui.services import services
 
 _STATIC = Path(__file__).parent / "static"
+_SNAPSHOT_WAIT = 1
 
 
 class _File(NamedTuple):
@@ -31,10 +37,23 @@ def routes_under(prefix: str) -> list[BaseRoute]:
     """Every address in the page is relative to its `<base>`."""
     text = (_STATIC / "index.html").read_text("utf-8").replace('<base href="/"', f'<base href="{escape(prefix)}/"')
 
-    async def page(_: Request) -> Response:
+    async def fleet(_: Request) -> Response:
         return HTMLResponse(text)
 
-    return [Route("/", page), Route("/sessions/{session_id:id}", page), Route("/static/{name:path}", _static)]
+    async def session(request: Request) -> Response:
+        snapshot = escape(await _snapshot(request) or "")
+        return HTMLResponse(text.replace('"snapshot" content=""', f'"snapshot" content="{snapshot}"'))
+
+    return [Route("/", fleet), Route("/sessions/{session_id:id}", session), Route("/static/{name:path}", _static)]
+
+
+async def _snapshot(request: Request) -> str | None:
+    """The live feed's first frame, so that the page can paint before its websocket is open. It can do without."""
+    reader = LiveReader(services(request).store.connection)
+    with suppress(RedisError, TimeoutError):
+        async with asyncio.timeout(_SNAPSHOT_WAIT):
+            return (await reader.frame_after(request.path_params["session_id"], None)).text
+    return None
 
 
 async def _static(request: Request) -> Response:

@@ -1,5 +1,7 @@
 import re
+from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.session_page import (
@@ -127,3 +129,55 @@ def test_a_session_that_is_deleted_while_open_says_so(visit, server, session_id)
     expect(page.get_by_text("This session is gone")).to_be_visible()
     server.post(*steps(session_id, 7, 8))
     expect(rows(page)).to_have_text(["step 7"])
+
+
+def test_the_counter_outlives_a_change_of_language(visit, server, session_id):
+    server.post(*steps(session_id, 0, 60))
+    page = visit(address(session_id))
+    row(page, "c57").click()
+    expect_following(page, False)
+    server.post(*steps(session_id, 60, 63))
+    expect(page.get_by_role("button", name="3 new actions")).to_be_visible()
+
+    page.get_by_role("button", name="Русский").click()
+    expect(page.locator(".resume")).to_contain_text("3 новых")
+    expect_shown(page, 57)
+
+
+def test_a_page_opened_in_a_background_tab_has_its_title(visit, server, session_id):
+    server.post(message(session_id, "Build it"), call(session_id, "c0", "make"))
+    page = visit("/")
+    page.add_init_script("Object.defineProperty(document, 'hidden', {value: true}); requestAnimationFrame = () => {}")
+    page.goto(server.url + address(session_id))
+    expect(page).to_have_title("▶ Build it · followspot")
+    server.post(result(session_id, "c0", 2))
+    expect(page).to_have_title("✕ Build it · followspot")
+
+
+def test_a_session_is_painted_before_its_websocket_answers_and_goes_on_from_there(visit, server, session_id):
+    server.post(*steps(session_id, 0, 3))
+    server.settled(session_id, actions=3)
+    page, sockets = visit("/"), []
+    page.route_web_socket(re.compile("/sessions/"), lambda socket: sockets.append(socket.url))
+    page.goto(server.url + address(session_id))
+    expect_shown(page, 2)
+
+    server.post(*steps(session_id, 3, 4))
+    server.settled(session_id, actions=4)
+    with server.follow(session_id, after=parse_qs(urlsplit(sockets[0]).query)["after"][0]) as viewer:
+        assert [action["id"] for action in viewer.receive()["actions"]] == ["c3"]
+
+
+@pytest.mark.parametrize("number", [22, 150, 350])
+def test_an_action_in_the_address_is_in_the_middle_of_the_feed(visit, server, session_id, number):
+    for n in range(0, 400, 4):
+        server.post(message(session_id, "- one\n- two\n- **three**"), *steps(session_id, n, n + 4))
+    server.settled(session_id, actions=400)
+    page = visit(address(session_id, f"?action=c{number}"))
+    expect_shown(page, number)
+    expect(page.locator(".summary .mark").first).to_be_visible()
+    expect(page.locator(".turn").first).to_be_attached()
+    expect(page.locator(".feed :is(.placeholder, .plain)")).to_have_count(0)
+
+    line, feed = selected(page).bounding_box(), page.locator(".feed").bounding_box()
+    assert line["y"] + line["height"] / 2 == pytest.approx(feed["y"] + feed["height"] / 2, abs=line["height"])

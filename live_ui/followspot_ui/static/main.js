@@ -16,17 +16,19 @@ import { listenToKeys } from "./shell/keys.js";
  * @property {HTMLElement} root Empty, and as high as the window has room for.
  * @property {ReturnType<typeof createHeader>} header
  * @property {AbortSignal} signal Aborts when the view is left.
+ * @property {Record<string, any>} kept What a view puts here, it finds again after a change of language.
  */
 
-let shown = { path: "", life: new AbortController() };
+let shown = { path: "", life: new AbortController(), kept: {} };
 
 function showView() {
   shown.life.abort();
-  shown = { path: currentPath(), life: new AbortController() };
-  const stage = { root: h("main"), header: createHeader(showView), signal: shown.life.signal };
+  const path = currentPath();
+  shown = { path, life: new AbortController(), kept: path === shown.path ? shown.kept : {} };
+  const stage = { root: h("main"), header: createHeader(showView), signal: shown.life.signal, kept: shown.kept };
   document.documentElement.lang = language();
   fill(document.body, stage.header.element, stage.root);
-  const session = /^sessions\/(.+)/.exec(shown.path);
+  const session = /^sessions\/(.+)/.exec(path);
   if (session) sessionView(stage, decoded(session[1]));
   else fleetView(stage);
 }

@@ -15,9 +15,10 @@ const SILENCE_MS = 35_000;
  * @param {(frame: any) => void} listener.onFrame Gets every frame but pings.
  * @param {(connection: Connection) => void} listener.onConnection
  * @param {AbortSignal} listener.signal
+ * @param {any} [listener.first] A frame that came by another way, for the feed to go on from.
  * @returns {{send: (message: object) => void}} What is sent while the connection is down is dropped.
  */
-export function openLive(route, { onFrame, onConnection, signal }) {
+export function openLive(route, { onFrame, onConnection, signal, first }) {
   /** @type {WebSocket | undefined} */
   let socket;
   /** @type {string | undefined} */
@@ -31,6 +32,13 @@ export function openLive(route, { onFrame, onConnection, signal }) {
     timer = setTimeout(step, ms);
   };
 
+  /** @param {any} frame */
+  function take(frame) {
+    cursor = frame.cursor ?? cursor;
+    if (frame.now) setClock(frame.now);
+    if (frame.type !== "ping") onFrame(frame);
+  }
+
   function connect() {
     hangUp();
     const url = address(route, { after: cursor });
@@ -39,12 +47,9 @@ export function openLive(route, { onFrame, onConnection, signal }) {
     socket.onopen = () => onConnection("live");
     socket.onclose = retry;
     socket.onmessage = ({ data }) => {
-      const frame = JSON.parse(data);
       retryMs = FIRST_RETRY_MS;
-      cursor = frame.cursor ?? cursor;
       after(SILENCE_MS, retry);
-      if (frame.now) setClock(frame.now);
-      if (frame.type !== "ping") onFrame(frame);
+      take(JSON.parse(data));
     };
     after(SILENCE_MS, retry);
   }
@@ -70,6 +75,7 @@ export function openLive(route, { onFrame, onConnection, signal }) {
   addEventListener("online", connect, { signal });
   addEventListener("offline", retry, { signal });
   onConnection("connecting");
+  if (first) take(first);
   connect();
   return {
     send(message) {

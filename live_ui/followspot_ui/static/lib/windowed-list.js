@@ -16,7 +16,7 @@ const MEASURING_PASSES = 4;
 
 /**
  * A list of any length, with rows of any height, of which only those near the viewport exist.
- * The row at the top of the viewport stays put when rows above it come, go or change height.
+ * One row stays put when those above it come, go or change height: the top one, or one that has just been revealed.
  * @template Item
  */
 export class WindowedList {
@@ -30,6 +30,8 @@ export class WindowedList {
   /** @type {Map<string | number, number>} */
   #heights = new Map();
   #placedAt = 0;
+  /** The index of the row that was revealed, or -1 once the person has scrolled or clicked. */
+  #revealed = -1;
   #window = h("div", { class: "windowed-rows" });
   #canvas = h("div", { class: "windowed-canvas" }, this.#window);
   #viewport;
@@ -54,6 +56,7 @@ export class WindowedList {
     viewport.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && viewport.scrollTop > 0 && this.#unpin(), {
       passive: true,
     });
+    viewport.addEventListener("click", () => (this.#revealed = -1), { capture: true });
     const resized = new ResizeObserver(oncePerFrame(() => this.show(this.#items)));
     resized.observe(viewport);
     resized.observe(this.#window);
@@ -62,32 +65,37 @@ export class WindowedList {
   /** @param {readonly Item[]} items A new array whenever its contents have changed. */
   show(items) {
     this.#noticeScrollingBack();
-    let anchor = this.#indexAt(this.#viewport.scrollTop);
-    const offset = this.#viewport.scrollTop - this.#tops[anchor];
+    const { scrollTop } = this.#viewport;
+    const keepsRevealed = this.#revealed >= 0 && !this.pinned && Math.abs(scrollTop - this.#placedAt) < 1;
+    let anchor = keepsRevealed ? this.#revealed : this.#indexAt(scrollTop);
+    const offset = scrollTop - this.#tops[anchor];
     if (items !== this.#items) {
       const before = this.#items;
       let same = 0;
       while (same < items.length && items[same] === before[same]) same++;
       this.#items = items;
       this.#stackFrom(same);
-      if (anchor >= same && anchor < before.length && this.#viewport.scrollTop > 0) {
+      if (anchor >= same && anchor < before.length && (scrollTop > 0 || keepsRevealed)) {
         const key = this.#rows.key(before[anchor]);
         anchor = items.findIndex((item) => this.#rows.key(item) === key);
       }
     }
+    this.#revealed = keepsRevealed ? anchor : -1;
     this.#settle(() => (anchor < 0 ? 0 : this.#tops[anchor] + offset));
   }
 
   /**
    * Scrolls a row into view: the least that will do if it is near, else to the middle.
    * @param {number} index
+   * @param {{centre?: boolean}} [options] To the middle in any case.
    */
-  reveal(index) {
+  reveal(index, { centre = false } = {}) {
     if (index < 0 || index >= this.#items.length) return;
+    this.#revealed = index;
     const { scrollTop, clientHeight } = this.#viewport;
     const top = () => this.#tops[index];
     const bottom = () => this.#tops[index + 1];
-    if (bottom() < scrollTop - OVERSCAN || top() > scrollTop + clientHeight + OVERSCAN) {
+    if (centre || bottom() < scrollTop - OVERSCAN || top() > scrollTop + clientHeight + OVERSCAN) {
       this.#settle(() => (top() + bottom() - clientHeight) / 2);
     } else if (top() < scrollTop) this.#settle(top);
     else if (bottom() > scrollTop + clientHeight) this.#settle(() => bottom() - clientHeight);

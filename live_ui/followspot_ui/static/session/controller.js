@@ -4,13 +4,11 @@ import { path } from "../lib/api.js";
 import { openLive } from "../lib/live-socket.js";
 import { currentQuery, onNavigate, setQuery } from "../lib/router.js";
 import { Filter } from "./filter.js";
-import { Follow } from "./follow.js";
 import { Loader } from "./loader.js";
 import { SessionStore } from "./store.js";
 
 export class Controller {
   store = new SessionStore();
-  follow = new Follow();
   filter = new Filter(currentQuery());
   /** @type {"loading" | "awaited" | "shown" | "gone"} A session is awaited until its first event. */
   phase = "loading";
@@ -25,25 +23,36 @@ export class Controller {
 
   /**
    * @param {string} id
-   * @param {import("../main.js").Stage} stage
+   * @param {import("./follow.js").Follow} follow
    * @param {() => void} changed
    */
-  constructor(id, { header, signal }, changed) {
+  constructor(id, follow, changed) {
     this.id = id;
+    this.follow = follow;
     this.changed = changed;
     this.loader = new Loader(id, this.store, changed, this.#storeLife.signal);
+  }
+
+  /**
+   * Keeps up with the address and with the server, until the view is left.
+   * @param {import("../main.js").Stage} stage
+   */
+  start({ header, signal }) {
     this.#readAddress();
     onNavigate(() => {
       this.#readAddress();
-      changed();
+      this.changed();
     }, signal);
     signal.addEventListener("abort", () => this.#storeLife.abort());
-    openLive(path`api/v1/sessions/${id}/live`, {
+    let isFirst = true;
+    openLive(path`api/v1/sessions/${this.id}/live`, {
       signal,
+      first: takeServedSnapshot(),
       onConnection: (connection) => {
         header.showConnection(connection);
-        if (connection === "live" && this.phase !== "loading") this.reconnections++;
-        changed();
+        if (connection === "live" && !isFirst) this.reconnections++;
+        isFirst &&= connection === "connecting";
+        this.changed();
       },
       onFrame: (frame) => this.#take(frame),
     });
@@ -157,4 +166,11 @@ export class Controller {
       filter.found = new Set(positions);
     });
   }
+}
+
+/** The server puts one in the page. It is of the session that the page was opened at, so it serves only once. */
+function takeServedSnapshot() {
+  const holder = document.querySelector("meta[name=snapshot]");
+  holder?.remove();
+  return JSON.parse(holder?.getAttribute("content") || "null");
 }

@@ -18,7 +18,8 @@ export function createFeed(controller) {
   const unfolded = new Set();
   const changed = { entries: changeDetector(), nothing: changeDetector(), since: changeDetector() };
   let entries = /** @type {number[]} */ ([]);
-  let revealed = 0;
+  /** @type {number | undefined} */
+  let revealed;
 
   const list = new WindowedList(viewport, {
     ...feedLines(controller, unfolded),
@@ -52,8 +53,8 @@ export function createFeed(controller) {
       list.pinned = follow.active;
       list.show(entries);
       if (revealed !== controller.reveals && position >= 0) {
+        list.reveal(entries.indexOf(position), { centre: revealed === undefined });
         revealed = controller.reveals;
-        list.reveal(entries.indexOf(position));
       }
       paintNothing();
       const since = follow.cameSince(store.session?.counts.actions ?? 0);

@@ -6,6 +6,7 @@ import { stopwatch } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { compactNumber, dateAndTime, day, duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { UNKNOWN } from "../lib/marks.js";
 import { sessionAddress } from "../lib/router.js";
 import { lineCounts, sessionName, stateBadge } from "../lib/widgets.js";
 import { createStrip } from "./strip.js";
@@ -53,7 +54,8 @@ export function createSummary(controller) {
       if (changed.row(session)) fill(metrics, metricsOf(session));
       caveat.hidden = session.exit_codes;
       subagents.paint();
-      if (changed.strip(store, store.versions.feed, controller.position, innerWidth)) {
+      // The strip waits for the outline: the snapshot's few marks would fill it, and pass for the whole session.
+      if (store.marks[0] !== UNKNOWN && changed.strip(store, store.versions.feed, controller.position, innerWidth)) {
         strip.show([0, store.marks.length], Math.floor(innerWidth / NARROWEST_MARK));
       }
     },

@@ -8,6 +8,7 @@ import { showInTab } from "../shell/tab.js";
 import { t as common } from "../texts/common.js";
 import { Controller } from "./controller.js";
 import { createFeed } from "./feed.js";
+import { Follow } from "./follow.js";
 import { createInspector } from "./inspector.js";
 import { parentLink } from "./subagents.js";
 import { createSummary } from "./summary.js";
@@ -19,9 +20,10 @@ import { createToolbar, toggleRed } from "./toolbar.js";
  * @param {string} id
  */
 export function sessionView(stage, id) {
-  const { root, header, signal } = stage;
+  const { root, header, signal, kept } = stage;
+  kept.follow ??= new Follow();
   const schedulePaint = oncePerFrame(paint);
-  const controller = new Controller(id, stage, () => {
+  const controller = new Controller(id, kept.follow, () => {
     schedulePaint();
     // A tab in the background gets no frames, and that is when its title matters.
     if (document.hidden) paintTab();
@@ -73,6 +75,7 @@ export function sessionView(stage, id) {
     ],
     signal,
   );
+  controller.start(stage);
   paint();
 }
 
