@@ -5,7 +5,6 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import distributions
-from pathlib import Path
 
 from followspot.errors import FollowspotError
 from followspot.intake import Intake
@@ -14,14 +13,16 @@ from followspot.masking import Masker
 from followspot.store.connection import Connection
 from followspot.store.format import check_log
 from followspot_cli.lifetime import in_background
-from followspot_cli.settings import Settings
+from followspot_cli.settings import Settings, expanded
 
 
 @asynccontextmanager
 async def open_kafka_log(settings: Settings, connection: Connection, folding: bool) -> AsyncIterator[Log]:
     """Only with `folding` does it join the workers' group, and relay the events topic."""
     if not any(distributions(name="faust-streaming")):
-        raise FollowspotError('--kafka needs the kafka extra: in followspot\'s folder, run pip install ".[kafka]"')
+        raise FollowspotError(
+            '--kafka needs the kafka extra: install ".[kafka]" in place of ".", or run scripts/setup kafka'
+        )
     from followspot.log.kafka.cluster import Cluster, Login, addresses_in
     from followspot.log.kafka.log import KafkaLog
     from followspot.log.kafka.outside import Outside
@@ -64,7 +65,7 @@ def _has_login(settings: Settings) -> bool:
 def _tls(settings: Settings) -> ssl.SSLContext | None:
     """Naming any of the files asks for TLS too: it must not be left off by mistake."""
     authority, certificate, key = (
-        Path(name).expanduser() if name else None
+        expanded(name) if name else None
         for name in (settings.kafka_ca_file, settings.kafka_cert_file, settings.kafka_key_file)
     )
     if not (settings.kafka_tls or authority or certificate or key):

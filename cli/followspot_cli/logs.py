@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from followspot_cli.settings import Settings
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import inert
 
 
 class _Text(logging.Formatter):
@@ -15,7 +15,7 @@ class _Text(logging.Formatter):
         lines = [f"{self.formatTime(record, '%H:%M:%S')} {level}{record.getMessage()}"]
         if record.exc_info:
             lines += (f"  {line}" for line in self.formatException(record.exc_info).split("\n"))
-        return "\n".join(map(printable, lines))
+        return "\n".join(map(inert, lines))
 
 
 class _Json(logging.Formatter):
@@ -24,10 +24,10 @@ class _Json(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": printable(record.getMessage()),
+            "message": inert(record.getMessage()),
         }
         if record.exc_info:
-            fields["exception"] = printable(self.formatException(record.exc_info))
+            fields["exception"] = inert(self.formatException(record.exc_info))
         return msgspec.json.encode(fields).decode()
 
 

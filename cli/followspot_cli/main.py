@@ -1,6 +1,6 @@
 """The `followspot` command. A subcommand's module is imported only when it is run."""
 
-import os
+import difflib
 import sys
 from importlib import import_module
 
@@ -8,7 +8,7 @@ import click
 
 from followspot import __version__
 from followspot.errors import FollowspotError
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import discard_output, remark
 
 _COMMANDS = {
     "serve": "Follow this machine's agents, and serve the page (the default).",
@@ -32,9 +32,10 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in _COMMANDS:
-            return None
+            hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(cmd_name, _COMMANDS, 1))
+            ctx.fail(f"there is no command {cmd_name!r}{hint}")
         command: click.Command = import_module(f"followspot_cli.commands.{cmd_name}").command
         return command
 
@@ -72,7 +73,7 @@ def _run(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it flushes
+        discard_output()
         return 0
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
@@ -80,5 +81,5 @@ def _run(arguments: list[str]) -> int:
 
 def _fail(message: str) -> int:
     one_line = " ".join(line.strip() for line in message.splitlines())
-    click.echo(f"followspot: {printable(one_line)}", err=True)
+    remark(f"followspot: {one_line}")
     return _FAILED

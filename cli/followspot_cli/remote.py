@@ -1,8 +1,9 @@
 """How a command finds a running server, and the token to show it."""
 
+import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import parse_qs, urlsplit
+from typing import NamedTuple
+from urllib.parse import SplitResult, parse_qs, urlsplit
 
 import click
 
@@ -11,11 +12,10 @@ from followspot_cli.settings import DEFAULT_PORT, Settings
 from followspot_ui.site import is_loopback
 from followspot_ui.tokens import Role, Tokens
 
-if TYPE_CHECKING:
-    import httpx
-
 ADDRESS_FILE = "address"
 """In the data folder: where the server that last used it listens."""
+
+_ROUTE = re.compile(r"/api/v1(/.*)?$|/sessions/[^/]+$")
 
 to_option = click.option(
     "--to",
@@ -44,14 +44,6 @@ class Remote(NamedTuple):
         """Then a proxy from the environment must not be used."""
         return is_loopback(urlsplit(self.url).hostname or "")
 
-    def client(self, timeout: "float | httpx.Timeout") -> "httpx.Client":
-        import httpx
-
-        from followspot.http_variables import naming_bad_variables
-
-        with naming_bad_variables():
-            return httpx.Client(base_url=self.url, headers=self.headers, timeout=timeout, trust_env=not self.is_local)
-
 
 def tokens_of(settings: Settings) -> Tokens:
     given: dict[Role, str | None] = {
@@ -64,15 +56,7 @@ def tokens_of(settings: Settings) -> Tokens:
 
 def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
     """`to` may be the whole address that `serve` printed. A token from the data folder never leaves this machine."""
-    address = to or local_address(settings)
-    try:
-        parts = urlsplit(address if "://" in address else f"http://{address}")
-        is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-        is_usable = is_usable and (parts.netloc + parts.path).isprintable()
-    except ValueError:
-        is_usable = False
-    if not is_usable:
-        raise FollowspotError("--to must be an address such as http://HOST:PORT")
+    parts = _split(to or _local_address(settings))
     remote = Remote(f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}", "")
     tokens = tokens_of(settings)
     given = [
@@ -81,7 +65,7 @@ def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
     ]
     stored = [tokens.stored(role), tokens.stored("main")] if remote.is_local or not to else []
     if token := next(filter(None, (*given, *stored)), None):
-        if not (token.isascii() and token.isprintable()):
+        if not (token.isascii() and token.isprintable() and token == token.strip()):
             raise FollowspotError("the token has characters that cannot be sent")
         return remote._replace(token=token)
     if to:
@@ -91,7 +75,18 @@ def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
     raise NeverRan
 
 
-def local_address(settings: Settings) -> str:
+def _split(address: str) -> SplitResult:
+    with suppress(ValueError):
+        parts = urlsplit(address if "://" in address else f"http://{address}")
+        if route := _ROUTE.search(parts.path):
+            raise FollowspotError(f"--to must be the address of the server itself: leave out {route[0]}")
+        is_http = parts.scheme in ("http", "https")
+        if is_http and parts.hostname and parts.port != 0 and (parts.netloc + parts.path).isprintable():
+            return parts
+    raise FollowspotError("--to must be an address such as http://HOST:PORT")
+
+
+def _local_address(settings: Settings) -> str:
     if settings.port in (DEFAULT_PORT, 0):
         with suppress(OSError):
             return (settings.data_path / ADDRESS_FILE).read_text("utf-8").strip()

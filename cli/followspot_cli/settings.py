@@ -13,15 +13,17 @@ from followspot.store.retention import Keep
 
 DEFAULT_PORT = 7768
 
+_Sasl = Literal["none", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+
 
 def expanded(path: str) -> Path:
     """A path as a person gave it. Unlike `Path.expanduser`, it leaves an unknown ~user as it is."""
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
-def _about(description: str, metavar: str | None = None, *, flag: bool = True, **bounds: Any) -> Meta:
+def _about(description: str, metavar: str | None = None, *, secret: bool = False, **bounds: Any) -> Meta:
     """Secrets have no flag: anyone on a machine can read a process's arguments."""
-    return Meta(description=description, extra={"metavar": metavar, "flag": flag}, **bounds)
+    return Meta(description=description, extra={"metavar": metavar, "secret": secret}, **bounds)
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -45,9 +47,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     public_url: Annotated[str, _about("The address that people use, path prefix included.", "URL")] = ""
     allow_host: Annotated[list[str], _about("Another name of this server, or *. Repeatable.", "NAME")] = []
     allow_origin: Annotated[list[str], _about("Another site whose pages may use the API. Repeatable.", "URL")] = []
-    token: Annotated[str, _about("The token that may do everything.", flag=False)] = ""
-    ingest_token: Annotated[str, _about("The token that may only send events.", flag=False)] = ""
-    view_token: Annotated[str, _about("The token that may only view.", flag=False)] = ""
+    token: Annotated[str, _about("The token that may do everything.", secret=True)] = ""
+    ingest_token: Annotated[str, _about("The token that may only send events.", secret=True)] = ""
+    view_token: Annotated[str, _about("The token that may only view.", secret=True)] = ""
 
     redis: Annotated[str, _about("Use this Redis, and start none.", "URL")] = ""
     fsync: Annotated[Literal["everysec", "always"], _about("When followspot's own Redis syncs its disk.")] = "everysec"
@@ -62,9 +64,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     kafka_ca_file: Annotated[str, _about("The authority that signed the brokers' certificates.", "FILE")] = ""
     kafka_cert_file: Annotated[str, _about("A client certificate for the brokers.", "FILE")] = ""
     kafka_key_file: Annotated[str, _about("That certificate's key.", "FILE")] = ""
-    kafka_sasl: Annotated[Literal["none", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], _about("SASL.")] = "none"
+    kafka_sasl: Annotated[_Sasl, _about("How to sign in; the password is FOLLOWSPOT_KAFKA_PASSWORD.")] = "none"
     kafka_username: Annotated[str, _about("The user for SASL.", "NAME")] = ""
-    kafka_password: Annotated[str, _about("The password for SASL.", flag=False)] = ""
+    kafka_password: Annotated[str, _about("The password for SASL.", secret=True)] = ""
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _about("What to log.")] = "info"
     log_format: Annotated[Literal["text", "json"], _about("How to log.")] = "text"

@@ -1,4 +1,4 @@
-"""Text from agents stays text in a terminal."""
+"""Writing to a terminal, where text from agents must stay text."""
 
 import io
 import os
@@ -11,7 +11,7 @@ import click
 _ACTIVE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def printable(text: str) -> str:
+def inert(text: str) -> str:
     """One line, with every character that a terminal would obey spelt out as an escape."""
     return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
 
@@ -21,3 +21,17 @@ def echo(text: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may not have the agent's characters
     click.echo(text, color=False if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" else None)
+
+
+def remark(text: str) -> None:
+    """One line, to standard error."""
+    click.echo(inert(text), err=True)
+
+
+def discard_output() -> None:
+    """Once the reader has gone away. Otherwise Python complains as it flushes at the end."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

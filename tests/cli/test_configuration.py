@@ -2,6 +2,7 @@ import pytest
 
 from followspot.errors import FollowspotError
 from followspot_cli.configuration import load
+from followspot_cli.http_client import client_for
 from followspot_cli.remote import Remote
 from followspot_ui.site import Site
 from followspot_ui.tokens import Tokens
@@ -94,4 +95,4 @@ def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
     monkeypatch.setenv("all_proxy", "gopher://127.0.0.1:9")
     monkeypatch.setenv("no_proxy", "")
     with pytest.raises(FollowspotError, match="ALL_PROXY"):
-        Remote("http://spot.example", "token").client(1)
+        client_for(Remote("http://spot.example", "token"), 1)

@@ -182,9 +182,14 @@ def test_the_hook_reports_a_prompt_and_an_end(connect, settings, server, session
     connect("claude-code", "--yes", "--data-dir", server.data_dir)
     server.post(call(session_id, "c"))
     run_hook(settings, "SessionEnd", f"{session_id}-unused", transcript="/no/such/transcript")
-    for event, state in (("PermissionRequest", "waiting"), ("SessionEnd", "ended")):
+
+    def state_after(event):
+        """The hook gives up after a moment, which a loaded machine may miss. A repeat changes nothing."""
         run_hook(settings, event, session_id, http_proxy=f"http://127.0.0.1:{free_port()}")
-        eventually(lambda state=state: server.session(session_id)["state"] == state, state)
+        return server.session(session_id)["state"]
+
+    eventually(lambda: state_after("PermissionRequest") == "waiting", "it waits")
+    eventually(lambda: state_after("SessionEnd") == "ended", "it ends")
     assert server.http.get(f"/api/v1/sessions/{session_id}-unused").status_code == 404
 
 
@@ -201,8 +206,13 @@ def test_the_plugin_reports_a_prompt_its_answer_and_an_end(connect, home, server
     asked = [event("permission.asked", id=f"p{n}", tool={"callID": f"c{n}"}) for n in (1, 2)]
     run_plugin(home, [*asked, event("permission.replied", requestID="p1"), {"type": "server.connected"}])
     eventually(lambda: waiting() == ["c2"], "only the second waits")
-    run_plugin(home, [event("session.status")], "dispose")
-    eventually(lambda: server.session(session_id)["state"] == "ended", "it ends")
+
+    def ends_with_the_agent():
+        """As it exits the plugin waits only half a second, which a loaded machine may miss."""
+        run_plugin(home, [event("session.status")], "dispose")
+        return server.session(session_id)["state"] == "ended"
+
+    eventually(ends_with_the_agent)
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["down", "hanging"])

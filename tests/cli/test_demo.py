@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from followspot.rows import Basis, Kind, Status
+from tests.support.events import run
 from tests.support.processes import FOLLOWSPOT, followspot, free_port, scratch_environment
 from tests.support.server import Server
 
@@ -33,9 +34,8 @@ def demo(tmp_path_factory):
     }
     with Demo(home) as running:
         running.start("--pace", 40, **real_settings).wait_until(lambda: "is told" in running.log, "the story ends")
-        running.wait_until(lambda: running.session("demo-catalogue")["state"] == "waiting", "the last prompt")
-        running.wait_until(lambda: running.session("demo-release")["state"] == "ended", "the release ends")
-        running.settled("demo-cart", 24)
+        running.post(*run("behind-the-story", "c1"))  # the log is folded in order
+        running.settled("behind-the-story", 1)
         yield running
 
 

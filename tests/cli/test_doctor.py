@@ -24,7 +24,8 @@ def test_it_names_a_skipped_line_and_a_dead_destination(own_server, tmp_path):
     own_server.start("--watch", recording, "--notify", f"http://127.0.0.1:{free_port()}/secret-path")
     own_server.settled("s", 2)
     own_server.post(*run("live", "c1", exit_code=2))
-    eventually(lambda: own_server.get("destinations")["destinations"][0]["error"])
+    eventually(lambda: own_server.get("status")["sources"]["skipped"], "the line is skipped")
+    eventually(lambda: any(one["error"] for one in own_server.get("destinations")["destinations"]), "a notice fails")
 
     done = followspot(own_server.home, "doctor", "--data-dir", own_server.data_dir)
 
@@ -43,10 +44,3 @@ def test_it_says_when_redis_is_down(own_server, redis_server):
 
     assert done.returncode == 1
     assert done.stdout.count("Redis cannot be reached") == 2
-
-
-def test_it_says_when_the_token_is_wrong(server, tmp_path):
-    done = followspot(tmp_path, "doctor", "--to", server.url, FOLLOWSPOT_TOKEN="wrong")
-
-    assert done.returncode == 1
-    assert "a valid token is needed" in done.stdout

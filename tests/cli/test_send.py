@@ -64,8 +64,12 @@ def test_a_recording_gives_the_server_the_rows_of_report_however_often_it_is_sen
     for _ in range(2):
         assert followspot(tmp_path, "send", path, "--to", server.url).returncode == 0
     [expected] = json.loads(followspot(tmp_path, "report", path, "--json").stdout)["sessions"]
-    server.settled(session_id, 1)
-    assert server.whole(session_id) == expected
+
+    def has_those_rows():
+        assert server.whole(session_id) == expected
+        return True
+
+    eventually(has_those_rows)
 
 
 def test_a_pipe_is_sent_and_passed_on_as_it_comes(server, session_id, tmp_path):
@@ -124,6 +128,7 @@ def test_it_gives_up_on_a_server_that_stays_away(tmp_path):
         (["absent"], "no such file"),
         (["--follow", ""], "no such file"),
         (["--to", "127.0.0.1:9/?token=“pasted”"], "cannot be sent"),
+        (["--to", "127.0.0.1:9/?token=spaced%20"], "cannot be sent"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, arguments, cause):
@@ -141,7 +146,9 @@ def test_follow_ships_a_machines_agents_through_an_outage_and_resumes(receiver, 
         sender.launch([*FOLLOWSPOT, "send", "--follow", "--to", receiver.url], scratch_environment(tmp_path))
         try:
             eventually(lambda: call_id in receiver.calls, "the call is sent")  # noqa: B023
-            eventually(lambda: list(tmp_path.glob("**/sent/*")), "its place is kept")
+            eventually(
+                lambda: any(b"one.jsonl" in one.read_bytes() for one in tmp_path.glob("**/sent/*")), "a bookmark"
+            )
         finally:
             sender.stop()
     assert receiver.calls == ["c1", "c2"]

@@ -39,6 +39,7 @@ def test_a_busy_port_is_named(tmp_path):
         (["--watch", "/no/such\x1b[2J"], r"--watch /no/such\x1b[2J: there is no such"),
         (["--watch", "~no-such-user/runs"], "there is no such file"),
         (["--prot", "1"], "--port"),
+        (["--token", "hunter2"], "--token: set FOLLOWSPOT_TOKEN instead"),
         (["--config", "/no/such.toml"], "/no/such.toml: No such file"),
         (["--data-dir", "/dev/null/data"], "cannot use the data folder /dev/null/data"),
         (["--redis", "localhost:6379"], "the address of Redis is not usable"),
@@ -70,6 +71,21 @@ def test_every_command_explains_itself(tmp_path):
     assert len(commands) == 11
     for command in commands:
         assert followspot(tmp_path, command, "--help").stdout.startswith(f"Usage: followspot {command}")
+
+
+def test_a_misspelt_command_or_variable_gets_the_nearest(tmp_path):
+    assert "did you mean serve?" in complaint(tmp_path, "serv")
+
+    done = followspot(tmp_path, "token", FOLLOWSPOT_REDCAT="1", FOLLOWSPOT_TO="x", FOLLOWSPOT_SERVICE_HOST="x")
+
+    assert done.returncode == 0
+    assert done.stderr == "followspot: warning: FOLLOWSPOT_REDCAT is no setting; did you mean FOLLOWSPOT_REDACT?\n"
+
+
+@pytest.mark.parametrize(("half", "flag"), [("worker", "--no-open"), ("gateway", "--notify=http://127.0.0.1:9")])
+def test_a_half_takes_the_flags_of_the_other_but_does_not_list_them(tmp_path, half, flag):
+    assert "give --redis" in complaint(tmp_path, half, flag)
+    assert flag.partition("=")[0] not in followspot(tmp_path, half, "--help").stdout
 
 
 def test_logs_can_be_json(own_server, redis_server):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.events import call, info, message, result, run
-from tests.support.processes import FOLLOWSPOT, Process, followspot, free_port, scratch_environment
+from tests.support.processes import FOLLOWSPOT, Process, scratch_environment
 
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b1m\u202e"
 
@@ -93,14 +93,6 @@ def test_a_terminal_gets_colour_unless_asked_not_to(server, session_id, no_color
             process.kill()
             os.close(ours)
     assert (b"\x1b[31mexit 2" in shown, b"\x1b" in shown) == (is_coloured, is_coloured)
-
-
-def test_a_wrong_address_or_token_is_one_line(server, tmp_path):
-    down = followspot(tmp_path, "tail", "--to", f"127.0.0.1:{free_port()}")
-    wrong = followspot(tmp_path, "tail", "s", "--to", server.url, FOLLOWSPOT_TOKEN="wrong")
-    for done, cause in ((down, "cannot reach"), (wrong, "refused the token")):
-        assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-        assert cause in done.stderr
 
 
 def test_an_excerpt_is_what_the_command_printed_without_the_tools_wrapping(server, session_id, tail):

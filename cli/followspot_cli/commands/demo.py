@@ -17,7 +17,7 @@ _BORROWED = ("host", "port", "no_open", "public_url", "allow_host", "token", "lo
 
 
 @click.command("demo")
-@with_settings("host", "port", "no_open", "no_discover")
+@with_settings("host", "port", "no_open", "no_discover", unlisted=["no_discover"])
 @click.option("--notify", metavar="URL", multiple=True, help="Send the demo's alerts to this address. Repeatable.")
 @click.option("--pace", metavar="FACTOR", default=1.0, help="How fast the agents work: 2 is twice the usual pace.")
 def command(settings: Settings, notify: tuple[str, ...], pace: float) -> None:
@@ -39,6 +39,7 @@ async def _perform(settings: Settings, scratch: Path, pace: float) -> None:
     async with product.running(settings, product.WHOLE) as intake:
         stage = Stage(intake.submit, scratch, pace)
         click.echo(f"Scripted agents are at work in {scratch}. Ctrl-C ends the demo and removes that folder.")
+        click.echo("To follow them in a terminal, give the address above to `followspot tail --to`.")
         async with in_background(stories.keep_stock_in_step(stage)):
             await stories.play(stage)
             click.echo("The story is told. One agent still waits for permission, and one works on for a while.")

@@ -3,13 +3,13 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from followspot.errors import FollowspotError
+from followspot.errors import FollowspotError, Unavailable
 from followspot_cli.configuration import with_settings
 from followspot_cli.doctor import machine, server
 from followspot_cli.doctor.findings import Finding
 from followspot_cli.remote import NeverRan, find_remote, to_option
 from followspot_cli.settings import Settings
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import inert
 
 Section = tuple[str, Iterable[Finding]]
 
@@ -18,7 +18,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
 @click.command("doctor")
 @to_option
-@with_settings("data_dir", "port", "redis", "watch", "no_discover", "notify")
+@with_settings("data_dir", "redis", "watch", "no_discover", "notify")
 def command(settings: Settings, to: str | None) -> int:
     """Say what works, what does not, and what to do about it.
 
@@ -30,7 +30,7 @@ def command(settings: Settings, to: str | None) -> int:
         click.secho(title, bold=True)
         for level, fact, advice in findings:
             problems += level == "problem"
-            click.echo(f"  {click.style(f'{level:8}', fg=_COLOURS[level])}{printable(fact)}")
+            click.echo(f"  {click.style(f'{level:8}', fg=_COLOURS[level])}{inert(fact)}")
             if advice:
                 click.secho(f"{'':10}{advice}", dim=True)
     return 1 if problems else 0
@@ -48,12 +48,12 @@ def _of_server(settings: Settings, to: str | None) -> Iterator[Section]:
     try:
         remote = find_remote(settings, to, "view")
         status, destinations = server.ask(remote)
-    except (server.NotRunning, NeverRan) as error:
+    except (Unavailable, NeverRan) as error:
         advice = "Start it with `followspot`, then run this again to see the log and what was skipped."
         yield "Server", [Finding("problem", str(error)) if to else Finding("note", "it is not running", advice)]
         yield "Destinations", machine.configured_destinations(settings)
     except FollowspotError as error:
-        yield "Server", [Finding("problem", str(error), "Check --to and FOLLOWSPOT_TOKEN.")]
+        yield "Server", [Finding("problem", str(error))]
     else:
         yield "Server", server.health(remote, status)
         yield "Log", server.log(status)

@@ -6,7 +6,7 @@ from followspot_cli.settings import Settings
 
 
 @click.command("gateway")
-@with_settings()
+@with_settings(unlisted=("no_open", "no_discover", "history_days", "fsync", "notify", "events_topic"))
 def command(settings: Settings) -> None:
     """Take events into the log, and serve the API and the page.
 

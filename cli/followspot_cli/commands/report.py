@@ -1,4 +1,3 @@
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from followspot.replay import Replay, ReplayedSession
 from followspot.sources.inputs import Inputs
 from followspot.sources.status import Skip
 from followspot_cli.report import summary
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import discard_output, remark
 
 _RED = 1
 _SKIPS_SHOWN = 20
@@ -45,7 +44,7 @@ def command(paths: tuple[str, ...], as_json: bool, fail_on_red: bool) -> int:
             summary.show(sessions)
             _warn_of(skipped, unknown)
     except BrokenPipeError:  # as under `head`. Left to click it would exit with 1, which here means red
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it flushes
+        discard_output()
     return _RED if fail_on_red and _any_ended_red(replay) else 0
 
 
@@ -60,11 +59,11 @@ def _as_json(sessions: list[ReplayedSession], skipped: list[Skip], unknown: int)
 
 def _warn_of(skipped: list[Skip], unknown: int) -> None:
     for skip in skipped[:_SKIPS_SHOWN]:
-        click.echo(printable(str(skip)), err=True)
+        remark(str(skip))
     if len(skipped) > _SKIPS_SHOWN:
-        click.echo(f"and {len(skipped) - _SKIPS_SHOWN} more skipped lines, which --json lists", err=True)
+        remark(f"and {len(skipped) - _SKIPS_SHOWN} more skipped lines, which --json lists")
     if unknown:
-        click.echo(f"records of unknown types, passed over: {unknown}", err=True)
+        remark(f"records of unknown types, passed over: {unknown}")
 
 
 def _any_ended_red(replay: Replay) -> bool:
@@ -73,7 +72,7 @@ def _any_ended_red(replay: Replay) -> bool:
     for row in rows:
         if row.counts.still_red and row.last_red:
             what = f"`{row.last_red.command}` exited with {row.last_red.exit_code}"
-            click.echo(printable(f"session {row.id} ended red: {what}"), err=True)
+            remark(f"session {row.id} ended red: {what}")
         elif not row.exit_codes:
-            click.echo(printable(f"session {row.id} has no exit codes, so it cannot be judged"), err=True)
+            remark(f"session {row.id} has no exit codes, so it cannot be judged")
     return any(row.counts.still_red for row in rows)

@@ -13,5 +13,7 @@ def command(settings: Settings) -> None:
     The whole product in one process, on its own Redis unless --redis names one. Every flag is also a
     variable (--data-dir is FOLLOWSPOT_DATA_DIR) and a key of the TOML file (data_dir).
     FOLLOWSPOT_TOKEN sets the token; without it one is made and kept in the data folder.
+
+    `followspot --help` lists the other commands.
     """
     product.run(settings, product.WHOLE)

@@ -7,7 +7,7 @@ from followspot_ui.tokens import ROLES, Role
 
 
 @click.command("token")
-@click.argument("role", type=click.Choice(ROLES), default="main")
+@click.argument("role", metavar=f"[{'|'.join(ROLES)}]", type=click.Choice(ROLES), default="main")
 @click.option("--replace", is_flag=True, help="Make a new one. A running server stops taking the old one at once.")
 @with_settings("data_dir")
 def command(settings: Settings, role: Role, replace: bool) -> None:

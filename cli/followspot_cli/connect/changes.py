@@ -13,7 +13,7 @@ import click
 
 from followspot.errors import FollowspotError
 from followspot.text import split_lines
-from followspot_cli.terminal import echo, printable
+from followspot_cli.terminal import echo, inert
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -78,11 +78,11 @@ def _write(path: Path, content: bytes) -> None:
 
 def _lines(change: Change) -> Iterator[str]:
     verb = "Delete" if change.after is None else "Create" if change.before is None else "Change"
-    yield click.style(printable(f"{verb} {change.path}"), bold=True)
+    yield click.style(inert(f"{verb} {change.path}"), bold=True)
     if change.after is not None and not change.secret:
         # No lines of context, since the person's settings may hold keys.
         diff = list(difflib.unified_diff(_text_lines(change.before), _text_lines(change.after), n=0, lineterm=""))
-        yield from (click.style(printable(line), fg=_COLOURS.get(line[0])) for line in diff[2:])
+        yield from (click.style(inert(line), fg=_COLOURS.get(line[0])) for line in diff[2:])
     yield ""
 
 

@@ -7,5 +7,4 @@ class Finding(NamedTuple):
     advice: str = ""
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+NO_DESTINATIONS = Finding("note", "none, so alerts show only on the page", "--notify URL adds one.")

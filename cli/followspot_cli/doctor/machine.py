@@ -14,8 +14,9 @@ from followspot.sources.discovery import Root, discover
 from followspot.store import format as stored_format
 from followspot.store.connection import Connection, explain
 from followspot.store.server_program import installed
-from followspot_cli.doctor.findings import Finding, counted
+from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
 from followspot_cli.settings import Settings, expanded
+from followspot_cli.terminal import counted
 
 _LITTLE_DISK = 500 * limits.MIB
 
@@ -83,6 +84,3 @@ def configured_destinations(settings: Settings) -> Iterator[Finding]:
         yield Finding("ok", f"{destination.name} is set up", "`followspot alerts test` sends it a trial notice.")
     if not destinations:
         yield NO_DESTINATIONS
-
-
-NO_DESTINATIONS = Finding("note", "none, so alerts show only on the page", "--notify URL adds one.")

@@ -6,18 +6,14 @@ import httpx
 import msgspec
 
 from followspot import limits
-from followspot.errors import FollowspotError
 from followspot.rows import DestinationRow
-from followspot_cli.doctor.findings import Finding, counted
-from followspot_cli.doctor.machine import NO_DESTINATIONS
+from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
+from followspot_cli.http_client import client_for, refused, unreachable
 from followspot_cli.remote import Remote
+from followspot_cli.terminal import counted
 from followspot_ui.health_api import Status
 
 _LONG_BACKLOG = 1000
-
-
-class NotRunning(FollowspotError):
-    pass
 
 
 class _Destinations(msgspec.Struct):
@@ -26,18 +22,16 @@ class _Destinations(msgspec.Struct):
 
 def ask(remote: Remote) -> tuple[Status, list[DestinationRow] | None]:
     """The destinations are None while the server cannot read Redis."""
-    with remote.client(timeout=20) as client:
+    with client_for(remote, timeout=20) as client:
         try:
             status, listed = client.get("/api/v1/status"), client.get("/api/v1/destinations")
         except httpx.HTTPError as error:
-            raise NotRunning(f"no server answers at {remote.url} ({error})") from None
-    if status.status_code in (401, 403):
-        raise FollowspotError(f"{remote.url} refused us: {status.text[:200]}")
+            raise unreachable(remote, error) from None
     try:
         rows = msgspec.json.decode(listed.content, type=_Destinations).destinations if listed.is_success else None
         return msgspec.json.decode(status.content, type=Status), rows
     except msgspec.DecodeError:
-        raise FollowspotError(f"{remote.url} answered {status.status_code}, and not as followspot does") from None
+        raise refused(remote, status) from None
 
 
 def health(remote: Remote, status: Status) -> Iterator[Finding]:
@@ -79,7 +73,7 @@ def skipped(status: Status) -> Iterator[Finding]:
         advice = "Agents add kinds of record, mostly harmless. If actions are missing, upgrade followspot."
         yield Finding("note", f"{counted(sources.unknown, 'record')} of an unknown kind", advice)
     for skip in sources.latest_skips:
-        yield Finding("note", f"{skip.file}{f':{skip.line}' if skip.line else ''}: {skip.reason}")
+        yield Finding("note", str(skip))
     advice = "The rest of each file was read. `followspot report FILE` lists all that it skips."
     fact = f"{counted(sources.skipped, 'line')} skipped since the start"
     yield Finding("note", fact, advice) if sources.skipped else Finding("ok", fact)

@@ -7,7 +7,7 @@ import click
 from followspot.replay import ReplayedSession
 from followspot.rows import RED, ActionRow, FileRow, MessageRow, SessionRow
 from followspot.text import clip, first_line
-from followspot_cli.terminal import echo, printable
+from followspot_cli.terminal import counted, echo, inert
 
 _TEXT_LENGTH = 120
 
@@ -23,7 +23,7 @@ def _lines(session: ReplayedSession) -> Iterator[str]:
         if isinstance(row, ActionRow):
             yield action_line(row, session.row.exit_codes)
         elif _is_prompt(row):
-            yield click.style(f"\n  > {excerpt(row.text)}", bold=True)
+            yield prompt_line(row)
     if files := session.files():
         yield click.style(f"\n  Files ({len(files)})", bold=True)
         yield from map(_file, files)
@@ -31,10 +31,10 @@ def _lines(session: ReplayedSession) -> Iterator[str]:
 
 def heading(row: SessionRow) -> Iterator[str]:
     counts = row.counts
-    yield click.style(printable(f"{row.title} ({row.id})" if row.title else row.id), bold=True)
+    yield click.style(inert(f"{row.title} ({row.id})" if row.title else row.id), bold=True)
     about = (row.agent, row.model, row.cwd, row.parent_id and f"subagent of {row.parent_id}", row.state)
-    yield printable("  " + ", ".join(filter(None, about)))
-    actions = f"{counts.actions} action{'s' * (counts.actions != 1)}"
+    yield inert("  " + ", ".join(filter(None, about)))
+    actions = counted(counts.actions, "action")
     red = f"{counts.red} red ({counts.still_red} still)" if counts.red else "0 red"
     yield f"  {actions}, {red}, {counts.pending} pending{_change(counts.added, counts.removed)}"
     if not row.exit_codes:
@@ -43,6 +43,10 @@ def heading(row: SessionRow) -> Iterator[str]:
 
 def _is_prompt(row: MessageRow) -> bool:
     return row.role == "user" and not row.housekeeping
+
+
+def prompt_line(row: MessageRow) -> str:
+    return click.style(f"\n  > {excerpt(row.text)}", bold=True)
 
 
 def action_line(row: ActionRow, exit_codes: bool) -> str:
@@ -56,7 +60,7 @@ def action_line(row: ActionRow, exit_codes: bool) -> str:
 
 
 def _file(file: FileRow) -> str:
-    return f"  {file.state:<9} {printable(file.path)}{_change(file.added, file.removed)}"
+    return f"  {file.state:<9} {inert(file.path)}{_change(file.added, file.removed)}"
 
 
 def _change(added: int, removed: int) -> str:
@@ -64,4 +68,4 @@ def _change(added: int, removed: int) -> str:
 
 
 def excerpt(text: str) -> str:
-    return printable(clip(first_line(text), _TEXT_LENGTH))
+    return inert(clip(first_line(text), _TEXT_LENGTH))

@@ -3,17 +3,16 @@
 import gzip
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from hashlib import blake2b
 
 import httpx
 import msgspec
 
 from followspot import limits
-from followspot.errors import FollowspotError, Unavailable
 from followspot.events import Event, SessionInfo
 from followspot.masking import Masker
 from followspot.sources.records import Rejected
+from followspot_cli.http_client import client_for, refused, unreachable
 from followspot_cli.remote import Remote
 
 logger = logging.getLogger(__name__)
@@ -21,14 +20,11 @@ logger = logging.getLogger(__name__)
 _REQUEST_BYTES = 4 * limits.MIB
 _COMPRESS_FROM_BYTES = 1024
 _TIMEOUT = httpx.Timeout(30, connect=5)
-_LONGEST_RETRY_AFTER = 300
-_TRY_LATER = (408, 425, 429)
 
 
 class _Answer(msgspec.Struct):
-    accepted: int | None = None
+    accepted: int
     rejected: list[Rejected] = []
-    error: str = ""
 
 
 class Shipper:
@@ -37,7 +33,7 @@ class Shipper:
         self._remote, self._labels, self._masker = remote, dict(labels), masker
         self._labels_id = "labels-" + blake2b(msgspec.msgpack.encode(labels), digest_size=8).hexdigest()
         self._labelled: set[str] = set()
-        self._client = remote.client(_TIMEOUT)
+        self._client = client_for(remote, _TIMEOUT)
 
     def close(self) -> None:
         self._client.close()
@@ -83,22 +79,14 @@ class Shipper:
             body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
         try:
             return self._client.post(f"{self._remote.url}/api/v1/events", content=body, headers=headers)
-        except httpx.LocalProtocolError:  # whose words would hold the token
-            raise FollowspotError("the token has a space at its start or end") from None
         except httpx.HTTPError as error:
-            raise Unavailable(f"cannot reach {self._remote.url}: {str(error) or type(error).__name__}", 0.5) from error
+            raise unreachable(self._remote, error) from error
 
     def _accepted_in(self, response: httpx.Response) -> int:
-        answer = _Answer()
-        with suppress(ValueError, msgspec.DecodeError):
+        try:
             answer = msgspec.json.decode(response.content, type=_Answer)
-        said = f"{self._remote.url} answered {response.status_code}: {answer.error or response.reason_phrase}"
-        if response.is_server_error or response.status_code in _TRY_LATER:
-            raise Unavailable(said, _retry_after(response))
-        if response.status_code == httpx.codes.UNAUTHORIZED:
-            raise FollowspotError(f"{self._remote.url} refused the token: check FOLLOWSPOT_TOKEN")
-        if answer.accepted is None:
-            raise FollowspotError(said if answer.error else f"{said}; is that the address of followspot?")
+        except (ValueError, msgspec.DecodeError):
+            raise refused(self._remote, response) from None
         for rejected in answer.rejected:
             logger.warning("the server rejected an event: %s", rejected.reason)
         return answer.accepted
@@ -106,8 +94,3 @@ class Shipper:
 
 def _opens(event: Event) -> bool:
     return isinstance(event, SessionInfo) and event.agent is not None
-
-
-def _retry_after(response: httpx.Response) -> float:
-    stated = response.headers.get("Retry-After", "")
-    return min(float(stated), _LONGEST_RETRY_AFTER) or 0.1 if stated.isdecimal() else 1

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
-import click
 import httpx
 import msgspec
 from websockets.exceptions import InvalidStatus, WebSocketException
@@ -14,8 +13,9 @@ from websockets.sync.client import connect
 
 from followspot.errors import FollowspotError, Unavailable
 from followspot.rows import ActionRow, FeedRow, MessageRow, SessionRow
+from followspot_cli.http_client import client_for, refused, tls_for, unreachable
 from followspot_cli.remote import Remote
-from followspot_cli.terminal import printable
+from followspot_cli.terminal import remark
 
 _TIMEOUT = 10
 _TICK = 0.1
@@ -39,7 +39,7 @@ class Frame(msgspec.Struct):
 class Link:
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
-        self._http = remote.client(_TIMEOUT)
+        self._http = client_for(remote, _TIMEOUT)
         self._notice = ""
 
     def __enter__(self) -> Self:
@@ -88,6 +88,7 @@ class Link:
             with connect(
                 f"{url}?{urlencode({'after': cursor})}" if cursor else url,
                 additional_headers=self._remote.headers,
+                ssl=tls_for(self._remote),
                 proxy=None if self._remote.is_local else True,
                 max_size=None,
                 close_timeout=0.2,
@@ -98,9 +99,10 @@ class Link:
                     except TimeoutError:
                         yield None
         except InvalidStatus as refusal:
-            raise self._refusal(refusal.response.status_code, "no websocket") from None
+            answer = httpx.Response(refusal.response.status_code, json={"error": "no websocket"})
+            raise refused(self._remote, answer) from None
         except (OSError, WebSocketException) as error:
-            raise Unavailable(str(error)) from None
+            raise unreachable(self._remote, error) from None
 
     def _frame_in(self, text: str | bytes, session_id: str) -> Frame | None:
         try:
@@ -126,29 +128,19 @@ class Link:
     def _get(self, path: str, field: str, shape: Any, **query: int) -> Any:
         try:
             answer = self._http.get(f"{self._remote.url}/api/v1/{path}", params=query)
-            if not answer.is_success:
-                raise self._refusal(answer.status_code, answer.text[:200])
-            return msgspec.convert(answer.json()[field], shape)
         except httpx.HTTPError as error:
-            raise Unavailable(f"cannot reach {self._remote.url}: {str(error) or type(error).__name__}") from None
+            raise unreachable(self._remote, error) from None
+        try:
+            return msgspec.convert(answer.json()[field], shape)
         except (ValueError, LookupError, TypeError):
-            raise FollowspotError(f"{self._remote.url} does not answer as followspot does") from None
-
-    def _refusal(self, status: int, words: str) -> FollowspotError:
-        if status == httpx.codes.UNAUTHORIZED:
-            return FollowspotError(f"{self._remote.url} refused the token: check FOLLOWSPOT_TOKEN")
-        return (Unavailable if status >= 500 else FollowspotError)(f"{self._remote.url} answered {status}: {words}")
+            raise refused(self._remote, answer) from None
 
     def _tell(self, notice: str) -> None:
         if notice and notice != self._notice:
-            click.echo(printable(notice), err=True)
+            remark(notice)
         self._notice = notice
 
 
 def _path(session_id: str) -> str:
-    return f"sessions/{_segment(session_id)}"
-
-
-def _segment(identifier: str) -> str:
-    """Dots too, or an id of `..` would be taken for a step up."""
-    return quote(identifier, safe="", errors="replace").replace(".", "%2E")
+    """Dots are escaped too, or an id of `..` would be taken for a step up."""
+    return "sessions/" + quote(session_id, safe="", errors="replace").replace(".", "%2E")

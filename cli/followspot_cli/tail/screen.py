@@ -7,9 +7,9 @@ import click
 
 from followspot.rows import ActionRow, MessageRow, SessionRow
 from followspot.text import clip
-from followspot_cli.report.summary import action_line, excerpt, heading
+from followspot_cli.report.summary import action_line, excerpt, heading, prompt_line
 from followspot_cli.tail.link import Frame
-from followspot_cli.terminal import echo, printable
+from followspot_cli.terminal import echo, inert
 from followspot_ui.render.ansi import screen_lines
 
 _GRACE = 0.3
@@ -76,8 +76,7 @@ class Screen:
     def _message(self, row: MessageRow) -> Iterator[str]:
         if self._is_news(row.position, row.id) and not row.housekeeping:
             yield from self._release()
-            text = excerpt(row.text)
-            yield click.style(f"\n  > {text}", bold=True) if row.role == "user" else f"  {'':<9} “{text}”"
+            yield prompt_line(row) if row.role == "user" else f"  {'':<9} “{excerpt(row.text)}”"
 
     def _action(self, row: ActionRow) -> Iterator[str]:
         if not self._is_news(row.position, (row.id, row.status, row.exit_code, row.waiting)):
@@ -108,7 +107,7 @@ class Screen:
 
 
 def _aside(text: str) -> str:
-    return click.style(f"  -- {printable(text)}", dim=True)
+    return click.style(f"  -- {inert(text)}", dim=True)
 
 
 def _still_red(session: SessionRow) -> str:
@@ -119,4 +118,4 @@ def _still_red(session: SessionRow) -> str:
 def _last_lines(output: str) -> Iterator[str]:
     lines = [line for line in map(click.unstyle, screen_lines(output[-_OUTPUT_LOOKED_AT:])) if line.strip()]
     for line in ["…"] * (len(lines) > _OUTPUT_LINES) + lines[-_OUTPUT_LINES:]:
-        yield f"  {'':<9} {click.style('│', fg='red')} {printable(clip(line.rstrip(), _OUTPUT_WIDTH))}"
+        yield f"  {'':<9} {click.style('│', fg='red')} {inert(clip(line.rstrip(), _OUTPUT_WIDTH))}"

@@ -1,0 +1,1 @@
+"""Ways to try the rules and the destinations before relying on them."""
