@@ -76,8 +76,8 @@ def scrub(text: str) -> str:
 
 
 def _may_be_too_deep(source: bytes | str) -> bool:
-    if isinstance(source, bytes):
-        return source.count(b"{") + source.count(b"[") > limits.NESTING
+    if isinstance(source, bytes):  # `replace` finds a rare byte several times faster than `count` does
+        return len(source) - len(source.replace(b"{", b"").replace(b"[", b"")) > limits.NESTING
     return source.count("{") + source.count("[") > limits.NESTING
 
 

@@ -52,19 +52,17 @@ def words(content: Any) -> str:
 
 def seconds(value: Any) -> float | None:
     """Unix seconds, from RFC 3339 or from Unix seconds or milliseconds. A time with no zone is UTC."""
-    is_date = isinstance(value, str) and (value[4:5] == "-" or not _NUMERAL.fullmatch(value))
-    number = _moment(value) if is_date else _number(value)
-    if number is not None and number >= _MILLISECONDS_FROM and not is_date:
-        number /= 1000
-    return number if number is not None and 0 <= number < _YEAR_10000 else None
-
-
-def _moment(date: str) -> float | None:
-    try:
-        moment = datetime.fromisoformat(date.upper())
-    except ValueError:
+    if isinstance(value, str) and (value[4:5] == "-" or not _NUMERAL.fullmatch(value)):
+        try:
+            moment = datetime.fromisoformat(value.upper())
+        except ValueError:
+            return None
+        number = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    elif (stated := _number(value)) is None:
         return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    else:
+        number = stated / 1000 if stated >= _MILLISECONDS_FROM else stated
+    return number if 0 <= number < _YEAR_10000 else None
 
 
 def _number(value: Any) -> float | None:

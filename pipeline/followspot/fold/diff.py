@@ -52,10 +52,9 @@ def lines(old: Sequence[str], new: Sequence[str]) -> Iterator[Line]:
 
 
 def _interned(old: Sequence[str], new: Sequence[str]) -> tuple[list[int], list[int]]:
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(line, len(numbers)) for line in old], [
-        numbers.setdefault(line, len(numbers)) for line in new
-    ]
+    lines = (*old, *new)
+    number_of = dict(zip(lines, range(len(lines)), strict=True)).__getitem__
+    return [*map(number_of, old)], [*map(number_of, new)]
 
 
 def _kept_lines(old: Sequence[str], new: Sequence[str]) -> tuple[list[Pair], bool]:

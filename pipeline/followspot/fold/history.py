@@ -1,7 +1,8 @@
 """A file's history: the actions that touched it, and what each did to it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from followspot.events import FileReport
 from followspot.fold.changes import Operation
@@ -16,7 +17,7 @@ def operations_in(action: Action) -> list[Operation]:
     return operations_of(action.row.kind, action.call) if action.row and action.call and not action.plain else []
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     action: Action
     number: int
     """Which of the action's touches it is."""

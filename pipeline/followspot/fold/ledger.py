@@ -20,6 +20,7 @@ from followspot.rows import ActionRow, FileRow, FileState
 _ANCHOR_REACH = 16
 _FILES_PER_ACTION = 4096
 _HOMELESS = "homeless"
+_REMOVALS = (Delete, MoveAway)
 
 
 class Ledger:
@@ -113,7 +114,7 @@ class Ledger:
         self._memory.put(file_key(name), file)
 
     def _step(self, view: FileView, step: Step) -> FileView:
-        action, number, report = step
+        action, number, report = step.action, step.number, step.report
         row, call, result, touch = action.row, action.call, action.result, action.touches[number]
         assert row is not None
         assert call is not None
@@ -137,9 +138,7 @@ class Ledger:
             return view
         creates = effect.creates and view.row is None
         created = view.created or creates
-        state: FileState = (
-            "deleted" if isinstance(operation, Delete | MoveAway) else "created" if created else "modified"
-        )
+        state: FileState = "deleted" if isinstance(operation, _REMOVALS) else "created" if created else "modified"
         return FileView(effect.baseline, _counted(view.row, touch, row, number, state, edits=int(not creates)), created)
 
     def _set_row(self, file: File, row: FileRow | None) -> None:

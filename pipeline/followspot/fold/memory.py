@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from followspot.events import Event, ToolCall, ToolProgress, ToolResult
+from followspot.events import OF_A_CALL, Event, ToolProgress
 from followspot.fold.state import Entry, Page
 
 Recall = Callable[[Sequence[str]], Iterable[Entry | None]]
@@ -33,9 +33,9 @@ def keys_needed_by(events: Iterable[Event]) -> list[str]:
     """The entries that these events are sure to look for, so that they can be fetched in one go."""
     keys = [HEAD, REDS, CONCERNS]
     for event in events:
-        if isinstance(event, ToolCall | ToolResult | ToolProgress) and event.call_id:
+        if isinstance(event, OF_A_CALL) and event.call_id:
             keys.append(action_key(event.call_id))
-        if event.id and not isinstance(event, ToolCall | ToolResult):
+        if event.id and (isinstance(event, ToolProgress) or not isinstance(event, OF_A_CALL)):
             keys.append(note_key(type(event), event.id))
     return keys
 
@@ -49,7 +49,7 @@ class Memory:
         self._changed: dict[str, Entry | None] = {}
 
     def get(self, key: str, expected: type[AnEntry]) -> AnEntry | None:
-        if key not in self.at_hand:
+        if key not in self.at_hand and self.recall is not None:
             self.fetch([key])
         entry = self.at_hand.get(key)
         return entry if isinstance(entry, expected) else None

@@ -13,7 +13,9 @@ _LONGEST_PATH = 32_767  # no system has a longer one, and a file's row rides in 
 
 def operations_of(kind: Kind, call: ToolCall) -> list[Operation]:
     """Paths are as the call spelt them. Arguments of the wrong shape give no operations."""
-    operations = _stated(kind, call) if kind in ("read", "edit") else []
+    if kind not in ("read", "edit"):
+        return []
+    operations = _stated(kind, call)
     return [] if any(len(operation.path) > _LONGEST_PATH for operation in operations) else operations
 
 

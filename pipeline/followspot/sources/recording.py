@@ -3,10 +3,9 @@
 import os
 import secrets
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from hashlib import blake2b
 from itertools import chain
 from pathlib import Path
@@ -88,53 +87,54 @@ class Recording:
     def finish(self, time: float) -> Reading:
         reading = self.take(self._splitter.finish(), time)
         if self._adapter is not None:
-            self._collect(self._adapter.finish, reading, time)
+            self._collect(reading, time, self._adapter.finish)
         return reading
 
     def take(self, pieces: Iterable[Piece], time: float) -> Reading:
         """For records that need no splitting, such as the rows of a database."""
-        reading = Reading()
+        reading, pieces = Reading(), iter(pieces)
+        if self._adapter is None:
+            self._adapter = self._recognise(pieces)
+            if self._adapter is None:
+                return reading
+            pieces, self._early = chain(self._early, pieces), deque()
+        read = self._adapter.read
         for piece in pieces:
-            if self._adapter is not None:
-                self._read(self._adapter, piece, reading, time)
-                continue
-            self._early.append(piece)
-            if not isinstance(piece, Rejected) and (adapter := adapter_for(piece.value)):
-                self._adapter = adapter(replace(self._origin, sidecars=self._sidecars(adapter)))
-                while self._early:
-                    self._read(self._adapter, self._early.popleft(), reading, time)
+            self._line = piece.line
+            if isinstance(piece, Rejected):
+                reading.skipped.append(piece)
+            else:
+                self._collect(reading, time, read, piece.value)
         reading.events = with_totals_merged(reading.events)
         return reading
 
-    def _read(self, adapter: Adapter, piece: Piece, reading: Reading, time: float) -> None:
-        self._line = piece.line
-        if isinstance(piece, Rejected):
-            reading.skipped.append(piece)
-        else:
-            self._collect(partial(adapter.read, piece.value), reading, time)
+    def _recognise(self, pieces: Iterator[Piece]) -> Adapter | None:
+        """Takes pieces, and keeps them, until one tells the format."""
+        for piece in pieces:
+            self._early.append(piece)
+            if not isinstance(piece, Rejected) and (adapter := adapter_for(piece.value)):
+                return adapter(replace(self._origin, sidecars=self._sidecars(adapter)))
+        return None
 
-    def _collect(self, events: Callable[[], Iterable[Event]], reading: Reading, time: float) -> None:
+    def _collect(self, reading: Reading, time: float, read: Callable[..., Iterable[Event]], *record: object) -> None:
         try:
-            for event in events():
+            for event in read(*record):
                 try:
                     vet(event)
                 except BadRecord as error:
                     reading.skipped.append(Rejected(self._line, str(error)))
-                else:
-                    reading.events.append(self._completed(event, time))
+                    continue
+                if event.id is None and not isinstance(event, OF_A_CALL):
+                    event.id = self._id_for(event)
+                if event.time is None:
+                    event.time = time
+                reading.events.append(event)
         except UnknownRecord:
             reading.unknown += 1
         except BadRecord as error:
             reading.skipped.append(Rejected(self._line, str(error)))
         except Exception as error:  # whatever one record does to an adapter, the next one is read
             reading.skipped.append(Rejected(self._line, f"could not be interpreted: {clip(repr(error), 200)}"))
-
-    def _completed(self, event: Event, time: float) -> Event:
-        if event.id is None and not isinstance(event, OF_A_CALL):
-            event.id = self._id_for(event)
-        if event.time is None:
-            event.time = time
-        return event
 
     def _id_for(self, event: Event) -> str:
         """The same on every reading. With no time to tell it from its like elsewhere, it is this recording's own."""

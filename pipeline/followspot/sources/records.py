@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import islice, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
@@ -19,7 +19,7 @@ _ARRAY_OPENING = re.compile(rb"\s*\[[ \t\r]*\n([ \t]{0,64})")
 _ATTEMPTS = 16
 
 
-class Record(NamedTuple):
+class Record(Struct, frozen=True):
     line: int
     value: JsonObject
 
@@ -35,8 +35,10 @@ Piece = Record | Rejected
 def records_in(source: bytes, line: int) -> Iterable[Piece]:
     """The object, or the elements of the array, that begins on `line`. Raises BadRecord."""
     value = jsontext.parse(source)
+    if isinstance(value, dict):
+        return (Record(line, value),)
     if not isinstance(value, list):
-        return [_piece(value, line)]
+        return (_piece(value, line),)
     offsets = _element_lines(source)
     places = offsets if len(offsets) == len(value) else repeat(0)
     return (_piece(element, line + offset) for element, offset in zip(value, places, strict=False))
