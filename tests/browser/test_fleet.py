@@ -151,9 +151,11 @@ def test_red_actions_are_live_and_agent_text_is_inert(visit, team):
 def test_deleting_asks_first(visit, team):
     team.add(team.a, title="Keep")
     team.add(team.b, title="Drop")
+    team.add(team.child, title="Its subagent", parent_id=team.b)
     page = visit(f"/?label={team.label}")
     for session, answer in ((team.a, "Cancel"), (team.b, "Delete")):
         row(page, session).get_by_role("button", name="Delete session").click()
+        expect(page.get_by_role("dialog")).to_contain_text("forgets its actions, files, alerts and subagents")
         page.get_by_role("dialog").get_by_role("button", name=answer).click()
     expect(names(page)).to_have_text(["Keep"])
     assert team.names() == ["a"]

@@ -113,6 +113,15 @@ def test_a_lost_connection_is_shown_and_heals_without_gap_or_reload(visit, own_s
     assert page.evaluate("window.neverReloaded")
 
 
+def test_a_page_opened_while_redis_is_down_fills_once_it_is_back(visit, own_server, redis_server, session_id):
+    own_server.start("--redis", redis_server.url).post(*steps(session_id, 0, 1))
+    redis_server.kill()
+    page = visit(address(session_id), on=own_server)
+    expect(page.get_by_role("status")).to_contain_text("Connection lost")
+    redis_server.start()
+    expect_shown(page, 0)
+
+
 def test_a_browser_that_is_signed_out_is_told_what_to_do(visit, session_id):
     page = visit(address(session_id))
     expect(page.locator(".connection")).to_have_text("Live")

@@ -8,7 +8,7 @@ import { t } from "../../live_ui/followspot_ui/static/session/texts.js";
 test("Russian plurals", () => {
   setPreference("language", "ru");
   const forms = (key) => [0, 1, 2, 5, 11, 21, 22].map((n) => t(key, { n }).split(" ").at(-1)).join(" ");
-  assert.equal(forms("count.actions"), "действий действие действия действий действий действие действия");
+  assert.equal(forms("count.turns"), "ходов ход хода ходов ходов ход хода");
   assert.equal(forms("file.modified"), "раз раз раза раз раз раз раза");
 });
 

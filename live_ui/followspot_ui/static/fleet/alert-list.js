@@ -26,7 +26,7 @@ const RANKS = { firing: 0, stuck: 0, acknowledged: 1, resolved: 2, expired: 2 };
  * @param {AbortSignal} signal
  */
 export function alertList(model, repaint, signal) {
-  const viewport = h("div", { class: "alerts" });
+  const viewport = h("div");
   const cover = slot(h("div", { class: "fleet-cover" }));
   const count = slot(h("span", { class: "alerts-count" }));
   const deliveries = slot(h("div", { class: "deliveries", role: "status" }));

@@ -1,9 +1,9 @@
 import { agentText } from "../lib/agent-text.js";
 import { h } from "../lib/dom.js";
+import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { sessionAddress } from "../lib/router.js";
 import { iconButton } from "../lib/widgets.js";
-import { t as common } from "../texts/common.js";
 import { ageLabel, factList, projectOf } from "./pieces.js";
 import { t } from "./texts.js";
 
@@ -16,7 +16,7 @@ export const alertAddress = (alert) => sessionAddress(alert.session_id, { action
 /** @param {Alert} alert */
 export function alertHeadline({ rule, exit_code: code, count }) {
   const headline = t(`rule.${rule}`, { n: count });
-  return code === null ? headline : `${headline} · ${common("status.exit", { code: String(code) })}`;
+  return code === null ? headline : `${headline} · ${exitCode(code)}`;
 }
 
 /** @param {Alert} alert What its look says: only what fires, and nobody has seen, is loud. */

@@ -3,6 +3,7 @@
 import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { dateAndTime, hoursAndMinutes } from "../lib/format.js";
 import { currentQuery } from "../lib/router.js";
+import { t as common } from "../texts/common.js";
 import { slot } from "./pieces.js";
 import { addressWith } from "./query.js";
 import { t } from "./texts.js";
@@ -38,7 +39,7 @@ export function activityChart() {
     const heights = (counts) => counts.map((count) => count && Math.max(LEAST_HEIGHT, count * scale));
     /** @param {number[]} counts */
     const sum = (counts) => (pointed === null ? counts.reduce((a, b) => a + b) : counts[pointed]);
-    const words = [t("actions", { n: sum(actions) }), t("red", { n: sum(chart.red) })];
+    const words = [common("count.actions", { n: sum(actions) }), common("count.red", { n: sum(chart.red) })];
     const moment = step > 3600 ? dateAndTime : hoursAndMinutes;
     setAttributes(drawing, {
       viewBox: `0 0 ${actions.length} ${HEIGHT}`,
@@ -50,8 +51,8 @@ export function activityChart() {
     cursor.setAttribute("d", bars(actions.map((_, index) => (index === pointed ? HEIGHT : 0))));
     fill(
       caption,
-      h("span", { class: "legend-all" }, words[0]),
-      h("span", { class: "legend-red" }, words[1]),
+      h("span", { class: "legend" }, words[0]),
+      h("span", { class: "legend legend-red" }, words[1]),
       pointed !== null && h("span", {}, moment(start + pointed * step)),
     );
   }

@@ -3,6 +3,7 @@
 import { errorText } from "../lib/agent-text.js";
 import { getJson } from "../lib/api.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
+import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { sessionAddress } from "../lib/router.js";
 import { actionTitle, emptyState, errorState, loadingState, sessionName } from "../lib/widgets.js";
@@ -26,7 +27,7 @@ const REFRESH_PAUSE_MS = 1000;
  * @param {AbortSignal} signal
  */
 export function redList(repaint, signal) {
-  const viewport = h("div", { class: "reds" });
+  const viewport = h("div");
   const cover = h("div", { class: "fleet-cover" });
   const [filtersChanged, newsCame] = [changeDetector(), changeDetector()];
   /** @type {Item[]} */
@@ -130,7 +131,7 @@ function joined(items, page) {
  */
 function drawRow(row, { action, session }) {
   const status = action.exit_code
-    ? common("status.exit", { code: String(action.exit_code) })
+    ? exitCode(action.exit_code)
     : action.refused
       ? t("reds.refused")
       : common("status.error");

@@ -78,7 +78,6 @@ export function sessionList(model, onWindow, signal) {
 
   return {
     element: h("div", { class: "fleet-pane" }, viewport, heldNote),
-    window: () => wanted,
     rewind() {
       viewport.scrollTop = 0;
       want({ start: 0 });

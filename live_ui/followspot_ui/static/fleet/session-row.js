@@ -1,11 +1,11 @@
 import { agentText, visible } from "../lib/agent-text.js";
 import { stopwatch } from "../lib/clock.js";
 import { h, setAttributes } from "../lib/dom.js";
-import { compactNumber, number } from "../lib/format.js";
+import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { actionOf, isRed } from "../lib/marks.js";
 import { sessionAddress } from "../lib/router.js";
-import { actionTitle, iconButton, lineCounts, sessionName } from "../lib/widgets.js";
+import { actionTitle, iconButton, lineCounts, sessionName, tokenCount } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
 import { confirmDeletion } from "./deletion.js";
 import { age, ageLabel, factList, projectOf, slot } from "./pieces.js";
@@ -56,9 +56,9 @@ export function sessionRow(row) {
       rednessOf(session),
     );
     marks.show(session.marks, () => strip(session.marks));
-    actions.show(counts.actions, () => t("actions", { n: counts.actions }));
+    actions.show(counts.actions, () => common("count.actions", { n: counts.actions }));
     lines.show([counts.files, counts.added, counts.removed], () => filesOf(counts));
-    usage.show(session.usage, () => tokensOf(session));
+    usage.show(session.usage, () => session.usage && tokenCount(session.usage));
     time.show([age(last), Math.floor(last / 60)], () => last > 0 && ageLabel(last));
     remove.show(
       [id, name, canDelete],
@@ -105,7 +105,7 @@ function rednessOf({ id, last_red: last, counts, marks }) {
     const areErrors = statuses.filter((status) => status === "error").length === n;
     return h("span", { title }, icon("dash"), t(areErrors ? "errors" : "earlier", { n }));
   }
-  const code = last.exit_code === null ? null : common("status.exit", { code: String(last.exit_code) });
+  const code = last.exit_code === null ? null : exitCode(last.exit_code);
   return h(
     "a",
     { class: "still-red", href: sessionAddress(id, { action: last.id }), title: code },
@@ -131,14 +131,9 @@ function strip(marks) {
 /** @param {FleetSession["counts"]} counts */
 function filesOf(counts) {
   if (!counts.files) return null;
-  return [h("span", {}, t("files", { n: counts.files })), " ", counts.added + counts.removed > 0 && lineCounts(counts)];
-}
-
-/** @param {FleetSession} session */
-function tokensOf({ usage }) {
-  if (!usage) return null;
-  const { input, cached, output } = usage;
-  const n = input + cached + output;
-  const title = t("tokens.hint", { input: number(input), cached: number(cached), output: number(output) });
-  return h("span", { title }, n < 1000 ? t("tokens", { n }) : t("tokens.rounded", { count: compactNumber(n) }));
+  return [
+    h("span", {}, common("count.files", { n: counts.files })),
+    " ",
+    counts.added + counts.removed > 0 && lineCounts(counts),
+  ];
 }

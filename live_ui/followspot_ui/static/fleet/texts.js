@@ -47,12 +47,6 @@ const en = {
   earlier: "{n} red, nothing left to fix",
   errors: { one: "{n} error or refusal", other: "{n} errors or refusals" },
   marks: "Latest actions: {n}, red: {red}",
-  actions: { one: "{n} action", other: "{n} actions" },
-  red: "{n} red",
-  files: { one: "{n} file", other: "{n} files" },
-  tokens: { one: "{n} token", other: "{n} tokens" },
-  "tokens.rounded": "{count} tokens",
-  "tokens.hint": "Input {input}, cached {cached}, output {output}",
   "age.now": "now",
   "age.minutes": "{n} min",
   "age.hours": "{n} h",
@@ -61,7 +55,7 @@ const en = {
   "delete.title": "Delete session",
   "delete.question": "Delete this session?",
   "delete.effect":
-    "followspot forgets its actions, files and alerts, and this cannot be undone. Its subagents and the agent's own files stay.",
+    "followspot forgets its actions, files, alerts and subagents, and this cannot be undone. The agent's own files stay.",
   "delete.confirm": "Delete",
   "delete.cancel": "Cancel",
 
@@ -166,12 +160,6 @@ const ru = {
   earlier: { one: "{n} красное, исправлять нечего", other: "{n} красных, исправлять нечего" },
   errors: "ошибок и отказов: {n}",
   marks: "Последних действий: {n}, красных: {red}",
-  actions: { one: "{n} действие", few: "{n} действия", many: "{n} действий" },
-  red: { one: "{n} красное", other: "{n} красных" },
-  files: { one: "{n} файл", few: "{n} файла", many: "{n} файлов" },
-  tokens: { one: "{n} токен", few: "{n} токена", many: "{n} токенов" },
-  "tokens.rounded": "{count} токенов",
-  "tokens.hint": "На входе {input}, из кеша {cached}, на выходе {output}",
   "age.now": "сейчас",
   "age.minutes": "{n} мин",
   "age.hours": "{n} ч",
@@ -180,7 +168,7 @@ const ru = {
   "delete.title": "Удалить сессию",
   "delete.question": "Удалить эту сессию?",
   "delete.effect":
-    "followspot забудет её действия, файлы и оповещения; отменить это нельзя. Её субагенты и файлы самого агента останутся.",
+    "followspot забудет её действия, файлы, оповещения и субагентов; отменить это нельзя. Файлы самого агента останутся.",
   "delete.confirm": "Удалить",
   "delete.cancel": "Отмена",
 

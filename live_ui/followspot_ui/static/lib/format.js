@@ -25,6 +25,9 @@ export const number = (n) => whole().format(n);
 /** @param {number} n Such as 12K. */
 export const compactNumber = (n) => short().format(n);
 
+/** @param {number} code Its digits are not grouped. */
+export const exitCode = (code) => t("status.exit", { code: String(code) });
+
 /** @param {number} time */
 export const hoursAndMinutes = (time) => formatTime(clock(), time);
 

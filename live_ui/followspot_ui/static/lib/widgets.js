@@ -4,7 +4,7 @@ import { t } from "../texts/common.js";
 import { agentText, filePath } from "./agent-text.js";
 import { RequestFailed } from "./api.js";
 import { h } from "./dom.js";
-import { number } from "./format.js";
+import { compactNumber, number } from "./format.js";
 import { icon } from "./icons.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
@@ -31,6 +31,13 @@ export function lineCounts({ added, removed }) {
     " ",
     h("span", { class: removed ? "removed" : null }, `−${number(removed)}`),
   );
+}
+
+/** @param {NonNullable<SessionRow["usage"]>} usage */
+export function tokenCount(usage) {
+  const n = usage.input + usage.cached + usage.output;
+  const words = n < 1000 ? t("tokens", { n }) : t("tokens.rounded", { count: compactNumber(n) });
+  return h("span", { title: t("tokens.hint", usage) }, words);
 }
 
 /**

@@ -9,11 +9,11 @@ import { changeDetector, fill, h } from "../lib/dom.js";
 import { Latest } from "../lib/latest.js";
 import { sessionAddress } from "../lib/router.js";
 import { actionTitle, emptyState, errorState, loadingState } from "../lib/widgets.js";
-import { turnLength, turnStart } from "./feed-lines.js";
 import { pageRoute } from "./loader.js";
 import { lookOf, statusBadge } from "./status.js";
 import { childSummary } from "./subagents.js";
 import { t } from "./texts.js";
+import { turnLength, turnStart } from "./turn-line.js";
 
 /** @import { ActionRow } from "../lib/rows.js" */
 /** @import { SessionStore } from "./store.js" */
@@ -26,7 +26,7 @@ export function createActionPane(controller) {
   const header = h("div", { class: "action-header" });
   const lead = h("div", { class: "action-lead" });
   const body = h("div", { class: "action-body" });
-  const raw = h("div", { class: "action-raw" });
+  const raw = h("div");
   const scroller = h("div", { class: "action-scroller", tabindex: 0 }, lead, body, raw);
   const changed = { wish: changeDetector(), id: changeDetector(), header: changeDetector(), lead: changeDetector() };
   /** @type {string | null} The action on show. Under a flood it trails the selected one, header and body together. */

@@ -26,7 +26,7 @@ export function createFilesPane(controller) {
     icon("right"),
   );
   const bar = h("div", { class: "pane-bar" }, totals, all);
-  const viewport = h("div", { class: "files" });
+  const viewport = h("div");
   const nothing = emptyState("folder", t("files.empty"), h("p", {}, t("files.empty.advice")));
   /** @type {WindowedList<FileRow>} */
   const list = new WindowedList(viewport, {
@@ -62,6 +62,9 @@ export function createFilesPane(controller) {
     },
   };
 }
+
+export const backToFiles = () =>
+  iconButton("left", t("files.back"), { onclick: () => setQuery({ tab: "files", file: null }) });
 
 /**
  * A file's icon, path and caption.

@@ -4,7 +4,8 @@ import { changeDetector, h, setAttributes } from "../lib/dom.js";
 import { currentQuery, setQuery } from "../lib/router.js";
 import { createActionPane } from "./action-pane.js";
 import { createBottomSheet } from "./bottom-sheet.js";
-import { createChangesPane, createFilePane } from "./file-panes.js";
+import { createChangesPane } from "./changes-pane.js";
+import { createFilePane } from "./file-pane.js";
 import { createFilesPane } from "./files-pane.js";
 import { t } from "./texts.js";
 

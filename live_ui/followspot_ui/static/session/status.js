@@ -2,6 +2,7 @@
 
 import { stopwatch } from "../lib/clock.js";
 import { h } from "../lib/dom.js";
+import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { t } from "../texts/common.js";
 
@@ -25,7 +26,7 @@ export function lookOf(action, store) {
   if (action.status === "pending") return pendingLook(action, store);
   if (action.status === "error") return { state: "red", sign: "warning", words: t("status.error") };
   if (action.exit_code !== null) {
-    const words = t("status.exit", { code: String(action.exit_code) });
+    const words = exitCode(action.exit_code);
     return action.status === "ok" ? { state: "ok", sign: "check", words } : { state: "red", sign: "cross", words };
   }
   if (action.kind !== "terminal") return { state: "ok", sign: "check", words: t("status.done") };

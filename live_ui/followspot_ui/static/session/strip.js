@@ -5,7 +5,6 @@ import { KeyedList } from "../lib/keyed-list.js";
 import { t as common } from "../texts/common.js";
 import { cellsOf } from "./cells.js";
 import { lookOf } from "./status.js";
-import { t } from "./texts.js";
 
 /** With more turns than this, gaps between them would crowd out the marks. */
 const MOST_GAPS = 40;
@@ -54,7 +53,7 @@ export function createStrip(controller) {
           opensTurn: index > 0 && turnStarts.some((start) => cells[index - 1].start < start && start <= cell.start),
         })),
       );
-      const label = `${t("count.actions", { n: actions })}, ${t("count.red", { n: red })}`;
+      const label = `${common("count.actions", { n: actions })}, ${common("count.red", { n: red })}`;
       setAttributes(element, { "aria-label": label, hidden: actions === 0 });
     },
   };

@@ -7,6 +7,7 @@ import { icon } from "../lib/icons.js";
 import { KeyedList } from "../lib/keyed-list.js";
 import { sessionAddress } from "../lib/router.js";
 import { sessionName, stateBadge } from "../lib/widgets.js";
+import { t as common } from "../texts/common.js";
 import { t } from "./texts.js";
 
 /** @import { SessionRow } from "../lib/rows.js" */
@@ -24,7 +25,7 @@ export function childSummary(child) {
   return [
     icon("subtask"),
     h("span", { class: "child-name" }, agentText(sessionName(child))),
-    h("span", { class: "child-size" }, t("count.actions", { n: child.counts.actions })),
+    h("span", { class: "child-size" }, common("count.actions", { n: child.counts.actions })),
     redInside(child.counts.red),
     stateBadge(child.state),
   ];

@@ -4,11 +4,12 @@ import { agentText, filePath } from "../lib/agent-text.js";
 import { path } from "../lib/api.js";
 import { stopwatch } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
-import { compactNumber, dateAndTime, day, duration } from "../lib/format.js";
+import { dateAndTime, day, duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { UNKNOWN } from "../lib/marks.js";
 import { sessionAddress } from "../lib/router.js";
-import { lineCounts, sessionName, stateBadge } from "../lib/widgets.js";
+import { lineCounts, sessionName, stateBadge, tokenCount } from "../lib/widgets.js";
+import { t as common } from "../texts/common.js";
 import { createStrip } from "./strip.js";
 import { createSubagentMenu } from "./subagents.js";
 import { t } from "./texts.js";
@@ -80,8 +81,8 @@ function metricsOf({ id, counts, started, updated, state, usage, last_red }) {
   return [
     started !== null && h("li", {}, going ? stopwatch(started) : duration((updated ?? started) - started)),
     h("li", {}, t("count.turns", { n: counts.turns })),
-    h("li", {}, t("count.actions", { n: counts.actions })),
-    h("li", { class: counts.red ? "red" : null }, t("count.red", { n: counts.red })),
+    h("li", {}, common("count.actions", { n: counts.actions })),
+    h("li", { class: counts.red ? "red" : null }, common("count.red", { n: counts.red })),
     last_red &&
       h(
         "li",
@@ -92,13 +93,8 @@ function metricsOf({ id, counts, started, updated, state, usage, last_red }) {
           t("count.stillRed", { n: counts.still_red }),
         ),
       ),
-    h("li", {}, t("count.files", { n: counts.files })),
+    h("li", {}, common("count.files", { n: counts.files })),
     h("li", {}, lineCounts(counts)),
-    usage &&
-      h(
-        "li",
-        { title: t("tokens.hint", usage) },
-        t("tokens", { total: compactNumber(usage.input + usage.cached + usage.output) }),
-      ),
+    usage && h("li", {}, tokenCount(usage)),
   ];
 }

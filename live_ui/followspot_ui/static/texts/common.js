@@ -28,6 +28,13 @@ const en = {
   "time.hours": "{n} h",
   "time.days": "{n} d",
 
+  "count.actions": { one: "{n} action", other: "{n} actions" },
+  "count.red": "{n} red",
+  "count.files": { one: "{n} file", other: "{n} files" },
+  tokens: { one: "{n} token", other: "{n} tokens" },
+  "tokens.rounded": "{count} tokens",
+  "tokens.hint": "Input {input}, cached {cached}, output {output}",
+
   "state.running": "running",
   "state.waiting": "waiting for a person",
   "state.idle": "idle",
@@ -110,6 +117,13 @@ const ru = {
   "time.minutes": "{n} мин",
   "time.hours": "{n} ч",
   "time.days": "{n} д",
+
+  "count.actions": { one: "{n} действие", few: "{n} действия", many: "{n} действий" },
+  "count.red": { one: "{n} красное", other: "{n} красных" },
+  "count.files": { one: "{n} файл", few: "{n} файла", many: "{n} файлов" },
+  tokens: { one: "{n} токен", few: "{n} токена", many: "{n} токенов" },
+  "tokens.rounded": "{count} токенов",
+  "tokens.hint": "На входе {input}, из кеша {cached}, на выходе {output}",
 
   "state.running": "идёт",
   "state.waiting": "ждёт человека",
