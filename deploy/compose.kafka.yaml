@@ -5,6 +5,9 @@ x-followspot: &followspot
   build: {context: .., dockerfile: deploy/Dockerfile}
   environment:
     FOLLOWSPOT_TOKEN: ${FOLLOWSPOT_TOKEN:?set FOLLOWSPOT_TOKEN to a long random text}
+    FOLLOWSPOT_INGEST_TOKEN: ${FOLLOWSPOT_INGEST_TOKEN:-}
+    FOLLOWSPOT_VIEW_TOKEN: ${FOLLOWSPOT_VIEW_TOKEN:-}
+    FOLLOWSPOT_NOTIFY: ${FOLLOWSPOT_NOTIFY:-}
     FOLLOWSPOT_REDIS: redis://redis:6379/0
     FOLLOWSPOT_KAFKA: kafka://kafka:9092
     FOLLOWSPOT_EVENTS_TOPIC: agent-events

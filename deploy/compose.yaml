@@ -6,6 +6,9 @@ services:
     command: [serve]
     environment:
       FOLLOWSPOT_TOKEN: ${FOLLOWSPOT_TOKEN:?set FOLLOWSPOT_TOKEN to a long random text}
+      FOLLOWSPOT_INGEST_TOKEN: ${FOLLOWSPOT_INGEST_TOKEN:-}
+      FOLLOWSPOT_VIEW_TOKEN: ${FOLLOWSPOT_VIEW_TOKEN:-}
+      FOLLOWSPOT_NOTIFY: ${FOLLOWSPOT_NOTIFY:-}
       FOLLOWSPOT_REDIS: redis://redis:6379/0
     ports: ["127.0.0.1:7768:7768"]
     depends_on:

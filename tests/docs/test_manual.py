@@ -1,20 +1,15 @@
 import re
-from pathlib import Path
+from typing import get_args
 
+import click
 import msgspec
 import pytest
-from prometheus_client.metrics import MetricWrapperBase
 
-from followspot import metrics
-from followspot_cli.configuration import load
+from followspot import rows
+from followspot.events import Event, Usage
+from followspot_cli.main import followspot
 from followspot_cli.settings import Settings
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def text_of(page):
-    return (ROOT / page).read_text("utf-8")
+from tests.docs.pages import PAGES, text_of
 
 
 def anchors_in(page):
@@ -42,17 +37,41 @@ def test_every_setting_is_in_the_reference():
     assert set(re.findall(r"`(\w+)`", " ".join(first_cells))) == {one.name for one in msgspec.structs.fields(Settings)}
 
 
-def test_every_metric_is_in_the_reference():
-    names = [one.describe()[0].name for one in vars(metrics).values() if isinstance(one, MetricWrapperBase)]
+def commands_in(group, path=()):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        if isinstance(command, click.Group):
+            yield from commands_in(command, (*path, name))
+        else:
+            yield " ".join((*path, name)), command
 
-    assert names
-    assert [name for name in names if name.removeprefix("followspot_") not in text_of("docs/operating.md")] == []
+
+def test_every_command_is_in_the_reference_with_its_own_flags():
+    settings = {"--config", *(f"--{name.replace('_', '-')}" for name in Settings.__struct_fields__)}
+    listed = re.findall(r"^\| `([a-z ]+?)(?: [A-Z\[].*?)?` \| .* \|(.*)\|$", text_of("docs/commands.md"), re.MULTILINE)
+
+    assert {name: set(re.findall(r"--[\w-]+", flags)) for name, flags in listed} == {
+        name: {flag for one in command.params for flag in one.opts if flag.startswith("--")} - settings
+        for name, command in commands_in(followspot)
+    }
 
 
-@pytest.mark.parametrize(
-    "example", [found for page in PAGES for found in re.findall(r"```toml\n(.*?)```", text_of(page), re.DOTALL)]
-)
-def test_examples_of_settings_are_valid(example, tmp_path):
-    (tmp_path / "config.toml").write_text(example)
+def fields_of(*types):
+    """With those of the objects inside them."""
+    _, objects = msgspec.json.schema_components(types)
+    return {name for one in objects.values() for name in one["properties"]}
 
-    assert load({}, {}, str(tmp_path / "config.toml")) != Settings()
+
+def names_in(page):
+    return {word for code in re.findall(r"`([^`\n]+)`", text_of(page)) for word in code.split(".")}
+
+
+def test_every_field_of_an_event_is_in_the_reference():
+    assert fields_of(Event) <= names_in("docs/events.md")
+
+
+def test_every_field_of_a_row_is_promised_or_said_not_to_be():
+    fields = fields_of(rows.SessionRow, rows.FeedRow, rows.TurnRow, rows.FileRow, rows.Diff, rows.ReadView, rows.Raw)
+    values = {value for one in (rows.Kind, rows.Basis, rows.Status, rows.SessionState) for value in get_args(one)}
+
+    assert (fields - fields_of(Usage)) | values <= names_in("docs/api.md")
