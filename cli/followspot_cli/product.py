@@ -88,7 +88,7 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
                 Store(backend.connection),
                 intake,
                 wakeups,
-                Overview(backend.connection),
+                Overview(backend.connection, site.prefix),
                 settings.keep,
                 sources=lambda: tailer.status() if tailer else None,
                 trouble=lambda: worker.trouble if worker else None,

@@ -37,8 +37,7 @@ async def list_destinations(request: Request) -> Response:
 
 
 def _book(request: Request) -> AlertBook:
-    connection = services(request).store.connection
-    return AlertBook(connection.redis, connection.keys)
+    return services(request).fleet.book
 
 
 async def _alert(request: Request) -> AlertRow:

@@ -27,6 +27,7 @@ class Intake:
         self._log, self._max_backlog, self._masks = log, max_backlog, masker is not None
         self.pack = partial(batch_of, masker=masker)
         self._backlog, self._measured = Backlog(0), -_BACKLOG_GOOD_FOR
+        self._trouble: Unavailable | None = None
 
     async def submit(self, events: Sequence[Event]) -> None:
         """Returns once the events are durable, or raises Unavailable. It may change them."""
@@ -49,8 +50,10 @@ class Intake:
     async def check_room(self) -> None:
         """Raises Unavailable if the workers are too far behind, or the log cannot be reached."""
         if time.monotonic() >= self._measured + _BACKLOG_GOOD_FOR:
-            self._measured = time.monotonic()  # those who come meanwhile go by the last figure
+            self._measured = time.monotonic()  # those who come meanwhile go by the last finding
             await self.backlog()
+        if self._trouble:
+            raise Unavailable(str(self._trouble), self._trouble.retry_after)
         if self._backlog.records >= self._max_backlog or self._backlog.memory >= _BACKLOG_MEMORY:
             raise Unavailable(f"the backlog is too long: {self._backlog.records} records wait for a worker", 2)
 
@@ -66,8 +69,12 @@ class Intake:
             await asyncio.sleep(_HISTORY_PAUSE)
 
     async def backlog(self) -> Backlog:
-        with as_unavailable():
-            self._backlog = await self._log.backlog()
-        self._measured = time.monotonic()
+        try:
+            with as_unavailable():
+                self._backlog = await self._log.backlog()
+        except Unavailable as error:
+            self._trouble = error
+            raise
+        self._measured, self._trouble = time.monotonic(), None
         metrics.BACKLOG.set(self._backlog.records)
         return self._backlog

@@ -50,6 +50,8 @@ class Counts(Struct):
     """Actions and messages together: one more than the last `position`."""
     unhandled: int = 0
     """Actions that could not be interpreted, and are shown as a plain call and result."""
+    failures: int = 0
+    """Red actions that are commands which failed. Exit code 1 from grep and the like is no failure."""
     still_red: int = 0
     """Commands that exited non-zero and have not exited 0 since. Repeats of one command count once."""
 

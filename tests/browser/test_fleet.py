@@ -191,6 +191,12 @@ def test_no_fix_is_claimed_for_errors_that_have_left_the_strip(visit, team):
     expect(row(page, team.a).locator(".run-redness")).to_have_text("1 red, nothing left to fix")
 
 
+def test_no_fix_is_claimed_for_a_search_that_found_nothing(visit, team):
+    team.add(team.a, *run(team.a, "1", "grep TODO cart.py", 1))
+    page = visit(f"/?label={team.label}")
+    expect(row(page, team.a).locator(".run-redness")).to_have_text("1 red, nothing left to fix")
+
+
 def test_filtered_red_actions_stay_live(visit, team):
     team.add(team.a, *run(team.a, "1", "make", 2))
     page = visit(f"/?label={team.label}&view=red&red=still")

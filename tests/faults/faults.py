@@ -5,6 +5,7 @@ import signal
 
 from tests.faults.rig import PATIENCE
 from tests.faults.traffic import POSTS_IN_A_SURGE
+from tests.support.events import info, ndjson
 from tests.support.waiting import eventually
 
 SURGES_IN_A_FAULT = 3
@@ -68,6 +69,8 @@ def redis_killed(rig, sender, chance):
     rig.redis.kill()
     sender.surge()
     _until_nothing_is_ready(rig)
+    eventually(lambda: _post_elsewhere(rig.gateways[0]) == 503, "a post is answered with 503")
+    assert {_post_elsewhere(rig.gateways[0]) for _ in range(20)} == {503}, "and so are all that follow"
     rig.start_redis()
     rig.wait_until_ready()
 
@@ -136,6 +139,10 @@ def _flow_and_fold(rig, sender):
     sender.surge()
     sender.wait()
     rig.wait_until_folded()
+
+
+def _post_elsewhere(gateway):
+    return gateway.http.post("/api/v1/events", content=ndjson(info("bystander"))).status_code
 
 
 def _until_nothing_is_ready(rig):

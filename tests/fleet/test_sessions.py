@@ -19,7 +19,7 @@ def mixed(server):
     team.add(team.left_red, *run(team.left_red, "1", "pytest", 1), turn_end(team.left_red), cwd="/srv/shop/")
     team.add(team.failing, *run(team.failing, "1", "npm test", 1), cwd="C:\\work\\shop", agent="codex")
     team.add(team.fixed, *run(team.fixed, "1", "pytest", 1), *run(team.fixed, "2", "pytest"), labels={"host": "ci-1"})
-    team.add(team.done, *run(team.done, "1", "ls"), turn_end(team.done), title="Tidy the Ёлка")
+    team.add(team.done, *run(team.done, "1", "grep x y", 1), turn_end(team.done), title="Tidy the Ёлка")
     return team
 
 
@@ -60,7 +60,7 @@ def test_a_session_must_have_every_label(mixed):
 def test_totals_count_the_scope_whatever_the_standing(mixed):
     fleet = mixed.server.get("fleet", label=mixed.label, state="idle")
     states = {"running": 2, "waiting": 1, "idle": 3, "silent": 0, "ended": 0}
-    assert fleet["totals"] == {"sessions": 6, "attention": 2, "still_red": 3, "actions": 7, "red": 4} | states
+    assert fleet["totals"] == {"sessions": 6, "attention": 2, "still_red": 3, "actions": 7, "red": 5} | states
     assert "codex" in fleet["facets"]["agent"]
     assert "shop" in fleet["facets"]["project"]
 

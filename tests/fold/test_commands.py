@@ -118,7 +118,7 @@ def test_a_folder_among_the_arguments_tells_commands_apart():
 )
 def test_an_exit_code_that_is_an_answer_is_red_but_no_failure(command, exit_code, is_failure):
     counts = Folded(run("c", command, exit_code)).session.counts
-    assert (counts.red, counts.still_red) == (1, is_failure)
+    assert (counts.red, counts.failures, counts.still_red) == (1, is_failure, is_failure)
 
 
 def test_still_red_counts_commands_and_names_the_newest():

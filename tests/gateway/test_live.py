@@ -3,6 +3,9 @@ import json
 from followspot.store.row_writer import LONGEST_RESUME
 from tests.support.events import call, info, message, result, run, use
 
+BEFORE_A_PING = 12
+"""Seconds. The ping after 15 brings any news with it, so a longer wait would pass with no wake-ups at all."""
+
 
 def many(session, count, first=0):
     return [event for n in range(first, first + count) for event in run(session, f"c{n}")]
@@ -18,9 +21,9 @@ def test_a_call_is_pending_and_then_red(server, session_id):
             **{name: [] for name in ("actions", "messages", "turns", "files", "children")},
         }
         server.post(call(session_id, "c1"))
-        viewer.until_status("c1", "pending")
+        assert viewer.receive(BEFORE_A_PING)["actions"][0]["status"] == "pending"
         server.post(result(session_id, "c1", 2))
-        viewer.until_status("c1", "failed")
+        assert viewer.receive(BEFORE_A_PING)["actions"][0]["status"] == "failed"
 
     assert [frame["type"] for frame in viewer.frames] == ["snapshot", "update", "update"]
     assert viewer.session["counts"]["red"] == 1
@@ -95,7 +98,7 @@ def test_a_parents_viewer_sees_its_child_turn_red(server, session_id):
     with server.follow(session_id) as viewer:
         viewer.until(lambda: child in viewer.children)
         server.post(*run(child, "c1", exit_code=1))
-        viewer.until(lambda: viewer.children[child]["counts"]["red"])
+        viewer.until(lambda: viewer.children[child]["counts"]["red"], BEFORE_A_PING)
 
     assert list(viewer.actions) == ["task"]
 
@@ -115,7 +118,8 @@ def test_a_viewer_of_a_deleted_session_does_not_keep_its_rows(server, session_id
     with server.follow(session_id) as viewer:
         cursor = viewer.until_status("old", "ok").cursor
         server.http.delete(f"/api/v1/sessions/{session_id}")
-        viewer.until(lambda: viewer.session is None)
+        viewer.until(lambda: viewer.session is None, BEFORE_A_PING)
+        assert not viewer.actions
     server.post(*run(session_id, "new"))
     server.settled(session_id, 1)
 

@@ -55,7 +55,7 @@ def behind_nginx(own_server, tmp_path, pytestconfig):
 
 def test_the_page_the_api_and_the_live_feed_work_behind_tls_under_a_prefix(own_server, behind_nginx):
     url, tls = behind_nginx
-    own_server.post(*run("a/b", "c1"))
+    own_server.post(*run("a/b", "c1", exit_code=1))
     own_server.settled("a/b", 1)
 
     with httpx.Client(verify=tls, trust_env=False, follow_redirects=True) as client:
@@ -66,6 +66,7 @@ def test_the_page_the_api_and_the_live_feed_work_behind_tls_under_a_prefix(own_s
         linked = re.findall(r'(?:src|href)="(static/[^"]+)"', page.text)
         assert {client.get(f"{url}/{file}").status_code for file in linked} == {200}
         assert client.get(f"{url}/api/v1/sessions/a%2Fb").json()["id"] == "a/b"
+        assert client.get(f"{url}/api/v1/alerts").json()["alerts"][0]["url"] == "/followspot/sessions/a%2Fb?action=c1"
         cookie = page.request.headers["Cookie"]
 
     live, origin = url.replace("https", "wss") + "/api/v1/sessions/a%2Fb/live", url.removesuffix("/followspot")

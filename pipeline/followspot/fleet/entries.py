@@ -65,7 +65,7 @@ class Entry:
             json=json,
             parent_id=row.parent_id,
             state=row.state,
-            redness="still" if row.counts.still_red else "fixed" if row.counts.red else "none",
+            redness="still" if row.counts.still_red else "fixed" if row.counts.failures else "none",
             agent=row.agent and intern(row.agent),
             project=row.cwd and intern(_SLASH.split(row.cwd.rstrip("/\\"))[-1] or row.cwd),
             labels=labels,

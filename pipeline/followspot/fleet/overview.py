@@ -31,10 +31,10 @@ class Alerts(NamedTuple):
 class Overview:
     """Sessions are held in memory only while a selection is in use, and for a minute after the last was asked for."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, path_prefix: str) -> None:
         self.cursors = Cursors()
         self._connection = connection
-        self._book = AlertBook(connection.redis, connection.keys)
+        self.book = AlertBook(connection.redis, connection.keys, path_prefix)
         self._selections: WeakValueDictionary[Query, Selection] = WeakValueDictionary()
         self._last_asked_for: Selection | None = None  # keeps the roster alive between requests
         self._release_timer: asyncio.TimerHandle | None = None
@@ -64,7 +64,7 @@ class Overview:
         self._last_asked_for = None
 
     async def _read_alerts(self) -> Alerts:
-        book = self._book
+        book = self.book
         if (version := await book.version()) != self._last_alerts.version:
             rows = {row.id: msgspec.json.encode(row) for row in await book.current()}
             self._last_alerts = Alerts(version, rows, await book.firing_count(), await book.destinations())

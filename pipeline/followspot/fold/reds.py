@@ -45,6 +45,7 @@ class Reds:
         job = failed_job(command_of(action), action.cwd, row.exit_code)
         if job is None:
             return None
+        self._head.row.counts.failures += 1
         job = self._placed(job, action)
         if self._has_passed_since(job, action):
             return None

@@ -98,10 +98,10 @@ function doingOf({ match, doing, cwd, state }) {
 function rednessOf({ id, last_red: last, counts, marks }) {
   if (!counts.red) return null;
   if (!last) {
-    // Nothing fixes a tool's error or a refusal, so a fix is claimed only where the marks show a failed command.
+    // Nothing fixes a tool's error or a refusal, nor a search that found nothing.
     const [n, statuses] = [counts.red, [...marks].map((mark) => actionOf(mark)?.status)];
     const title = t("fixed.hint");
-    if (statuses.includes("failed")) return h("span", { class: "fixed", title }, icon("check"), t("fixed", { n }));
+    if (counts.failures) return h("span", { class: "fixed", title }, icon("check"), t("fixed", { n }));
     const areErrors = statuses.filter((status) => status === "error").length === n;
     return h("span", { title }, icon("dash"), t(areErrors ? "errors" : "earlier", { n }));
   }

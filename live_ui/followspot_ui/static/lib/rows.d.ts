@@ -34,7 +34,7 @@ export interface SessionRow {
   labels: Record<string, string>;
   state: SessionState;
   counts: Record<
-    "actions" | "pending" | "red" | "files" | "added" | "removed" | "turns" | "feed" | "still_red",
+    "actions" | "pending" | "red" | "files" | "added" | "removed" | "turns" | "feed" | "failures" | "still_red",
     number
   >;
   model: string | null;
