@@ -6,7 +6,7 @@ from followspot.alerts.routing import Routing
 from followspot.errors import FollowspotError
 from followspot.masking import Masker
 from followspot_cli.alerts import preview, trial
-from followspot_cli.configuration import with_settings
+from followspot_cli.options import with_settings
 from followspot_cli.remote import address_of
 from followspot_cli.settings import Settings
 

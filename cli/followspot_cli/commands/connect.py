@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from followspot.errors import FollowspotError
-from followspot_cli.configuration import with_settings
 from followspot_cli.connect.agents import AGENTS
 from followspot_cli.connect.changes import Change, apply, show
+from followspot_cli.options import with_settings
 from followspot_cli.remote import ADDRESS_FILE, find_remote, to_option, tokens_of
 from followspot_cli.settings import Settings
 

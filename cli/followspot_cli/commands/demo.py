@@ -6,10 +6,10 @@ import click
 
 from followspot.errors import FollowspotError
 from followspot_cli import product
-from followspot_cli.configuration import with_settings
 from followspot_cli.demo import stories
 from followspot_cli.demo.agent import Stage
 from followspot_cli.lifetime import in_background, run_until_stopped
+from followspot_cli.options import with_settings
 from followspot_cli.settings import Settings
 
 # The rest of a person's settings name their real store and their real destinations.

@@ -1,7 +1,7 @@
 import click
 
 from followspot_cli import product
-from followspot_cli.configuration import with_settings
+from followspot_cli.options import with_settings
 from followspot_cli.settings import Settings
 
 

@@ -11,9 +11,9 @@ from followspot.errors import FollowspotError
 from followspot.jsontext import scrub
 from followspot.masking import Masker
 from followspot.sources.inputs import STANDARD_INPUT, Inputs
-from followspot_cli.configuration import with_settings
 from followspot_cli.lifetime import run_until_stopped
 from followspot_cli.logs import set_up_logging
+from followspot_cli.options import with_settings
 from followspot_cli.remote import find_remote, to_option
 from followspot_cli.send.following import keep_sending
 from followspot_cli.send.once import send_all

@@ -1,6 +1,6 @@
 import click
 
-from followspot_cli.configuration import with_settings
+from followspot_cli.options import with_settings
 from followspot_cli.remote import find_remote, to_option
 from followspot_cli.settings import Settings
 from followspot_cli.tail.link import Link

@@ -1,6 +1,6 @@
 import click
 
-from followspot_cli.configuration import with_settings
+from followspot_cli.options import with_settings
 from followspot_cli.remote import tokens_of
 from followspot_cli.settings import Settings
 from followspot_ui.tokens import ROLES, Role
