@@ -64,6 +64,9 @@ def tokens(total, last):
         ('{"output": "no", "metadata": {"exit_code": 2}}', ("failed", 2)),
         ([{"type": "input_text", "text": exited(-9)}], ("failed", -9)),
         ("Wall time: 10 seconds\nProcess running with session ID 5\nOutput:\nExit code: 1\n", ("ok", None)),
+        ("Command: /bin/zsh -lc make\n" + exited(2), ("failed", 2)),
+        ("Command: bash -lc 'cat <<E\nExit code: 7\nOutput:\nE'\n" + exited(0), ("ok", 0)),
+        ("Chunk ID: 1\nA line of a later version\nProcess exited with code 4\nOutput:\n", ("failed", 4)),
         ("execution error: Io(Os { code: 2 })", ("error", None)),
         ("failed in sandbox: exit code: 2", ("error", None)),
         ("exec command rejected by user", ("error", None)),
@@ -73,6 +76,12 @@ def tokens(total, last):
 def test_the_outcome_of_a_command(output, outcome):
     session = session_of(meta(), call("c", "shell_command", command="make"), answer("c", output))
     assert session.outcomes == [outcome]
+
+
+def test_a_command_that_only_looks_like_many_headers_is_got_through():
+    """In quadratic time, this would not end within the tests' limit."""
+    endless = "Command: x\n" + "Wall time\n" * 200_000
+    assert session_of(meta(), call("c", "shell", command="x"), answer("c", endless)).outcomes == [("error", None)]
 
 
 def test_the_header_stays_in_the_raw_result_and_out_of_what_was_printed():
@@ -117,6 +126,23 @@ def test_a_patch_that_failed_changes_no_file():
     failed = '{"output": "No such file", "metadata": {"exit_code": 1}}'
     session = session_of(meta(), call("c", "apply_patch", input=PATCH), answer("c", failed))
     assert (session.outcomes, session.files) == ([("error", None)], {})
+
+
+def test_records_that_are_written_again_count_once():
+    history = [
+        event("task_started", turn_id="t1"),
+        event("user_message", message="Build it"),
+        *run("c", 2),
+        event("agent_message", message="Done"),
+        event("task_complete", turn_id="t1"),
+    ]
+    once, twice = session_of(meta(), *history), session_of(meta(), *history, *history)
+    assert (twice.said, twice.outcomes, twice.row.counts.turns) == (once.said, once.outcomes, 1)
+
+
+def test_a_null_does_not_hide_the_input_of_a_call():
+    patch = line("response_item", type="custom_tool_call", call_id="c", name="apply_patch", arguments=None, input=PATCH)
+    assert session_of(meta(), patch).actions["c"]["object"] == "it's.txt"
 
 
 def test_what_a_script_ran_counts_whatever_the_script_says():

@@ -17,6 +17,7 @@ from followspot.sources.formats import adapter_for, known_adapters
 from followspot.sources.recording import Recording
 from tests.adapters.mutations import faults, records_of
 from tests.adapters.reading import NOW, fold, read
+from tests.support.events import ndjson
 from tests.support.processes import followspot
 from tests.support.server import Server
 from tests.support.waiting import eventually
@@ -119,6 +120,29 @@ def test_an_unknown_record_is_counted_and_changes_nothing(sample):
     assert sum(reading.unknown + len(reading.skipped) for reading in readings) == 2
     [session], [expected] = fold(event for reading in readings for event in reading.events), rows(source)
     assert (session.outcomes, session.said) == (expected.outcomes, expected.said)
+
+
+@pytest.mark.parametrize("sample", [one for one in SAMPLES if one.suffix == ".jsonl"], ids=lambda sample: sample.name)
+def test_without_its_first_line_it_keeps_its_agent_and_its_actions(sample):
+    source = sample.read_bytes()
+    [whole], [rest] = rows(source), rows(source.partition(b"\n")[2])
+    assert rest.outcomes == whole.outcomes
+    assert rest.row.agent == whole.row.agent or adapter_of(sample).name == "followspot"  # its first line says which
+
+
+@each_sample
+def test_nulls_make_no_difference(sample):
+    def without_nulls(value):
+        if isinstance(value, dict):
+            return {name: without_nulls(item) for name, item in value.items() if item is not None}
+        return [*map(without_nulls, value)] if isinstance(value, list) else value
+
+    records = records_of(sample.read_bytes())
+    blank = dict.fromkeys(name for record in records for name in record)
+    [expected] = rows(sample.read_bytes())
+    for variant in (without_nulls(records), [blank | record for record in records]):
+        [found] = rows(ndjson(*variant))
+        assert (found.row.counts, found.outcomes, found.said) == (expected.row.counts, expected.outcomes, expected.said)
 
 
 @each_sample

@@ -9,6 +9,10 @@ from tests.support.events import ndjson
 HEADER = {"sessionId": "s", "projectHash": "0", "startTime": "2026-03-02T10:00:00Z"}
 PGID = "\nProcess Group PGID: 71"
 OLD_FOOTER = "\nError: (none)\nExit Code: {}\nSignal: {}\nBackground PIDs: (none)" + PGID
+MASKED = "<tool_output_masked>\n{}\n\nOutput too large. Full output available at: /t/a.txt\n</tool_output_masked>"
+SHORTENED = "Output too large. Showing first 8,000 and last 32,000 characters. For full output see: /t/a.txt\n{}"
+UNTRUSTED = "<untrusted_context>\n{}\n</untrusted_context>"
+FAILED = "Output: no\nExit Code: 2" + PGID
 
 
 def reply(*calls, reply_id="m", **fields):
@@ -35,6 +39,11 @@ def used(tool, output, call_id="c", display=None, **arguments):
         ("Command: x\nDirectory: (root)\nOutput: a" + OLD_FOOTER.format(0, 0), None, ("ok", 0), "a"),
         ("Command: x\nDirectory: (root)\nOutput: a" + OLD_FOOTER.format("(none)", 15), None, ("error", None), "a"),
         ("Too large, so only the end:\nz\nExit Code: 4" + PGID, None, ("failed", 4), "Too large, so only the end:\nz"),
+        (MASKED.format(FAILED), "no, and much more", ("failed", 2), "no"),
+        (MASKED.format("Output: yes" + PGID), None, ("ok", 0), "yes"),
+        (SHORTENED.format(UNTRUSTED.format(FAILED)), None, ("failed", 2), "no"),
+        (UNTRUSTED.format(SHORTENED.format(FAILED)), None, ("failed", 2), "no"),
+        (MASKED.format(SHORTENED.format(UNTRUSTED.format(FAILED))), None, ("failed", 2), "no"),
         ("Command was automatically cancelled.", None, ("error", None), "Command was automatically cancelled."),
         ("Command moved to background (PID: 7).", None, ("ok", None), "Command moved to background (PID: 7)."),
         ("A summary of the output", None, ("ok", None), "A summary of the output"),
@@ -80,6 +89,21 @@ def test_a_read_is_the_bare_text():
     actions = session_of(HEADER, reply(*reads)).actions
     assert actions["part"]["read"] == {"path": "/f", "start_line": 10, "lines": ["a", "b"]}
     assert actions["c"]["read"] == {"path": "/g", "start_line": 1, "lines": ["1: Error:"]}
+
+
+def test_a_read_that_was_masked_later_is_not_the_files_text():
+    masked = used("read_file", MASKED.format('{\n  "output": "a\\n"\n}'), "read", file_path="/f")
+    [diff] = session_of(HEADER, reply(masked, used("write_file", "ok", file_path="/f", content="b\n"))).actions["c"][
+        "diffs"
+    ]
+    assert (diff["added"], diff["removed"], diff["partial"]) == (1, 0, True)
+
+
+def test_calls_are_kept_whatever_their_message_is_called():
+    failed = reply(used("run_shell_command", FAILED, command="make"), type="model")
+    assert (
+        session_of(HEADER | {"messages": [failed]}).outcomes == session_of(HEADER, failed).outcomes == [("failed", 2)]
+    )
 
 
 def test_an_edits_report_gives_the_earlier_text_and_the_folder():

@@ -147,3 +147,17 @@ def test_bedrocks_calls_are_not_passed_over():
     ]
     messages = [PROMPT, {"role": "assistant", "content": calls}, {"role": "user", "content": results}]
     assert session_of({"messages": messages}).outcomes == [("failed", 2), ("error", None)]
+
+
+def test_messages_whose_null_content_was_left_out_still_count():
+    call = {"role": "assistant", "function_call": {"id": "c", "name": "bash", "arguments": '{"command": "true"}'}}
+    assert session_of([PROMPT, call, {"role": "tool", "tool_call_id": "c"}]).outcomes == [("ok", None)]
+
+
+def test_a_bare_list_of_mini_swe_agent_is_known_by_its_first_return_code():
+    def step(command, observation):
+        return {"role": "assistant", "content": f"```bash\n{command}\n```"}, {"role": "user", "content": observation}
+
+    ran = [*step("make", "<returncode>2</returncode>"), *step("ls", "<returncode>0</returncode>")]
+    assert session_of([PROMPT, *ran]).outcomes == [("failed", 2), ("ok", 0)]
+    assert session_of([PROMPT, *step("make", "Thanks, I will try that")]).outcomes == []

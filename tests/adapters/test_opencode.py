@@ -22,7 +22,10 @@ def session_with(*parts):
         (tool("c1", output=TIMED_OUT, exit=None), [("error", None)]),
         (tool("c1", status="error"), [("error", None)]),
         (tool("c1", status="running"), [("pending", None)]),
-        (tool("c1", status="pending"), []),
+        (tool("c1", output=TIMED_OUT), [("error", None)]),
+        (tool("c1", "read", output=TIMED_OUT), [("ok", None)]),
+        (tool("c1", status="pending"), [("pending", None)]),
+        (tool("c1") | {"state": {"status": "pending", "input": {}}}, []),
     ],
 )
 def test_completed_is_not_taken_for_success(part, outcomes):

@@ -9,12 +9,12 @@ from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.stated import StatedActions
 from followspot.adapters.tokens import split_usage
+from followspot.adapters.unmarked import QUIET_END
 from followspot.errors import BadRecord
 from followspot.events import Event, Message, Role, SessionInfo, ToolResult, TurnEnd
 from followspot.jsontext import JsonObject
 
 _ROLES: dict[str, Role] = {"user": "user", "agent": "assistant", "assistant": "assistant"}
-_QUIET_END = 5.0
 
 
 class Atif(Adapter):
@@ -98,7 +98,7 @@ class _Trajectory:
             housekeeping=role == "system",
             model=fields.text(step.get("model_name")),
             usage=split_usage(*(metrics.get(f"{name}_tokens") for name in ("prompt", "cached", "completion"))),
-            ends_turn_after=_QUIET_END if role == "assistant" and not calls else None,
+            ends_turn_after=QUIET_END if role == "assistant" and not calls else None,
             **self._stamp,
         )
         ids = [fields.identifier(call.get("tool_call_id")) or f"{step_id}:{n}" for n, call in enumerate(calls)]

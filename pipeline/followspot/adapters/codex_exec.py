@@ -1,7 +1,7 @@
 """The stream of `codex exec --json`. It has no prompts, no times, no model and no text of patches."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from zlib import crc32
 
@@ -11,6 +11,7 @@ from followspot.adapters import codex_tools, fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.tokens import codex_usage
+from followspot.adapters.unmarked import Introducer
 from followspot.events import Event, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
 from followspot.fold import arguments as spelt
 from followspot.jsontext import JsonObject
@@ -29,13 +30,17 @@ class CodexExec(Adapter):
         self._checksum = 0
         self._open: dict[str, str] = {}
         self._todos: Any = None
+        self._introducer = Introducer(self.name)
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
         kind = record.get("type")
         return (kind == "thread.started" and "thread_id" in record) or (kind in _ITEM_EVENTS and "item" in record)
 
-    def read(self, record: JsonObject) -> Iterator[Event]:
+    def read(self, record: JsonObject) -> Iterable[Event]:
+        return self._introducer.introduced(self._events_of(record))
+
+    def _events_of(self, record: JsonObject) -> Iterator[Event]:
         self._checksum = crc32(orjson.dumps(record, option=orjson.OPT_SORT_KEYS), self._checksum)
         match record.get("type"):
             case "thread.started":
@@ -60,7 +65,7 @@ class CodexExec(Adapter):
                 raise UnknownRecord
 
     def _item(self, item: JsonObject, *, completed: bool) -> Iterator[Event]:
-        match item.get("type", item.get("item_type")):
+        match item.get("type") or item.get("item_type"):
             case "agent_message" | "assistant_message" | "plan" if completed:
                 text = fields.words(item.get("text"))
                 yield Message(id=self._unique("message"), role="assistant", text=text, **self._stamp)

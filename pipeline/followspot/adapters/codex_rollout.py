@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, Literal
+from zlib import crc32
 
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
@@ -10,13 +11,13 @@ from followspot.adapters.codex_actions import CodexActions
 from followspot.adapters.codex_forks import CopiedHistory
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.tokens import codex_usage
+from followspot.adapters.unmarked import QUIET_END, Introducer
 from followspot.events import Event, Message, SessionInfo, TurnEnd
 from followspot.jsontext import JsonObject
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _NOT_SHOWN = ("world_state", "inter_agent_communication", "inter_agent_communication_metadata")
 _INJECTED = ("<", "# AGENTS.md")
-_QUIET_END = 5.0
 
 
 class CodexRollout(Adapter):
@@ -29,7 +30,9 @@ class CodexRollout(Adapter):
         self._stamp = Stamp(session_id=origin.session_id, time=None)
         self._actions = CodexActions()
         self._copied: CopiedHistory | None = None
+        self._introducer = Introducer(self.name)
         self._position = 0
+        self._written: float | None = None
         self._marks_turns = False
         self._has_usage_records = False
         self._last_said: tuple[str, str, str] | None = None
@@ -44,8 +47,12 @@ class CodexRollout(Adapter):
         return [root / "sessions", root / "archived_sessions"]
 
     def read(self, record: JsonObject) -> Iterable[Event]:
+        return self._introducer.introduced(self._events_of(record))
+
+    def _events_of(self, record: JsonObject) -> Iterable[Event]:
         self._position += 1
-        self._stamp["time"] = fields.seconds(record.get("timestamp")) or self._stamp["time"]
+        self._written = fields.seconds(record.get("timestamp"))
+        self._stamp["time"] = self._written or self._stamp["time"]
         payload = fields.mapping(record.get("payload"))
         if self._copied is not None and self._copied.holds(record, self._stamp["time"]):
             return ()
@@ -111,9 +118,9 @@ class CodexRollout(Adapter):
                 yield from self._say("assistant", fields.words(event.get("message")), channel="event")
             case "task_started" | "turn_started":
                 self._marks_turns, self._last_said = True, None
-                yield Message(role="user", text="", **self._stamp)
+                yield Message(id=fields.identifier(event.get("turn_id")), role="user", text="", **self._stamp)
             case "task_complete" | "turn_complete" | "turn_aborted":
-                yield TurnEnd(**self._stamp)
+                yield TurnEnd(id=fields.identifier(event.get("turn_id")), **self._stamp)
             case "token_count" if not self._has_usage_records:
                 # Repeated whenever the rate limits change, with the same total.
                 info = fields.mapping(event.get("info"))
@@ -151,12 +158,14 @@ class CodexRollout(Adapter):
         if last is not None and last[:2] == self._last_said[:2] and last[2] != channel:
             self._last_said = last
             return
-        message = Message(role=role, text=text, **self._stamp)
-        if channel == "model":
-            message.id = f"message-{self._position}"  # the oldest rollouts have no times to tell two alike apart
+        message = Message(id=self._id_for(role + text), role=role, text=text, **self._stamp)
         if role == "assistant" and not self._marks_turns:
-            message.ends_turn_after = _QUIET_END
+            message.ends_turn_after = QUIET_END
         yield message
+
+    def _id_for(self, text: str) -> str:
+        """The same for a record that is written again. The oldest rollouts have no times, so there it is its place."""
+        return f"{self._written or self._position}-{crc32(text.encode()):08x}"
 
     def _usage(self, counts: Any, reply_id: str | None) -> Iterator[Event]:
         if usage := codex_usage(counts):

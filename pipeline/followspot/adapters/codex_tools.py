@@ -14,7 +14,9 @@ PATCH = "apply_patch"
 POLL = "write_stdin"
 
 _HEADER = re.compile(
-    r"(?:(?:Chunk ID:|Wall time|Exit code:|Process |Script |Original token|Total output|Warning:).*\n){1,8}Output:\n?"
+    r"(?:Command: (?s:.*?)\n(?=Chunk ID:|Wall time))?"  # some versions repeat the command, on as many lines as it has
+    r"(?=Chunk ID:|Wall time|Exit code:|Process |Script |Original token|Total output|Warning:)"
+    r"((?:.*\n){1,8}?)Output:\n?"
 )
 _EXIT_CODE = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?[0-9]{1,10})\s*$")
 _PROCESS = re.compile(r"(?m)^Process running with session ID (\S+)")
@@ -29,6 +31,8 @@ class Header(NamedTuple):
     """The lines above `Output:`. A command can print the same words below it."""
 
     text: str
+    end: int
+    """Where in the answer the output begins."""
 
     @property
     def exit_code(self) -> int | None:
@@ -45,7 +49,7 @@ class ShellPatch(NamedTuple):
 
 
 def header_of(answer: str) -> Header | None:
-    return Header(found[0]) if (found := _HEADER.match(answer)) else None
+    return Header(found[1], found.end()) if (found := _HEADER.match(answer)) else None
 
 
 def patch_in_shell(arguments: Any) -> ShellPatch | None:
@@ -63,7 +67,7 @@ def interpret(tool: str, result: ToolResult) -> None:
     answer = fields.words(result.output)
     if header := header_of(answer):
         result.exit_code = header.exit_code
-        result.printed = (len(header.text), len(answer))
+        result.printed = (header.end, len(answer))
         result.background = header.process is not None
         result.is_error = header.text.startswith("Script failed")
     elif _REFUSAL.match(answer):

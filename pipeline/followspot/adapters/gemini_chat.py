@@ -1,7 +1,7 @@
 """Gemini CLI's chats: one JSON document that is rewritten, or lines on which each changed message comes again."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 from zlib import crc32
@@ -11,6 +11,7 @@ from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.tokens import split_usage
+from followspot.adapters.unmarked import QUIET_END, Introducer
 from followspot.events import Event, FileReport, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
 from followspot.fold import arguments as spelt
 from followspot.jsontext import JsonObject
@@ -19,8 +20,6 @@ _CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the 
 _FOLDER = re.compile(r"(?:Workspace Directories:\*\*\s+- |working in the directory: )([^\r\n]+)")
 _MESSAGES = ("user", "gemini", "info", "warning", "error")
 _SETTLED = ("success", "error", "cancelled")
-_QUIET_END = 5.0
-"""No record ends a turn, and a reply is written a moment before its calls are."""
 
 
 class GeminiChat(Adapter):
@@ -34,10 +33,11 @@ class GeminiChat(Adapter):
         self._ids = CallIds()
         self._cwd = origin.sidecars.get("project_root", "").strip() or None
         self._is_subagent = False
+        self._introducer = Introducer(self.name)
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
-        if "sessionId" in record and "type" not in record:
+        if record.get("sessionId") is not None and record.get("type") is None:
             return "projectHash" in record or ("startTime" in record and "messages" in record)
         return record.get("type") == "gemini" and "id" in record
 
@@ -50,10 +50,13 @@ class GeminiChat(Adapter):
         chats = next((folder for folder in path.parents[:2] if folder.name == "chats"), None)
         return {"project_root": chats.parent / ".project_root"} if chats else {}
 
-    def read(self, record: JsonObject) -> Iterator[Event]:
-        if record.get("type") in _MESSAGES:
+    def read(self, record: JsonObject) -> Iterable[Event]:
+        return self._introducer.introduced(self._events_of(record))
+
+    def _events_of(self, record: JsonObject) -> Iterator[Event]:
+        if record.get("type") in _MESSAGES or record.get("toolCalls"):
             yield from self._message(record)
-        elif "sessionId" in record:
+        elif record.get("sessionId") is not None:
             yield self._header(record)
             yield from self._contents(record)
         elif "$set" in record:
@@ -84,7 +87,7 @@ class GeminiChat(Adapter):
     def _message(self, message: JsonObject) -> Iterator[Event]:
         self._stamp["time"] = fields.seconds(message.get("timestamp")) or self._stamp["time"]
         message_id, text = fields.identifier(message.get("id")), _text(message)
-        if message.get("type") == "gemini":
+        if message.get("type") == "gemini" or message.get("toolCalls"):
             yield from self._reply(message, message_id, text)
         elif text.startswith(_CONTEXT):
             yield from self._learn_folder(found[1] if (found := _FOLDER.search(text)) else None)
@@ -103,7 +106,7 @@ class GeminiChat(Adapter):
             yield Message(id=usage_id, role="assistant", text="", usage=usage, model=model, **self._stamp)
         if text:
             yield Message(
-                id=reply_id, role="assistant", text=text, model=model, ends_turn_after=_QUIET_END, **self._stamp
+                id=reply_id, role="assistant", text=text, model=model, ends_turn_after=QUIET_END, **self._stamp
             )
         for place, call in enumerate(calls):
             given = fields.identifier(call.get("id")) or f"{reply_id}:{place}"

@@ -11,6 +11,8 @@ from followspot.events import Event, Message, SessionInfo, ToolCall, ToolResult,
 from followspot.fold.status import Outcome, outcome_of
 from followspot.jsontext import JsonObject
 
+_OF_A_MESSAGE = {"type", "timestamp", "role", "content"}
+
 
 class GeminiStream(Adapter):
     name = "gemini-cli"
@@ -27,6 +29,8 @@ class GeminiStream(Adapter):
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
         kind = record.get("type")
+        if kind == "message":  # or a stream that has lost its first line would pass for a list of chat messages
+            return record.keys() - {"delta"} == _OF_A_MESSAGE and isinstance(record["content"], str)
         return (kind == "init" and "session_id" in record) or (kind == "tool_use" and "tool_id" in record)
 
     def read(self, record: JsonObject) -> Iterator[Event]:

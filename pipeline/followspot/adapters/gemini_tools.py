@@ -9,7 +9,10 @@ from followspot.events import ReadReport, ToolResult
 SHELL = "run_shell_command"
 READ = "read_file"
 
-_OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
+_MASKED = "<tool_output_masked>"
+"""To save room, Gemini CLI later puts this around a short form of an old result, in the chat's file too."""
+_OPENINGS = re.compile(r"(?:(?:<untrusted_context>|<tool_output_masked>|Output too large\. Showing .*)\n){1,4}")
+_CLOSINGS = ("</untrusted_context>", "</tool_output_masked>", "Output too large. Full output available at: ")
 _OUTPUT = re.compile(r"(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): ", re.DOTALL)
 _FOOTER_FIELDS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 """From the last line up. Each may be missing."""
@@ -35,9 +38,8 @@ def interpret_shell(result: ToolResult, displayed: Any = None) -> None:
     """`displayed` is the bare output, which tells the footer from lines that a command printed to look like it."""
     answer = fields.text(result.output) or ""
     start, end = 0, len(answer)
-    if answer.startswith(_OPENING) and answer.endswith(_CLOSING):
-        start, end = len(_OPENING), max(end - len(_CLOSING), len(_OPENING))
-        result.printed = (start, end)
+    if opening := _OPENINGS.match(answer):
+        start, end = result.printed = (opening.end(), _before_closings(answer, opening.end()))
     if note_interruption(result, answer[start:end]):
         return
     label = _OUTPUT.match(answer, start)
@@ -55,6 +57,16 @@ def interpret_shell(result: ToolResult, displayed: Any = None) -> None:
         result.is_error = True
     elif not result.is_error:
         result.exit_code = 0  # newer versions leave a zero out
+
+
+def _before_closings(answer: str, floor: int) -> int:
+    end = len(answer)
+    for _ in _CLOSINGS:
+        line = answer.rfind("\n", floor, end)
+        if line < 0 or not answer.startswith(_CLOSINGS, line + 1):
+            break
+        end = line - 1 if answer.endswith("\n", floor, line) else line
+    return end
 
 
 def _was_killed(footer: dict[str, str]) -> bool:
@@ -75,6 +87,8 @@ def read_report(answer: Any) -> ReadReport | None:
     """A file's text comes bare, so none of it is a line number or an error, whatever it looks like."""
     if not isinstance(answer, str) or answer.startswith(_NOT_TEXT):
         return None
+    if answer.startswith(_MASKED):
+        return ReadReport("", 1, partial=True)
     if preamble := _TRUNCATED.match(answer):
         first, last, total = map(int, preamble.groups())
         return ReadReport(answer[preamble.end() :], first, partial=last < total or first == 1)

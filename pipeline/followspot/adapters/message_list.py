@@ -10,16 +10,21 @@ from typing import Any
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.message_dialects import as_chat
+from followspot.adapters.spellings import first_given
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.stated import StatedActions
 from followspot.adapters.tokens import api_usage
+from followspot.adapters.unmarked import QUIET_END
 from followspot.events import Event, Message, Role, SessionEnd, SessionInfo, ToolResult
 from followspot.jsontext import JsonObject
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function", "exit")
+_OF_A_MESSAGE = ("content", "tool_calls", "function_call", "tool_call_id")
 _CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use")
 _FENCED_COMMAND = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\r?\n(.*?)\r?\n```", re.DOTALL)
-_QUIET_END = 5.0
+
+_Call = tuple[str | None, Any, Any]
+"""Its id, its tool and its arguments."""
 
 
 class MessageList(Adapter):
@@ -63,6 +68,8 @@ class _Conversation:
         self._unanswered: list[str] = []
         self._acts_in_prose = False
         """The agent takes its command from the reply's text, and sends the output as the user's."""
+        self._fenced: str | None = None
+        """The one command in the text of the last reply."""
 
     def introduce(self, document: JsonObject) -> SessionInfo:
         config = fields.mapping(fields.mapping(document.get("info")).get("config"))
@@ -107,6 +114,10 @@ class _Conversation:
                 yield from self._result(named.partition("\n")[0], message)
             case "user" if self._acts_in_prose and self._unanswered:
                 yield from self._result(None, message)
+            case "user" if self._fenced and not self._acts_in_prose and _is_observation(message):
+                self._acts_in_prose = True  # mini-swe-agent's messages, without the document that would have said so
+                yield from self._calls([(None, "bash", {"command": self._fenced})], self._place - 1)
+                yield from self._result(None, message)
             case "user":
                 yield from self._prompt(message)
             case "exit":
@@ -137,28 +148,31 @@ class _Conversation:
             said = self._say("assistant", text)
             response = fields.mapping(fields.mapping(message.get("extra")).get("response")) or message
             said.model, said.usage = fields.text(response.get("model")), api_usage(response.get("usage"))
-            said.ends_turn_after = None if calls else _QUIET_END
+            said.ends_turn_after = None if calls else QUIET_END
             yield said
-        self._unanswered = [given or f"call-{self._place}-{n}" for n, (given, _, _) in enumerate(calls)]
-        for call_id, (_, tool, arguments) in zip(self._unanswered, calls, strict=True):
-            yield self._actions.call(call_id, self._last_reply[0], tool, arguments, self._stamp)
+        yield from self._calls(calls, self._last_reply[0])
         yield from self._results(_result_blocks(message))  # of tools that the model's server runs
 
-    def _calls_in(self, message: JsonObject) -> list[tuple[str | None, Any, Any]]:
-        """The id, the tool and the arguments of each."""
+    def _calls(self, calls: list[_Call], place: int) -> Iterator[Event]:
+        self._unanswered = [given or f"call-{place}-{n}" for n, (given, _, _) in enumerate(calls)]
+        for call_id, (_, tool, arguments) in zip(self._unanswered, calls, strict=True):
+            yield self._actions.call(call_id, place, tool, arguments, self._stamp)
+
+    def _calls_in(self, message: JsonObject) -> list[_Call]:
         blocks = [block for block in fields.objects(message.get("content")) if block.get("type") in _CALL_BLOCKS]
         calls = []
         for call in blocks + (
             fields.objects(message.get("tool_calls")) or fields.objects([message.get("function_call")])
         ):
             inner = fields.mapping(call.get("function") or call.get("custom")) or call
-            arguments = inner.get("arguments", inner.get("input", inner.get("args")))
+            arguments = first_given(inner, "arguments", "input", "args")
             calls.append((fields.identifier(call.get("id")), inner.get("name"), arguments))
         if calls:
-            self._acts_in_prose = False
+            self._acts_in_prose, self._fenced = False, None
             return calls
-        fenced = _FENCED_COMMAND.findall(fields.words(message.get("content"))) if self._acts_in_prose else []
-        if command := fields.text(message.get("action")) or (fenced[0] if len(fenced) == 1 else None):
+        fenced = _FENCED_COMMAND.findall(fields.words(message.get("content")))
+        self._fenced = fenced[0] if len(fenced) == 1 else None
+        if command := fields.text(message.get("action")) or (self._acts_in_prose and self._fenced):
             self._acts_in_prose = True
             return [(None, "bash", {"command": command})]
         return []
@@ -187,8 +201,12 @@ def _result_blocks(message: JsonObject) -> list[JsonObject]:
     return [block for block in blocks if fields.words(block.get("type")).endswith("tool_result")]
 
 
+def _is_observation(message: JsonObject) -> bool:
+    return fields.words(message.get("content")).startswith("<returncode>")
+
+
 def _is_message(record: JsonObject) -> bool:
-    return record.get("role") in _ROLES and ("content" in record or "tool_calls" in record)
+    return record.get("role") in _ROLES and not record.keys().isdisjoint(_OF_A_MESSAGE)
 
 
 def _messages_in(document: JsonObject) -> list[JsonObject]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
 from followspot.events import Event, FileReport, Message, ReadReport, Role, ToolCall, ToolProgress, ToolResult, Usage
+from followspot.fold.kinds import kind_of
 from followspot.jsontext import JsonObject
 from followspot.text import join_lines, split_lines
 
@@ -71,7 +72,8 @@ class Parts:
 
     def _tool(self, part: JsonObject, part_id: str | None, model: str | None, time: float | None) -> Iterator[Event]:
         state, given_id = fields.mapping(part.get("state")), fields.identifier(part.get("callID")) or part_id
-        if given_id is None or state.get("status") == "pending":  # the model is still writing the arguments
+        is_being_written = state.get("status") == "pending" and not state.get("input")
+        if given_id is None or is_being_written:
             return
         call_id, span = self._call_ids.for_call(given_id, part_id), fields.mapping(state.get("time"))
         began = fields.seconds(span.get("start")) or time
@@ -96,9 +98,9 @@ class Parts:
             )
             _complete(result, tool, state)
             yield result
-        elif (output := fields.text(fields.mapping(state.get("metadata")).get("output"))) != self._output_so_far[
-            call_id
-        ]:
+            return
+        output = fields.text(fields.mapping(state.get("metadata")).get("output"))
+        if output != self._output_so_far[call_id]:
             self._output_so_far[call_id] = output
             yield ToolProgress(session_id=self.session_id, call_id=call_id, output=output)
 
@@ -119,7 +121,7 @@ def _complete(result: ToolResult, tool: str, state: JsonObject) -> None:
         result.refused = fields.words(result.output).removeprefix("Error: ").startswith(_REFUSALS)
         return
     result.output, result.exit_code = state.get("output"), fields.integer(metadata.get("exit"))
-    cut_off = "exit" in metadata and result.exit_code is None and _CUT_OFF.search(fields.words(result.output))
+    cut_off = kind_of(tool) == "terminal" and result.exit_code is None and _CUT_OFF.search(fields.words(result.output))
     result.is_error = tool == "invalid" or bool(cut_off)
     result.read = _read_report(fields.mapping(metadata.get("display")))
     result.files = [

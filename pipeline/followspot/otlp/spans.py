@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from followspot.adapters import fields
+from followspot.adapters.spellings import first_given
 from followspot.jsontext import JsonObject
 
 STATUS_ERROR = 2
@@ -29,7 +30,7 @@ class Span:
 
     def first(self, *names: str) -> Any:
         """The value of the first of these attributes that the span has."""
-        return next((value for name in names if (value := self.attributes.get(name)) is not None), None)
+        return first_given(self.attributes, *names)
 
     def text(self, *names: str) -> str | None:
         return next(filter(None, (fields.identifier(self.attributes.get(name)) for name in names)), None)
