@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from followspot.events import Event, ToolCall, ToolResult
+from followspot.fold.status import printed_by
 from followspot.masking import Masker, mask
 from tests.fold.harness import Folded, patch, read
 from tests.support.events import info, message, run, use
@@ -151,6 +152,21 @@ def test_what_a_command_printed_is_still_found_after_masking():
     masked = Masker().event(result)
 
     assert masked.output[slice(*masked.printed)] == "‹masked:github›!"
+
+
+def test_what_a_command_printed_in_blocks_is_still_found_after_masking():
+    text = "Output: TOKEN=abcd, and the end"
+    result = ToolResult(session_id="s", call_id="c", output=[{"type": "text", "text": text}], printed=(8, len(text)))
+
+    assert printed_by(Masker().event(result)) == "TOKEN=‹masked›, and the end"
+
+
+def test_masking_does_not_break_a_result_that_holds_its_exit_code_as_json():
+    output = '{"output":"licence: 12","metadata":{"exit_code":3}}'
+
+    masked = Masker([r"licence: (?P<secret>\S+)"]).event(ToolResult(session_id="s", call_id="c", output=output))
+
+    assert json.loads(masked.output) == {"output": "licence: ‹masked›", "metadata": {"exit_code": 3}}
 
 
 def test_with_redact_no_secret_reaches_redis_or_its_disk(own_server, redis_server):

@@ -14,7 +14,8 @@ import msgspec
 
 from followspot.errors import FollowspotError
 from followspot.events import Event, ToolCall, ToolResult
-from followspot.jsontext import as_object, as_text
+from followspot.fold.status import readable
+from followspot.jsontext import JsonObject, as_object, as_text
 
 _QUOTE = r"""(?:\\?["'])"""
 _NAMES = "password|passwd|passphrase|secret|token|(?:api|access|secret|private|account)[_-]?key"
@@ -104,13 +105,21 @@ class Masker:
             # Masked as text, a secret would hide behind JSON's escapes, or take a closing quote with it.
             arguments = self.value(given)
             masked["arguments"] = event.arguments if arguments == given else as_text(arguments)
-        if isinstance(event, ToolResult) and event.printed and isinstance(event.output, str):
-            start, end = event.printed
-            header, printed, footer = map(
-                self.text, (event.output[:start], event.output[start:end], event.output[end:])
-            )
-            masked |= {"output": header + printed + footer, "printed": (len(header), len(header) + len(printed))}
+        if isinstance(event, ToolResult) and masked.get("output") != event.output:
+            masked |= self._kept_readable(event, masked["output"])
         return msgspec.convert(masked, type(event))
+
+    def _kept_readable(self, result: ToolResult, masked: Any) -> JsonObject:
+        """The fields that masking has put wrong: where the command's own output lies, or JSON with an exit code."""
+        if result.printed:
+            text, (start, end) = readable(result.output), result.printed
+            header, printed, footer = map(self.text, (text[:start], text[start:end], text[end:]))
+            parts = header + printed + footer
+            output = parts if isinstance(masked, str) else masked
+            return {"output": output, "printed": (len(header), max(len(readable(output)) - len(footer), 0))}
+        if isinstance(masked, str) and (given := as_object(result.output)) and not as_object(masked):
+            return {"output": as_text(self.value(given))}
+        return {}
 
     def value(self, value: Any, name: str = "") -> Any:
         """Any JSON. Text under a name such as `password` goes whole."""
