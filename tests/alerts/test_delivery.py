@@ -167,7 +167,8 @@ async def test_a_notice_that_is_refused_or_too_old_is_dropped_in_plain_sight(rig
     assert failures["refused"] == {"hook": "dropped: it answered 400 Bad Request"}
 
 
-async def test_dead_destinations_delay_no_other(rig, receiver, other_receiver):
+async def test_dead_destinations_delay_no_other(rig, receiver, other_receiver, monkeypatch):
+    monkeypatch.setattr("followspot.alerts.posting._TIMEOUT", 600)  # or waiting it out would pass too
     other_receiver.open.clear()
     destinations = {"hung": other_receiver.url, "off": f"http://127.0.0.1:{free_port()}/", "hook": receiver.url}
     async with rig(destinations=destinations) as own:

@@ -47,10 +47,12 @@ def test_a_receiver_that_is_down_across_a_kill_misses_nothing_and_timers_survive
     server.post(*run("a", "1", "make", 2), *run("b", "1", "make", 2))
     server.post(*run("a", "2", "make"), call("c", "1"))
     eventually(lambda: server.get("destinations")["destinations"][0]["error"] == "it answered 503 Service Unavailable")
+    server.settled("c", 1, pending=1)
     server.kill()
     receiver.status = 200
     server.start(*flags)
-    assert gist(receiver.wait_for(4)) == [
+    eventually(lambda: len({*gist(receiver.notices)}) == 4, "all are received")
+    assert [*dict.fromkeys(gist(receiver.notices))] == [  # one that was under way at the kill may come twice
         ("red_exit", "firing", "a"),
         ("red_exit", "firing", "b"),
         ("red_exit", "resolved", "a"),

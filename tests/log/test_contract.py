@@ -86,7 +86,7 @@ async def test_the_largest_event_keeps_its_place_among_small_ones(settings):
 async def test_a_record_ends_the_wait(settings):
     async with opened(**settings) as follower:
         await follower.to_the_end()
-        reading = asyncio.create_task(follower.read(wait=10))
+        reading = asyncio.create_task(follower.read(wait=600))
         await follower.log.append(records("s", b"news"))
-        await reading
+        await asyncio.wait_for(reading, 60)
         assert follower.payloads == [b"news"]
