@@ -21,7 +21,7 @@ async def open_kafka_log(settings: Settings, connection: Connection, folding: bo
     """Only with `folding` does it join the workers' group, and relay the events topic."""
     if not any(distributions(name="faust-streaming")):
         raise FollowspotError(
-            '--kafka needs the kafka extra: install ".[kafka]" in place of ".", or run scripts/setup kafka'
+            '--kafka needs the kafka extra: in a clone, pip install ".[kafka]", or likewise with pipx or uv tool'
         )
     from followspot.log.kafka.cluster import Cluster, Login, addresses_in
     from followspot.log.kafka.log import KafkaLog
