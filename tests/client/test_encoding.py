@@ -78,6 +78,11 @@ def test_a_huge_output_keeps_both_ends():
     assert len(json.dumps(received)) < LARGEST_EVENT
 
 
+def test_a_huge_result_keeps_its_shape_unless_it_is_huge_in_small_pieces():
+    assert as_received({"exit_code": 2, "stdout": ["x" * LARGEST_EVENT]})["exit_code"] == 2
+    assert "characters left out" in as_received(["x" * 1000] * (LARGEST_EVENT // 1000))
+
+
 _SCALARS = st.none() | st.booleans() | st.integers(-(2**62), 2**62) | st.text()
 
 

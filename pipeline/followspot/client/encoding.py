@@ -20,6 +20,8 @@ _PAYLOADS = ("arguments", "output", "text")
 def line_of(event: Mapping[str, Any]) -> bytes:
     plain = {name: _plain(value, ()) for name, value in event.items() if value is not None}
     line = json.dumps(plain)
+    if len(line) > LARGEST_EVENT:  # the shape stays if it can, since it may hold a path or an exit code
+        line = json.dumps(_shortened(plain))
     if len(line) > LARGEST_EVENT:
         line = json.dumps(plain | {name: _ends_of(plain[name]) for name in _PAYLOADS if name in plain})
     return line.encode() + b"\n"
@@ -58,7 +60,17 @@ def _plain(value: Any, ancestors: tuple[int, ...]) -> Any:
     return text_of(value)
 
 
+def _shortened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shortened(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_shortened, value)]
+    return _ends_of(value) if isinstance(value, str) else value
+
+
 def _ends_of(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value)
     left_out = len(text) - 2 * _KEPT_AT_EACH_END
+    if left_out <= 0:
+        return text
     return f"{text[:_KEPT_AT_EACH_END]}\n… {left_out} characters left out …\n{text[-_KEPT_AT_EACH_END:]}"
