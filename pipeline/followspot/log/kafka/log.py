@@ -27,7 +27,7 @@ class KafkaLog:
         self._writer = Writer(cluster, topic.name, topic.partitions)
         self._lookup = Lookup(cluster, topic.name)
         # Outside events in the log's own topic are part of the backlog, so they must not wait for it to shrink.
-        outside = Outside(Intake(self, sys.maxsize, masker), connection)
+        outside = Outside(Intake(self, sys.maxsize, masker), connection, masker)
         self._reader = Reader(cluster, topic.name, self._lookup, outside)
 
     async def __aenter__(self) -> Self:

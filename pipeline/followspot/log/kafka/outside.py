@@ -6,10 +6,13 @@ import logging
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from followspot import metrics
 from followspot.events import Event, ToolCall, ToolResult
 from followspot.intake import Intake
 from followspot.log.kafka.framing import TopicRecord
+from followspot.masking import Masker
 from followspot.sources.posted import read_posted
 from followspot.store.connection import Connection
 from followspot.store.set_aside import SetAside, note, set_aside_now
@@ -18,14 +21,17 @@ logger = logging.getLogger(__name__)
 
 
 class Outside:
-    def __init__(self, intake: Intake, connection: Connection) -> None:
-        self._intake, self._connection = intake, connection
+    def __init__(self, intake: Intake, connection: Connection, masker: Masker | None = None) -> None:
+        """The intake masks the events, and `masker` what is set aside."""
+        self._intake, self._connection, self._masker = intake, connection, masker
 
     async def take(self, records: Sequence[TopicRecord]) -> None:
         """Returns once each event is in the log or set aside. Taking the same records again changes no session."""
         await self._intake.check_room()
         events, notes = await asyncio.to_thread(_read, records)
         if notes:
+            if masker := self._masker:
+                notes = [replace(one, reason=masker.text(one.reason), sample=masker.text(one.sample)) for one in notes]
             await self._set_aside(notes)
             metrics.EVENTS_REJECTED.inc(len(notes))
         await self._intake.submit(events)
