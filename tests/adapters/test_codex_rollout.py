@@ -104,6 +104,7 @@ def test_a_poll_gives_its_exit_code_to_the_command():
         *(call("c", "exec_command", cmd="make"), answer("c", running + "a\n")),
         *(call("p1", "write_stdin", session_id=5), answer("p1", running + "b\n")),
         *(call("p2", "write_stdin", session_id=5), answer("p2", exited(3, "c\n"))),
+        answer("p2", exited(3, "c\n")),
     )
     assert session.outcomes == [("failed", 3), ("ok", None), ("ok", None)]
     assert (session.actions["c"]["verb"], session.actions["c"]["printed"]) == ("ran_background", "a\nb\nc\n")

@@ -41,6 +41,7 @@ class CodexActions:
         self._ids = CallIds()
         self._calls: dict[str, _Call] = {}
         self._running: dict[str, _Process] = {}
+        self._polls_answered: set[str] = set()
 
     def call(self, item: JsonObject, stamp: Stamp, fallback_id: str) -> Iterator[Event]:
         given = fields.identifier(item.get("call_id")) or fields.identifier(item.get("id")) or fallback_id
@@ -72,7 +73,10 @@ class CodexActions:
         answer = fields.words(result.output)
         if header := codex_tools.header_of(answer):
             printed = answer[header.end :]
+            if call_id in self._polls_answered:  # written again
+                return
             if call.polls in self._running:
+                self._polls_answered.add(call_id)
                 yield from self._polled(call.polls, printed, result, stamp)
             elif header.process is not None and call.polls is None:
                 call.background = True
