@@ -1,5 +1,6 @@
 """Joins a script or a style sheet with all that it imports. A browser spends some 5 ms on a file, however small."""
 
+import posixpath
 import re
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -19,28 +20,24 @@ def joined_modules(entry: Path) -> str:
 
     That means the same as long as no imports form a cycle and no export is assigned again, so both are refused.
     """
-    entry = entry.resolve()
-    bodies: dict[Path, str] = {}
-    order: TopologicalSorter[Path] = TopologicalSorter()
+    bodies: dict[str, str] = {}
+    order: TopologicalSorter[str] = TopologicalSorter()
 
-    def variable(module: Path) -> str:
-        return f'$modules["{module.relative_to(entry.parent).as_posix()}"]'
-
-    def add(module: Path) -> None:
+    def add(module: str) -> None:
         def binding(statement: re.Match[str]) -> str:
-            imported = (module.parent / statement["path"]).resolve()
+            imported = posixpath.normpath(posixpath.join(posixpath.dirname(module), statement["path"]))
             order.add(module, imported)
             if imported not in bodies:
                 add(imported)
-            return f"const {{{statement['names'].replace(' as ', ': ')}}} = {variable(imported)};"
+            return f'const {{{statement["names"].replace(" as ", ": ")}}} = $modules["{imported}"];'
 
-        bodies[module] = source = module.read_text("utf-8")
+        bodies[module] = source = (entry.parent / module).read_text("utf-8")
         order.add(module)
         body = _EXPORT.sub("", _IMPORT.sub(binding, source))
         if other := _OTHER_FORM.search(body):
-            raise ValueError(f"{module.name} may only import by name and export constant declarations: {other[0]}")
+            raise ValueError(f"{module} may only import by name and export constant declarations: {other[0]}")
         bodies[module] = f"{body}\nreturn {{ {', '.join(_EXPORT.findall(source))} }};"
 
-    add(entry)
-    parts = (f"{variable(module)} = (() => {{\n{bodies[module]}\n}})();\n" for module in order.static_order())
+    add(entry.name)
+    parts = (f'$modules["{module}"] = (() => {{\n{bodies[module]}\n}})();\n' for module in order.static_order())
     return "\n".join(["const $modules = {};", *parts])
