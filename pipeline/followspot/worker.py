@@ -25,8 +25,9 @@ logger = logging.getLogger(__name__)
 
 _TICK = 1.0
 _RETRY_PAUSE = 0.25
-_LINGER_PER_RECORD = 0.004
-_LONGEST_LINGER = 0.025
+_SWEEP_SECONDS = 0.015
+_SPACING_PER_RECORD = 0.004
+_LONGEST_SPACING = 0.03
 
 
 class Worker:
@@ -69,10 +70,10 @@ class Worker:
 
     async def _turn(self) -> None:
         await self._take_up_partitions()
-        if self._retention.is_due(time.time()):
+        if time.time() >= self._retention.due:
             forgetters = {number: partition.forget for number, partition in self._partitions.items()}
-            await asyncio.to_thread(self._retention.sweep, time.time(), forgetters)
-        deadline = min((partition.deadline for partition in self._partitions.values()), default=float("inf"))
+            await asyncio.to_thread(self._retention.sweep, time.time(), forgetters, _SWEEP_SECONDS)
+        deadline = min([self._retention.due, *(partition.deadline for partition in self._partitions.values())])
         positions = {number: partition.cursor.position for number, partition in self._partitions.items()}
         # Taken before the read: if this process is frozen after it, what came meanwhile is not taken for silence.
         now = time.time()
@@ -87,7 +88,7 @@ class Worker:
         for stretch in moved:
             await self._log.release(stretch)
         if moved and all(stretch.caught_up for stretch in stretches):
-            await asyncio.sleep(_linger(sum(len(stretch.payloads) for stretch in moved)))
+            await asyncio.sleep(began + _spacing(sum(len(stretch.payloads) for stretch in moved)) - time.monotonic())
 
     async def _fold(self, stretches: list[Stretch], now: float) -> list[Tally]:
         if self._relief and self._relief.is_ready:
@@ -133,6 +134,6 @@ def _count(tallies: list[Tally], seconds: float) -> None:
             metrics.LAG.observe(max(0, time.time() - tally.first_arrival))
 
 
-def _linger(records: int) -> float:
-    """A commit has a cost of its own. When records come thick and fast, a short pause lets many share it."""
-    return min(_LONGEST_LINGER, max(0, records - 2) * _LINGER_PER_RECORD)
+def _spacing(records: int) -> float:
+    """From one commit to the next. Each has a cost of its own, which records that come thick and fast should share."""
+    return min(_LONGEST_SPACING, max(0, records - 2) * _SPACING_PER_RECORD)

@@ -45,6 +45,21 @@ async def test_past_the_budget_the_oldest_idle_sessions_go_and_no_more(connectio
     assert (await swept_so_far(connection)).by_budget == 2
 
 
+async def test_a_round_goes_on_in_steps_and_spares_a_session_that_wakes_meanwhile(connection):
+    partition, retention = partition_of(connection), Retention(connection, Keep(days=1, mb=100))
+    for arrived, session in enumerate(["first", "woken", "last"], 1):
+        commit(partition, run(session, "c1"), arrived)
+
+    while len(kept(connection)) == 3:
+        retention.sweep(2 * DAY, {0: partition.forget}, seconds=0)
+    assert kept(connection) == ["last", "woken"]
+    commit(partition, run("woken", "c2"), arrived=2 * DAY)
+    while retention.due <= 2 * DAY:
+        retention.sweep(2 * DAY, {0: partition.forget}, seconds=0)
+
+    assert kept(connection) == ["woken"]
+
+
 async def test_no_budget_removes_a_live_session(connection, caplog):
     partition = partition_of(connection)
     commit(partition, [call("waiting", "c1", tool="question"), call("running", "c1")], arrived=1)

@@ -5,6 +5,8 @@ It does not go through the log, so it can make room in a Redis that is too full 
 """
 
 import logging
+import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -20,13 +22,15 @@ from followspot.store.keys import RELOAD
 logger = logging.getLogger(__name__)
 
 Reason = Literal["age", "budget"]
+Forgetters = Mapping[int, Callable[[str], None]]
+"""For each partition of this worker, what removes a session from it."""
 
 QUIET_FOR = 60
 """Seconds since its last event arrived before a session may go for the budget."""
 
 _INTERVAL = 10
 _DAY = 24 * 60 * 60
-_MOST_AT_ONCE = 100  # sweeping holds up the fold
+_MEASURED_AT_ONCE = 50
 _LIVE = ("running", "waiting")
 
 
@@ -51,31 +55,47 @@ class Retention:
         self._age, self._budget = keep.days * _DAY, keep.mb * limits.MIB
         self._sizes: dict[str, int] = {}
         self._measured_up_to = 0.0
-        self._next = 0.0
+        self._sizes_of = self._redis.register_script(script("sizes"))
+        self._round: Iterator[None] | None = None
+        self._forgetters: Forgetters = {}
         self._warned = False
+        self.due = 0.0
+        """When to call `sweep`."""
 
-    def is_due(self, now: float) -> bool:
-        return now >= self._next
+    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> None:
+        """Goes on with the round in hand, or begins one. It stops after so many seconds, as it holds up the fold."""
+        until, self._forgetters = time.monotonic() + seconds, forgetters
+        steps, self._round = self._round or self._steps(now), None  # a round that raises is begun again
+        for _ in steps:
+            if time.monotonic() >= until:
+                self._round = steps
+                return
+        self.due = now + _INTERVAL
 
-    def sweep(self, now: float, forgetters: Mapping[int, Callable[[str], None]]) -> None:
-        """`forgetters` has, for each partition of this worker, what removes a session from it."""
-        self._measure()
+    def _steps(self, now: float) -> Iterator[None]:
+        yield from self._measure()
         swept: Counter[Reason] = Counter()
         for session_id, reason in self._surplus(now):
-            partition = self._redis.hget(self._keys.partitions, session_id)
-            if partition is not None and (forget := forgetters.get(int(partition))):
-                try:
-                    forget(session_id)
-                except msgspec.DecodeError:  # one damaged session must not stop the worker
-                    logger.exception("cannot remove session %r, which is a bug to report", session_id)
-                    continue
-                self._sizes.pop(session_id, None)
+            if self._remove(session_id, unless_heard_after=now - (self._age if reason == "age" else QUIET_FOR)):
+                metrics.SESSIONS_SWEPT.labels(reason).inc()
                 swept[reason] += 1
-            if swept.total() == _MOST_AT_ONCE:
-                break
-        self._next = now if swept.total() == _MOST_AT_ONCE else now + _INTERVAL
+            yield
         for reason, count in swept.items():
             self._announce(reason, count, now)
+
+    def _remove(self, session_id: str, unless_heard_after: float) -> bool:
+        """The fold goes on between the steps of a round, so the session may have come back to life."""
+        partition = self._redis.hget(self._keys.partitions, session_id)
+        forget = None if partition is None else self._forgetters.get(int(partition))
+        if forget is None or (self._redis.zscore(self._keys.arrivals, session_id) or 0) > unless_heard_after:
+            return False
+        try:
+            forget(session_id)
+        except msgspec.DecodeError:  # one damaged session must not stop the worker
+            logger.exception("cannot remove session %r, which is a bug to report", session_id)
+            return False
+        self._sizes.pop(session_id, None)
+        return True
 
     def _surplus(self, now: float) -> Iterator[tuple[str, Reason]]:
         excess = sum(self._sizes.values()) - self._budget
@@ -102,7 +122,7 @@ class Retention:
             if row and msgspec.json.decode(row)["state"] not in _LIVE:
                 yield session_id.decode()
 
-    def _measure(self) -> None:
+    def _measure(self) -> Iterator[None]:
         """Asks Redis for the size of each session that has changed since the last time."""
         changed = self._redis.zrangebyscore(self._keys.changed, f"({self._measured_up_to:.0f}", "+inf", withscores=True)
         session_ids = [member.decode() for member, _ in changed]
@@ -110,22 +130,17 @@ class Retention:
             session_ids.remove(RELOAD)
             present = {member.decode() for member in self._redis.hkeys(self._keys.sessions)}
             self._sizes = {session_id: size for session_id, size in self._sizes.items() if session_id in present}
-        if session_ids:
-            self._sizes.update(zip(session_ids, self._sizes_of(session_ids), strict=True))
+        for start in range(0, len(session_ids), _MEASURED_AT_ONCE):
+            some = session_ids[start : start + _MEASURED_AT_ONCE]
+            self._sizes.update(zip(some, self._sizes_of(self._keys.of_session(""), some), strict=True))
+            yield
         if changed:
             self._measured_up_to = changed[-1][1]
         metrics.STORED_BYTES.set(sum(self._sizes.values()))
 
-    def _sizes_of(self, session_ids: list[str]) -> Iterator[int]:
-        # A script, because a command for each key of a thousand sessions would hold up the fold.
-        measure = self._redis.register_script(script("sizes"))
-        for start in range(0, len(session_ids), _MOST_AT_ONCE):
-            yield from measure(self._keys.of_session(""), session_ids[start : start + _MOST_AT_ONCE])
-
     def _announce(self, reason: Reason, count: int, now: float) -> None:
         limit = f"--keep-days {self._age / _DAY:g}" if reason == "age" else f"--keep-mb {self._budget / limits.MIB:g}"
         logger.info("removed %d idle session%s past %s", count, "" if count == 1 else "s", limit)
-        metrics.SESSIONS_SWEPT.labels(reason).inc(count)
         with suppress(OutOfMemoryError):  # making room matters more than the tally
             self._redis.hincrby(self._keys.swept, f"by_{reason}", count)
             self._redis.hset(self._keys.swept, "last", now)
