@@ -23,5 +23,5 @@ def set_up_relief(settings: Settings, redis_url: str) -> Callable[[int], Partiti
     set_up_logging(settings)
     connection = Connection(redis_url)
     writers = writers_for(settings, connection)
-    settle_memory()
+    settle_memory(serves_sockets=False)
     return partial(Partition, connection=connection, rules=settings.rules, writers=writers)

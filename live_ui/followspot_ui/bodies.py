@@ -2,8 +2,8 @@
 
 import asyncio
 import zlib
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack
 from typing import TypeVar
 
 from starlette.exceptions import HTTPException
@@ -13,12 +13,15 @@ from followspot import limits
 from followspot.errors import Unavailable
 
 Value = TypeVar("Value")
+Parse = Callable[[bytes], Value]
+Use = Callable[[Value], Awaitable[None]]
 
 _SMALL = 256 * 1024
 _LARGE_AT_ONCE = 2
 _SECONDS = 60
 _WAIT_FOR_A_TURN = 10
 _GZIP = 16 + zlib.MAX_WBITS
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 class BodyReader:
@@ -27,26 +30,28 @@ class BodyReader:
     def __init__(self) -> None:
         self._turns = asyncio.Semaphore(_LARGE_AT_ONCE)
 
-    @asynccontextmanager
-    async def parsed(self, request: Request, parse: Callable[[bytes], Value]) -> AsyncIterator[Value]:
-        """The unpacked body as `parse` gives it. A large one keeps its turn until the block ends."""
+    async def take(self, request: Request, parse: Parse[Value], use: Use[Value]) -> Value:
+        """The unpacked body as `parse` gives it, once `use` has had it. A large one keeps its turn until then."""
+        length = int(request.headers.get("content-length", -1))
+        _check_size(length)
+        if 0 <= length <= _SMALL and "content-encoding" not in request.headers:
+            body = await _in_time(request.body())
+            if not body.startswith(_GZIP_MAGIC):  # by far the commonest case, which needs none of what follows
+                await use(value := parse(body))
+                return value
         async with AsyncExitStack() as turn:
-            body = await self._read(request, turn)
-            yield parse(body) if len(body) <= _SMALL else await asyncio.to_thread(parse, body)
+            body = await _in_time(self._read(request, turn))
+            await use(value := parse(body) if len(body) <= _SMALL else await asyncio.to_thread(parse, body))
+            return value
 
     async def _read(self, request: Request, turn: AsyncExitStack) -> bytes:
-        _check_size(int(request.headers.get("content-length", 0)))
         pieces, size = [], 0
-        try:
-            async with asyncio.timeout(_SECONDS):
-                async for piece in _unpacked(request):
-                    if size <= _SMALL < size + len(piece):
-                        await self._take_turn(turn)
-                    size += len(piece)
-                    _check_size(size)
-                    pieces.append(piece)
-        except TimeoutError:
-            raise HTTPException(408, f"a request's body must arrive within {_SECONDS} seconds") from None
+        async for piece in _unpacked(request):
+            if size <= _SMALL < size + len(piece):
+                await self._take_turn(turn)
+            size += len(piece)
+            _check_size(size)
+            pieces.append(piece)
         return b"".join(pieces)
 
     async def _take_turn(self, turn: AsyncExitStack) -> None:
@@ -57,9 +62,17 @@ class BodyReader:
             raise Unavailable("too many large requests are being read at once") from None
 
 
-def parsed_body(request: Request, parse: Callable[[bytes], Value]) -> AbstractAsyncContextManager[Value]:
+def take_body(request: Request, parse: Parse[Value], use: Use[Value]) -> Awaitable[Value]:
     reader: BodyReader = request.app.state.bodies
-    return reader.parsed(request, parse)
+    return reader.take(request, parse, use)
+
+
+async def _in_time(reading: Awaitable[bytes]) -> bytes:
+    try:
+        async with asyncio.timeout(_SECONDS):
+            return await reading
+    except TimeoutError:
+        raise HTTPException(408, f"a request's body must arrive within {_SECONDS} seconds") from None
 
 
 async def _unpacked(request: Request) -> AsyncIterator[bytes]:
@@ -68,7 +81,7 @@ async def _unpacked(request: Request) -> AsyncIterator[bytes]:
         raise HTTPException(415, f"the encoding {encoding[:40]!r} is not known: use gzip, or none")
     gunzip, received = None, 0
     async for chunk in request.stream():
-        if not received and (encoding.endswith("gzip") or chunk.startswith(b"\x1f\x8b")):
+        if not received and (encoding.endswith("gzip") or chunk.startswith(_GZIP_MAGIC)):
             gunzip = _Gunzip()
         received += len(chunk)
         _check_size(received)

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from followspot import hooks, metrics
 from followspot.errors import BadRecord
-from followspot_ui.bodies import parsed_body
+from followspot_ui.bodies import take_body
 from followspot_ui.responses import json_response
 from followspot_ui.services import services
 
@@ -19,8 +19,7 @@ async def post_hook(request: Request) -> Response:
     if agent not in hooks.AGENTS:
         raise HTTPException(404, f"hooks are known of {', '.join(hooks.AGENTS)}, and of no other agent")
     try:
-        async with parsed_body(request, partial(hooks.read_hook, agent)) as events:
-            await services(request).intake.submit(events)
+        await take_body(request, partial(hooks.read_hook, agent), services(request).intake.submit)
     except BadRecord as error:
         metrics.EVENTS_REJECTED.inc()
         raise HTTPException(400, str(error)) from None

@@ -6,15 +6,16 @@ from starlette.routing import Route
 
 from followspot import limits, metrics
 from followspot.sources.posted import read_posted
-from followspot_ui.bodies import parsed_body
+from followspot_ui.bodies import take_body
 from followspot_ui.responses import json_response
 from followspot_ui.services import services
 
 
 async def post_events(request: Request) -> Response:
-    async with parsed_body(request, read_posted) as (events, rejected):
+    intake = services(request).intake
+    events, rejected = await take_body(request, read_posted, lambda posted: intake.submit(posted[0]))
+    if rejected:
         metrics.EVENTS_REJECTED.inc(len(rejected))
-        await services(request).intake.submit(events)
     answer = {"accepted": len(events), "rejected": rejected}
     if events:
         return json_response(answer, 202)

@@ -3,7 +3,6 @@
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
-from followspot.store.live import LiveReader
 from followspot_ui.services import services
 from followspot_ui.viewers import serve_viewer
 
@@ -12,11 +11,11 @@ _PAUSE = 0.008
 
 async def follow_session(socket: WebSocket) -> None:
     own, session_id = services(socket), socket.path_params["session_id"]
-    reader, cursor = LiveReader(own.store.connection), socket.query_params.get("after")
+    cursor = socket.query_params.get("after")
 
     async def next_frame() -> str | None:
         nonlocal cursor
-        cursor, text = await reader.frame_after(session_id, cursor)
+        cursor, text = await own.store.live.frame_after(session_id, cursor)
         return text
 
     with own.wakeups.watching(session_id) as changed:

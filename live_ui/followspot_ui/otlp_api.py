@@ -13,7 +13,7 @@ from followspot import metrics
 from followspot.errors import BadRecord, Unavailable
 from followspot.otlp.spans import Span
 from followspot.otlp.traces import Traces
-from followspot_ui.bodies import parsed_body
+from followspot_ui.bodies import take_body
 from followspot_ui.services import services
 
 _ENCODINGS = {"application/x-protobuf": "followspot.otlp.as_protobuf", "application/json": "followspot.otlp.as_json"}
@@ -32,8 +32,11 @@ async def post_traces(request: Request) -> Response:
         raise HTTPException(415, f"the Content-Type of traces is {' or '.join(_ENCODINGS)}")
     encoding: _Encoding = await asyncio.to_thread(import_module, _ENCODINGS[media_type])
     try:
-        async with parsed_body(request, lambda body: _TRACES.read(encoding.decode(body))) as export:
-            await services(request).intake.submit(export.events)
+        export = await take_body(
+            request,
+            lambda body: _TRACES.read(encoding.decode(body)),
+            lambda export: services(request).intake.submit(export.events),
+        )
     except BadRecord as error:
         return Response(encoding.failure(str(error)), 400, media_type=media_type)
     except HTTPException as error:

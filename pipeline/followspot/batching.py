@@ -4,36 +4,40 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-Item = TypeVar("Item")
+Question = TypeVar("Question")
+Answer = TypeVar("Answer")
 
 
-class Batcher(Generic[Item]):
-    """What is given while one batch is on its way goes together in the next, in order. A lone item never waits."""
+class Batcher(Generic[Question, Answer]):
+    """What is asked while one batch is on its way goes together in the next, in order. A lone question never waits."""
 
-    def __init__(self, send: Callable[[list[Item]], Awaitable[None]]) -> None:
-        self._send = send
-        self._items: list[Item] = []
-        self._waiters: list[asyncio.Future[None]] = []
-        self._sending: asyncio.Task[None] | None = None
+    def __init__(
+        self, ask_all: Callable[[Sequence[Question]], Awaitable[Sequence[Answer]]], most: int, pause: float = 0
+    ) -> None:
+        """`pause` follows a batch of several, so that under load the next one is worth its round trip."""
+        self._ask_all, self._most, self._pause = ask_all, most, pause
+        self._waiting: list[tuple[Question, asyncio.Future[Answer]]] = []
+        self._asking: asyncio.Task[None] | None = None
 
-    async def send(self, items: Sequence[Item]) -> None:
-        """Returns once its batch is sent, or raises what sending it raised."""
-        self._items += items
-        self._waiters.append(sent := asyncio.get_running_loop().create_future())
-        self._sending = self._sending or asyncio.create_task(self._send_all())
-        await sent
+    async def ask(self, question: Question) -> Answer:
+        """Raises what asking its batch raised."""
+        self._waiting.append((question, answer := asyncio.get_running_loop().create_future()))
+        self._asking = self._asking or asyncio.create_task(self._ask_in_batches())
+        answered: Answer = await answer
+        return answered
 
-    async def _send_all(self) -> None:
-        while self._waiters:
-            items, waiters = self._items, self._waiters
-            self._items, self._waiters = [], []
+    async def _ask_in_batches(self) -> None:
+        while self._waiting:
+            questions, futures = zip(*self._waiting[: self._most], strict=True)
+            del self._waiting[: self._most]
             try:
-                await self._send(items)
+                for future, answer in zip(futures, await self._ask_all(questions), strict=True):
+                    if not future.done():
+                        future.set_result(answer)
             except Exception as error:
-                for waiter in waiters:
-                    if not waiter.done():
-                        waiter.set_exception(error)
-            for waiter in waiters:
-                if not waiter.done():
-                    waiter.set_result(None)
-        self._sending = None
+                for future in futures:
+                    if not future.done():
+                        future.set_exception(error)
+            if self._pause and len(futures) > 1 and len(self._waiting) < self._most:
+                await asyncio.sleep(self._pause)
+        self._asking = None

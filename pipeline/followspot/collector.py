@@ -3,7 +3,7 @@
 import gc
 
 
-def settle_memory() -> None:
-    """What start-up made will stay, and events make few cycles: the collector has little to find."""
+def settle_memory(*, serves_sockets: bool = True) -> None:
+    """What start-up made will stay. Reading and folding make no cycles, so there the collector would search in vain."""
     gc.freeze()
-    gc.set_threshold(20_000, 5, 5)
+    gc.set_threshold(20_000 if serves_sockets else 500_000, 5, 5)

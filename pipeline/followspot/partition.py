@@ -11,7 +11,7 @@ from redis.exceptions import RedisError
 
 from followspot import limits
 from followspot.errors import BadRecord
-from followspot.fold.memory import HEAD, keys_needed_by
+from followspot.fold.memory import HEAD, Memory, keys_needed_by
 from followspot.fold.rules import Rules
 from followspot.fold.session import Fold
 from followspot.fold.state import Head
@@ -26,6 +26,7 @@ from followspot.store.set_aside import note, set_aside
 logger = logging.getLogger(__name__)
 
 _TIMERS_AT_ONCE = 500
+_FETCH_ROUNDS = 2  # a file, and then its history
 _CACHE_BYTES = 24 * limits.MIB
 
 
@@ -36,6 +37,16 @@ class Tally:
     events: int = 0
     set_aside: int = 0
     first_arrival: float | None = None
+
+
+class _Folding(msgspec.Struct):
+    """A session that has taken its events. All are finished together, so that they can share round trips."""
+
+    session_id: str
+    memory: Memory
+    fold: Fold
+    head_before: bytes
+    has_events: bool
 
 
 class Partition:
@@ -110,17 +121,24 @@ class Partition:
             }
         )
         commit = Commit(self.number, max((record.arrived for record in records), default=0))
-        for session_id, own in by_session.items():
-            self._fold_session(commit, session_id, own)
+        folding = [one for session_id, own in by_session.items() if (one := self._begin(commit, session_id, own))]
+        unfetched = [one for one in folding if one.memory.recall is not None]
+        for _ in range(_FETCH_ROUNDS):
+            fetched = self.memories.fetch({one.session_id: one.fold.keys_to_finish() for one in unfetched})
+            unfetched = [one for one in unfetched if one.session_id in fetched]
+        for one in folding:
+            self._finish(commit, one)
         self._apply(commit, position)
         self._tally.events += sum(len(record.events) for record in records)
 
-    def _fold_session(self, commit: Commit, session_id: str, records: list[Record]) -> None:
+    def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
+        """None for a timer whose session has gone."""
         keys, memory = self._keys, self.memories.of(session_id)
         head, has_events = memory.get(HEAD, Head), any(record.events for record in records)
         if head is None:
             if not has_events:
-                return self._set_timer(commit, session_id, None)
+                self._set_timer(commit, session_id, None)
+                return None
             commit.add("HSET", keys.partitions, session_id, self.number)
             commit.add("TOUCH", keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
         head_before = msgspec.msgpack.encode(head)
@@ -130,15 +148,19 @@ class Partition:
                 fold.take(record.events, record.arrived)
             else:
                 fold.pass_time(record.arrived)
-        changes = fold.finish()
+        return _Folding(session_id, memory, fold, head_before, has_events)
+
+    def _finish(self, commit: Commit, folding: _Folding) -> None:
+        session_id, memory = folding.session_id, folding.memory
+        changes = folding.fold.finish()
         changed = memory.take_changed()
-        if changed.keys() - {HEAD} or msgspec.msgpack.encode(memory.get(HEAD, Head)) != head_before:
+        if len(changed) > 1 or msgspec.msgpack.encode(changed[HEAD]) != folding.head_before:
             self.memories.save(commit, session_id, changed)
             for writer in self._writers:
                 writer.write(commit, session_id, changes)
-            if has_events:
-                commit.gather("ZADD", keys.arrivals, commit.time, session_id)
-        return self._set_timer(commit, session_id, changes.deadline)
+            if folding.has_events:
+                commit.gather("ZADD", self._keys.arrivals, commit.time, session_id)
+        self._set_timer(commit, session_id, changes.deadline)
 
     def _set_timer(self, commit: Commit, session_id: str, deadline: float | None) -> None:
         if deadline is None:

@@ -1,12 +1,12 @@
 """Actions and red ones over time: two counters a minute, in a string a day. An action counts when it was called."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from struct import Struct as Layout
 
 from msgspec import Struct
 
-from followspot.store.commit import Commit, Word
+from followspot.store.commit import Commit
 from followspot.store.connection import Connection
 from followspot.store.keys import Keys
 
@@ -35,20 +35,17 @@ def count(commit: Commit, keys: Keys, beats: Iterable[Beat]) -> None:
     """Times that no chart will show are left out, so neither old history nor a wrong clock makes keys."""
     today = int(commit.time // _DAY)
     earliest, latest = (today - _DAYS_KEPT + 1) * _DAY, (today + 2) * _DAY
-    sums: Counter[int] = Counter()
+    sums: dict[int, int] = defaultdict(int)
     for time, actions, red in beats:
         if earliest <= time < latest:
             counter = 2 * int(time // 60)
             sums[counter] += actions
             sums[counter + 1] += red
-    by_day: dict[int, list[Word]] = {}
     for counter, amount in sums.items():
         if amount:
             day, place = divmod(counter, _COUNTERS_A_DAY)
-            by_day.setdefault(day, []).extend(("OVERFLOW", "SAT", "INCRBY", "u32", f"#{place}", amount))
-    for day, words in by_day.items():
-        commit.add_many("BITFIELD", keys.pulse(day), words)
-        commit.add("EXPIREAT", keys.pulse(day), (day + _DAYS_KEPT) * _DAY)
+            commit.gather("BITFIELD", keys.pulse(day), "OVERFLOW", "SAT", "INCRBY", "u32", f"#{place}", amount)
+            commit.close_with("EXPIREAT", keys.pulse(day), (day + _DAYS_KEPT) * _DAY)
 
 
 async def chart(connection: Connection, span: str, now: float) -> Chart:

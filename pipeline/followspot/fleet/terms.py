@@ -19,11 +19,10 @@ def plain(text: str) -> str:
 
 def lines_of(changes: Changes) -> bytes:
     positions: dict[str, int] = {}
-    for action, before in changes.restated:
+    for action in [restated.action for restated in changes.restated if restated.before is None]:
         assert action.row is not None
-        if before is None:
-            texts = [touch.path for touch in action.touches] or [command_of(action)]
-            positions |= dict.fromkeys((text[:_LONGEST_TERM] for text in texts), action.row.position)
+        for text in [touch.path for touch in action.touches] or [command_of(action)]:
+            positions[text[:_LONGEST_TERM]] = action.row.position
     return b"".join(
         b"%s%s\n" % ((b"%d" % position).translate(_HIDE), plain(text).encode(errors="replace"))
         for text, position in positions.items()

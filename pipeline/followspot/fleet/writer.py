@@ -19,14 +19,16 @@ class FleetWriter:
 
     def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
         beats = []
-        for action, before in changes.restated:
-            row = action.row
+        for restated in changes.restated:
+            row, before = restated.action.row, restated.before
             assert row is not None
             reddened = (row.status in RED) - (before in RED)
             if reddened:
                 red_actions.index(commit, self._keys, session_id, row, is_red=reddened > 0)
             if reddened or before is None:
                 beats.append((row.time, int(before is None), reddened))
+        if not beats:  # nothing was called, and nothing turned red or back
+            return
         pulse.count(commit, self._keys, beats)
         if lines := terms.lines_of(changes):
             commit.add("APPEND", self._keys.terms(session_id), lines)

@@ -1,8 +1,9 @@
 """Calls, results and progress become action rows, in whatever order and however often they come."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from followspot.events import ToolCall, ToolProgress, ToolResult
+from followspot.fold.changed import ChangedActions
 from followspot.fold.describe import depends_on_result, describe
 from followspot.fold.glance import update_glance
 from followspot.fold.history import operations_in
@@ -23,7 +24,7 @@ _PROGRESS_LENGTH = 64 * 1024
 _OPEN_CALLS = 64
 
 
-class Restated(NamedTuple):
+class Restated(Struct, frozen=True):
     action: Action
     before: Status | None
     """Its status before this batch, or None if it is new."""
@@ -39,10 +40,10 @@ class Actions:
         self._memory = memory
         self._head = head
         self._turns = turns
-        self._changed: dict[str, Action] = {}
+        self._changed = ChangedActions(memory, head)
         self._count_before = head.row.counts.actions
         self.restated: dict[str, Restated] = {}
-        self.ledger = Ledger(memory, head, self._save, self._give_up)
+        self.ledger = Ledger(memory, head, self._changed)
 
     def call(self, call: ToolCall, time: float, since: float | None) -> Action | None:
         action = self._action(call.call_id)
@@ -84,7 +85,7 @@ class Actions:
         try:
             operations = operations_in(action)
         except Exception:
-            self._give_up(action)
+            self._changed.give_up(action)
         else:
             if operations:
                 self.ledger.enter(action, operations)
@@ -124,18 +125,20 @@ class Actions:
             self._memory.put(action_key(call_id), action)
         else:
             action.row.waiting = progress.waiting
-            self._save(action)
+            self._changed.save(action)
         return True
 
     def finish(self) -> list[ActionRow]:
         """The rows that changed. Call it once the ledger has settled, since +N −N come from there."""
-        update_glance(self._memory, self._head, self._changed, self._count_before)
+        update_glance(self._memory, self._head, self._changed.by_id, self._count_before)
         rows = []
-        for action in self._changed.values():
+        for action in self._changed.by_id.values():
             assert action.row is not None
-            comparisons = [touch.comparison for touch in action.touches if touch.comparison and not action.plain]
-            action.row.added = sum(comparison.added for comparison in comparisons)
-            action.row.removed = sum(comparison.removed for comparison in comparisons)
+            action.row.added = action.row.removed = 0
+            for touch in action.touches:
+                if touch.comparison and not action.plain:
+                    action.row.added += touch.comparison.added
+                    action.row.removed += touch.comparison.removed
             rows.append(action.row)
         return rows
 
@@ -153,7 +156,7 @@ class Actions:
                 row.verb, subject = describe(row.kind, call, result, outcome.status)
                 row.object = subject and clip(subject, _OBJECT_LENGTH)
         except Exception:
-            self._give_up(action)
+            self._changed.give_up(action)
             outcome = outcome or flagged_outcome(result)
         counts = self._head.row.counts
         counts.pending += (outcome.status == "pending") - (row.status == "pending")
@@ -167,19 +170,7 @@ class Actions:
             row.finished, row.refused, row.child_id = result.time, result.refused, result.child_id or row.child_id
             self._head.open_calls.pop(row.id, None)
         row.waiting = action.waiting
-        self._save(action)
-
-    def _save(self, action: Action) -> None:
-        assert action.row is not None
-        self._changed[action.row.id] = action
-        self._memory.put(action_key(action.row.id), action)
-
-    def _give_up(self, action: Action) -> None:
-        """Whatever an agent puts in a call, the action stays visible and the stream goes on."""
-        if not action.plain:
-            action.plain = True
-            self._head.row.counts.unhandled += 1
-            self._save(action)
+        self._changed.save(action)
 
 
 def _supersedes(result: ToolResult, action: Action) -> bool:

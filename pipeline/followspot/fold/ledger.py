@@ -6,12 +6,11 @@ anchor that trails just behind the oldest recent step that is still pending. An 
 few steps however long the history is; only a result that is very late replays it all.
 """
 
-from collections.abc import Callable
-
 from followspot.fold.baselines import after_read, effect_of
+from followspot.fold.changed import ChangedActions
 from followspot.fold.changes import Delete, MoveAway, Operation, Read
 from followspot.fold.history import Histories, Step, operations_in
-from followspot.fold.memory import Memory, action_key, file_key
+from followspot.fold.memory import Memory, action_key, file_key, page_key
 from followspot.fold.paths import identity, resolve
 from followspot.fold.reads import excerpt_of, is_listing
 from followspot.fold.state import Action, File, FileView, Head, Touch
@@ -26,13 +25,10 @@ _REMOVALS = (Delete, MoveAway)
 class Ledger:
     """Serves one batch of events: told of actions as they change, it brings the files up to date at the end."""
 
-    def __init__(
-        self, memory: Memory, head: Head, changed: Callable[[Action], None], gave_up: Callable[[Action], None]
-    ) -> None:
+    def __init__(self, memory: Memory, head: Head, changed: ChangedActions) -> None:
         self._memory = memory
         self._head = head
         self._changed = changed
-        self._gave_up = gave_up
         self._new: list[tuple[Action, list[Operation]]] = []
         self._stale_from: dict[str, int] = {}
         self._histories = Histories(memory)
@@ -67,17 +63,29 @@ class Ledger:
             action.touches = []
             action.cwd = resolve(action.cwd, folder) if action.cwd else folder
             self._new.append((action, operations_in(action)))
-            self._changed(action)
+            self._changed.save(action)
+
+    def keys_to_settle(self) -> list[str]:
+        """The files that have changed and, of those at hand, the ends of their histories."""
+        if not (self._new or self._stale_from):
+            return []
+        keys = [file_key(name) for name in (*self._stale_from, *(identity(path) for _, path in self._new_steps()))]
+        files = ((key, self._memory.at_hand.get(key)) for key in keys)
+        return keys + [page_key(key, file.steps - 1) for key, file in files if isinstance(file, File)]
 
     def settle(self) -> dict[str, FileRow | None]:
         """The rows that changed, by path, with None for one that is gone."""
-        self._record_new_steps()
+        if self._new:
+            self._record_new_steps()
         while self._stale_from:
             self._replay(*self._stale_from.popitem())
         return self._rows
 
+    def _new_steps(self) -> list[tuple[Action, str]]:
+        return [(action, resolve(one.path, action.cwd)) for action, operations in self._new for one in operations]
+
     def _record_new_steps(self) -> None:
-        steps = [(action, resolve(one.path, action.cwd)) for action, operations in self._new for one in operations]
+        steps = self._new_steps()
         self._memory.fetch(file_key(identity(path)) for _, path in steps)
         for action, path in steps:
             assert action.row is not None
@@ -107,7 +115,7 @@ class Ledger:
             try:
                 view = view if action.plain else self._step(view, step)
             except Exception:
-                self._gave_up(action)
+                self._changed.give_up(action)
                 self.revisit(action)
         file.anchor, file.at_anchor = anchor or (file.steps, view)
         self._set_row(file, view.row)
@@ -128,12 +136,12 @@ class Ledger:
         if isinstance(operation, MoveAway) and (arrival := action.touches[number + 1]).inherited != view.baseline:
             arrival.inherited = view.baseline
             self._mark_stale(arrival)
-            self._changed(action)
+            self._changed.save(action)
         moved_here = getattr(operation, "moved_from", None) is not None
         effect = effect_of(operation, touch.inherited if moved_here else view.baseline, report)
         if touch.comparison != effect.comparison:
             touch.comparison = effect.comparison
-            self._changed(action)
+            self._changed.save(action)
         if row.status != "ok":
             return view
         creates = effect.creates and view.row is None

@@ -29,6 +29,11 @@ def file_key(identity: str) -> str:
     return "file:" + identity
 
 
+def page_key(name: str, index: int) -> str:
+    """Of the page that holds this item of the named list."""
+    return f"page:{index // _PAGE_LENGTH}:{name}"
+
+
 def keys_needed_by(events: Iterable[Event]) -> list[str]:
     """The entries that these events are sure to look for, so that they can be fetched in one go."""
     keys = [HEAD, REDS, CONCERNS]
@@ -71,7 +76,7 @@ class Memory:
 
     def append(self, name: str, length: int, call_id: str) -> None:
         """Adds to the named list of call ids, whose length the caller keeps."""
-        key = _page_key(name, length // _PAGE_LENGTH)
+        key = page_key(name, length)
         page = (self.get(key, Page) if length % _PAGE_LENGTH else None) or Page([])
         page.call_ids.append(call_id)
         self.put(key, page)
@@ -79,12 +84,8 @@ class Memory:
     def slice(self, name: str, start: int, stop: int) -> list[str]:
         if start >= stop:
             return []
-        first = start // _PAGE_LENGTH
-        keys = [_page_key(name, number) for number in range(first, (stop - 1) // _PAGE_LENGTH + 1)]
+        first = start - start % _PAGE_LENGTH
+        keys = [page_key(name, index) for index in range(first, stop, _PAGE_LENGTH)]
         self.fetch(keys)
         call_ids = [call_id for key in keys if (page := self.get(key, Page)) for call_id in page.call_ids]
-        return call_ids[start - first * _PAGE_LENGTH : stop - first * _PAGE_LENGTH]
-
-
-def _page_key(name: str, number: int) -> str:
-    return f"page:{number}:{name}"
+        return call_ids[start - first : stop - first]

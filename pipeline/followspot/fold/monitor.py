@@ -1,6 +1,6 @@
 """The five rules: which happenings raise a concern, and which end it. See docs/alerts.md."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from followspot.fold.alerts import Alerts
@@ -8,6 +8,7 @@ from followspot.fold.memory import Memory, action_key
 from followspot.fold.reds import Reds, command_of
 from followspot.fold.rules import Rules, seconds
 from followspot.fold.state import Action, Concern, Head, OpenCall
+from followspot.fold.turns import earlier
 from followspot.rows import RuleName
 from followspot.text import clip
 
@@ -102,7 +103,7 @@ class Monitor:
 
     def deadline(self) -> float | None:
         wait = self._first_overdue()
-        return min((time for time in (wait and wait[0], self._head.alerts_due) if time is not None), default=None)
+        return earlier(wait[0] if wait else None, self._head.alerts_due)
 
     def _failed(self, action: Action, now: float, live: bool) -> None:
         row, turn = action.row, self._head.turn
@@ -149,19 +150,18 @@ class Monitor:
             self.passed_over.append(PassedOver(action.row.id, rule, objection))
         return objection is None
 
-    def _waits(self) -> Iterator[tuple[str, OpenCall]]:
-        yield from self._head.open_calls.items()
-        if self._head.unrecorded_call is not None:
-            yield _NO_CALL, self._head.unrecorded_call
+    def _waits(self) -> Iterable[tuple[str, OpenCall]]:
+        recorded, unrecorded = self._head.open_calls.items(), self._head.unrecorded_call
+        return recorded if unrecorded is None else [*recorded, (_NO_CALL, unrecorded)]
 
     def _first_overdue(self) -> tuple[float, str, OpenCall] | None:
-        rule = self._rules.stuck
-        timed = (
-            (call.since + seconds(rule.waiting if call.waiting else rule.pending), call_id, call)
-            for call_id, call in self._waits()
-            if call.since is not None and rule.enabled
-        )
-        return min(timed, key=lambda wait: wait[0], default=None)
+        rule, first = self._rules.stuck, None
+        for call_id, call in self._waits() if rule.enabled else ():
+            if call.since is not None:
+                due = call.since + seconds(rule.waiting if call.waiting else rule.pending)
+                if first is None or due < first[0]:
+                    first = due, call_id, call
+        return first
 
     def _stuck(self, time: float, call_id: str, call: OpenCall) -> None:
         call.since = None

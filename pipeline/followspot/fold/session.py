@@ -20,7 +20,7 @@ from followspot.fold.memory import HEAD, Memory, note_key
 from followspot.fold.monitor import Monitor, PassedOver
 from followspot.fold.rules import DEFAULT_RULES, Rules
 from followspot.fold.state import Head, Note
-from followspot.fold.turns import SILENT_AFTER, Turns, next_deadline, state_of
+from followspot.fold.turns import SILENT_AFTER, Turns, earlier, next_deadline, state_of
 from followspot.limits import LARGEST_COUNT
 from followspot.rows import FeedRow, FileRow, MessageRow, SessionRow, TurnRow
 from followspot.text import clip
@@ -88,6 +88,10 @@ class Fold:
         head.silent = head.silent or now >= head.heard + SILENT_AFTER
         self._monitor.pass_time(now)
 
+    def keys_to_finish(self) -> list[str]:
+        """Entries that `finish` will look for. Once they are at hand, it may name more."""
+        return self._actions.ledger.keys_to_settle()
+
     def finish(self) -> Changes:
         head, monitor = self._head, self._monitor
         files = self._actions.ledger.settle()
@@ -95,13 +99,12 @@ class Fold:
         feed.sort(key=lambda row: row.position)
         head.row.state = state_of(head)
         self._memory.put(HEAD, head)
-        deadline = min((time for time in (next_deadline(head), monitor.deadline()) if time is not None), default=None)
         return Changes(
             head.row,
             feed,
             self._turns.changed(),
             files,
-            deadline,
+            earlier(next_deadline(head), monitor.deadline()),
             monitor.alerts.changes,
             monitor.passed_over,
             [*self._actions.restated.values()],

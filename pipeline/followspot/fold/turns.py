@@ -78,3 +78,8 @@ def next_deadline(head: Head) -> float | None:
     if head.quiet_end is not None:
         return head.quiet_end
     return head.heard + SILENT_AFTER if state_of(head) == "running" else None
+
+
+def earlier(one: float | None, other: float | None) -> float | None:
+    """Of two deadlines, where None is never."""
+    return other if one is None or (other is not None and other < one) else one

@@ -11,6 +11,8 @@ _PARTITION = 0
 _FIELD = b"r"
 _STRETCH_BYTES = 384 * 1024  # during an import, a live event waits for the stretch in hand
 _MOST_RECORDS = 256
+_MOST_APPENDS = 256
+_PAUSE_BETWEEN_APPENDS = 0.005
 
 
 class RedisStreamLog:
@@ -18,11 +20,15 @@ class RedisStreamLog:
         self._redis = connection.redis
         self._key = connection.keys.log
         self._count = 1
-        append = connection.redis.register_script(script("append"))
-        self._appends: Batcher[bytes] = Batcher(lambda payloads: append([self._key], payloads))
+        self._append = connection.redis.register_script(script("append"))
+        self._appends = Batcher(self._append_all, _MOST_APPENDS, _PAUSE_BETWEEN_APPENDS)
 
     async def append(self, records: Sequence[Packed]) -> None:
-        await self._appends.send([record.payload for record in records])
+        await self._appends.ask(records)
+
+    async def _append_all(self, appends: Sequence[Sequence[Packed]]) -> list[None]:
+        await self._append([self._key], [record.payload for records in appends for record in records])
+        return [None] * len(appends)
 
     async def backlog(self) -> Backlog:
         async with self._redis.pipeline(transaction=False) as both:

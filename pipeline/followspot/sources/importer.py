@@ -32,5 +32,5 @@ class Importer(Child[Order, tuple[Step, Parcel | None]]):
 def _set_up(pack: Packer[Parcel]) -> Callable[[Order], tuple[Step, Parcel | None]]:
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    settle_memory()
+    settle_memory(serves_sockets=False)
     return partial(packed_step, Readers(_FILES_UNDER_WAY), pack)

@@ -1,12 +1,13 @@
 """The body of a request, or a record of an outside topic: events in the product's own format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from followspot.adapters.native import event_of
 from followspot.errors import BadRecord
 from followspot.events import Event
 from followspot.limits import EVENT_BYTES, REQUEST_LINES, TOO_MANY_LINES
-from followspot.sources.records import Piece, Record, Rejected
+from followspot.sources.records import Piece, Record, Rejected, records_in
 from followspot.sources.splitter import Splitter
 from followspot.sources.vetting import vet
 
@@ -21,7 +22,7 @@ _GAVE_UP = f"{_TOLERATED} lines were rejected, so nothing after this one was rea
 
 def read_posted(body: bytes) -> tuple[list[Event], list[Rejected]]:
     """A missing `time` or `id` stays None. Only the first rejects are listed; the last entry then sums up."""
-    if body.count(b"\n") > REQUEST_LINES:
+    if len(body) > REQUEST_LINES and body.count(b"\n") > REQUEST_LINES:
         return [], [Rejected(REQUEST_LINES + 1, TOO_MANY_LINES)]
     events: list[Event] = []
     rejected: list[Rejected] = []
@@ -40,7 +41,15 @@ def read_posted(body: bytes) -> tuple[list[Event], list[Rejected]]:
     return events, rejected
 
 
-def _pieces(body: bytes) -> Iterator[Piece]:
+def _pieces(body: bytes) -> Iterable[Piece]:
+    """One short line is what most senders post, and it needs no splitting."""
+    if len(body) <= _CHUNK_BYTES and body.find(b"\n") in (-1, len(body) - 1):
+        with suppress(BadRecord):
+            return records_in(body, 1)
+    return _split(body)
+
+
+def _split(body: bytes) -> Iterator[Piece]:
     splitter = Splitter()
     for start in range(0, len(body), _CHUNK_BYTES):
         yield from splitter.feed(body[start : start + _CHUNK_BYTES])

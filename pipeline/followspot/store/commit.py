@@ -44,6 +44,7 @@ class Commit:
         """Their viewers are woken."""
         self._words: list[Word] = []
         self._gathered: dict[tuple[str, str], list[Word]] = {}
+        self._closing: dict[tuple[Word, ...], None] = {}
 
     def add(self, *command: Word) -> None:
         """Any Redis command of up to a few thousand words, or TOUCH (see commit.lua). They run in order."""
@@ -52,17 +53,24 @@ class Commit:
 
     def add_many(self, command: str, key: str, words: list[Word]) -> None:
         """A command that takes any number of members or pairs, none too."""
-        for start in range(0, len(words), _CHUNK):
-            self.add(command, key, *words[start : start + _CHUNK])
+        if words:
+            for start in range(0, len(words), _CHUNK):
+                self.add(command, key, *words[start : start + _CHUNK])
 
     def gather(self, command: str, key: str, *words: Word) -> None:
-        """Like `add_many`, but merged with others of its kind and run last. For keys that sessions share."""
+        """Like `add_many`, but merged with others of its kind and run after the rest. For keys that sessions share."""
         self._gathered.setdefault((command, key), []).extend(words)
+
+    def close_with(self, *command: Word) -> None:
+        """It runs at the very end, and once however often it is given."""
+        self._closing[command] = None
 
     def words(self) -> list[Word]:
         while self._gathered:
             command, key = next(iter(self._gathered))
             self.add_many(command, key, self._gathered.pop((command, key)))
+        while self._closing:
+            self.add(*self._closing.popitem()[0])
         return self._words
 
 

@@ -22,8 +22,20 @@ _OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3, "max_con
 _SAFE_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction"}
 
 
-class _Timeouts(AbstractConnection):
-    """In place of `socket_timeout`, which sends through `wait_for`: on Python 3.11 that can swallow a cancellation."""
+class _Packer:
+    """A commit has thousands of words, and redis-py's own packer would encode each in Python."""
+
+    @staticmethod
+    def pack(command: Any, *words: Any) -> list[bytes]:
+        whole: Any = (*command.split(), *words)  # hiredis's hint allows a tuple of one word only
+        return [hiredis.pack_command(whole)]
+
+
+class _AsyncConnection(AbstractConnection):
+    """It times out by itself: `socket_timeout` uses `wait_for`, which on Python 3.11 can swallow a cancellation."""
+
+    def pack_command(self, *words: Any) -> list[bytes]:
+        return _Packer.pack(*words)
 
     async def send_packed_command(self, *arguments: Any, **options: Any) -> None:
         await _in_time(super().send_packed_command(*arguments, **options))
@@ -40,14 +52,6 @@ async def _in_time(exchange: Awaitable[Any]) -> Any:
         raise redis.TimeoutError(f"no answer within {_PATIENCE} seconds") from None
 
 
-class _Packer:
-    """A commit has thousands of words, and redis-py's own packer would encode each in Python."""
-
-    def pack(self, command: str, *words: Any) -> list[bytes]:
-        whole: Any = (*command.split(), *words)  # hiredis's hint allows a tuple of one word only
-        return [hiredis.pack_command(whole)]
-
-
 class Connection:
     """Neither client retries by itself: whether a command may be sent twice is the caller's to know."""
 
@@ -61,7 +65,7 @@ class Connection:
             )
         except ValueError as error:
             raise FollowspotError(f"the address of Redis is not usable: {error}") from None
-        pool.connection_class = type("TimedConnection", (_Timeouts, pool.connection_class), {})
+        pool.connection_class = type("TimedConnection", (_AsyncConnection, pool.connection_class), {})
         # Any, because redis-py's hints cover every protocol and mode at once, and so fit no single use.
         self.redis: Any = redis.asyncio.Redis.from_pool(pool)
         self.blocking: Any = redis.Redis.from_pool(blocking_pool)

@@ -2,14 +2,18 @@
 
 import re
 import time
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
 
+from followspot.batching import Batcher
 from followspot.store.connection import Connection, script
 from followspot.store.row_writer import LONGEST_RESUME
 
 _SNAPSHOT = {"feed": 100, "turns": 50, "files": 100, "children": 100}
+_VIEWERS_AT_ONCE = 32
 _CURSOR = re.compile(r"(\w{1,16})-([0-9]{1,18})")
 _LISTS = {ord("t"): "turns", ord("f"): "files", ord("c"): "children"}
 _ACTION = b'p{"type":"action"'
@@ -32,21 +36,18 @@ _place_of = msgspec.json.Decoder(_Place).decode
 
 
 class LiveReader:
+    """The viewers that one commit wakes share a round trip."""
+
     def __init__(self, connection: Connection) -> None:
         self._keys = connection.keys
         self._script = connection.redis.register_script(script("live"))
+        self._reads = Batcher(self._read_all, _VIEWERS_AT_ONCE)
 
     async def frame_after(self, session_id: str, cursor: str | None) -> Frame:
         """Any text will do as a cursor: one that is not known gives a snapshot."""
-        keys = self._keys
         known = _CURSOR.fullmatch(cursor or "")
-        kind, epoch, revision, session, *rows = await self._script(
-            [
-                keys.sessions,
-                *(key(session_id) for key in (keys.revisions, keys.rows, keys.outline, keys.files, keys.children)),
-            ],
-            [session_id, *(known.groups() if known else ("", 0)), LONGEST_RESUME, *_SNAPSHOT.values()],
-        )
+        viewer = (session_id, *(known.groups() if known else ("", "0")))
+        kind, epoch, revision, session, *rows = await self._reads.ask(viewer)
         new_cursor = f"{epoch.decode()}-{revision.decode()}"
         if kind == b"update" and new_cursor == cursor:
             return Frame(new_cursor, None)
@@ -58,6 +59,15 @@ class LiveReader:
         }
         frame |= {name: listed for name, listed in _sorted_into_lists(rows).items() if listed or kind == b"snapshot"}
         return Frame(new_cursor, msgspec.json.encode(frame).decode())
+
+    async def _read_all(self, viewers: Sequence[tuple[str, ...]]) -> Sequence[list[bytes]]:
+        keys = self._keys
+        of_a_session = (keys.revisions, keys.rows, keys.outline, keys.files, keys.children)
+        replies: list[list[bytes]] = await self._script(
+            [keys.sessions, *(key(viewer[0]) for viewer in viewers for key in of_a_session)],
+            [LONGEST_RESUME, *_SNAPSHOT.values(), *chain.from_iterable(viewers)],
+        )
+        return replies
 
 
 def _sorted_into_lists(rows: list[bytes]) -> dict[str, list[msgspec.Raw]]:

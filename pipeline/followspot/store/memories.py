@@ -1,6 +1,6 @@
 """The fold's memories of a partition's sessions: fetched in batches, cached, and written back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from followspot.fold.memory import HEAD, Memory
@@ -58,21 +58,20 @@ class Memories:
             self._cached[session_id] = Memory(partial(self._shelf.recall, session_id))
         return self._cached[session_id]
 
-    def fetch(self, wanted: Mapping[str, list[str]]) -> None:
-        """Gets these keys of these sessions in one round trip."""
+    def fetch(self, wanted: Mapping[str, list[str]]) -> Collection[str]:
+        """Gets these keys of these sessions in one round trip. Gives the sessions that lacked any."""
         missing = {
             session_id: keys
             for session_id, needed in wanted.items()
-            if self.of(session_id).recall is not None and (keys := self.of(session_id).missing(needed))
+            if needed and (memory := self.of(session_id)).recall is not None and (keys := memory.missing(needed))
         }
-        if not missing:
-            return
-        found = iter(self._shelf.recall_many(missing))
+        found = iter(self._shelf.recall_many(missing) if missing else ())
         for session_id, keys in missing.items():
             memory = self._cached[session_id]
             memory.at_hand.update(zip(keys, found, strict=False))
             if HEAD in keys and memory.at_hand[HEAD] is None:
                 memory.recall = None  # a new session: there is nothing to look for
+        return missing
 
     def save(self, commit: Commit, session_id: str, changed: Mapping[str, Entry | None]) -> None:
         kept: list[Word] = []

@@ -16,6 +16,7 @@ from followspot.rows import SessionRow
 from followspot.store import entries
 from followspot.store.connection import Connection
 from followspot.store.keys import feed_field, turn_field
+from followspot.store.live import LiveReader
 
 Value = TypeVar("Value")
 
@@ -26,6 +27,7 @@ _OUTLINE_STEP = 4096
 class Store:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        self.live = LiveReader(connection)
         self._redis, self._keys = connection.redis, connection.keys
 
     async def session(self, session_id: str) -> SessionRow | None:

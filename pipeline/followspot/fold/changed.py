@@ -1,0 +1,24 @@
+"""The actions that one batch of events has changed."""
+
+from followspot.fold.memory import Memory, action_key
+from followspot.fold.state import Action, Head
+
+
+class ChangedActions:
+    def __init__(self, memory: Memory, head: Head) -> None:
+        self._memory = memory
+        self._head = head
+        self.by_id: dict[str, Action] = {}
+
+    def save(self, action: Action) -> None:
+        assert action.row is not None
+        if action.row.id not in self.by_id:
+            self.by_id[action.row.id] = action
+            self._memory.put(action_key(action.row.id), action)
+
+    def give_up(self, action: Action) -> None:
+        """Whatever an agent puts in a call, the action stays visible and the stream goes on."""
+        if not action.plain:
+            action.plain = True
+            self._head.row.counts.unhandled += 1
+            self.save(action)
