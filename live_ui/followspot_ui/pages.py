@@ -14,7 +14,6 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from followspot.store.live import LiveReader
 from followspot_ui.joining import joined_modules, joined_styles
 from followspot_ui.services import services
 
@@ -49,7 +48,7 @@ def routes_under(prefix: str) -> list[BaseRoute]:
 
 async def _snapshot(request: Request) -> str | None:
     """The live feed's first frame, so that the page can paint before its websocket is open. It can do without."""
-    reader = LiveReader(services(request).store.connection)
+    reader = services(request).store.live
     with suppress(RedisError, TimeoutError):
         async with asyncio.timeout(_SNAPSHOT_WAIT):
             return (await reader.frame_after(request.path_params["session_id"], None)).text
