@@ -122,7 +122,7 @@ async def _working(
 
 
 def _roots(settings: Settings, parts: Parts) -> list[Root]:
-    named = [expanded(path) for path in settings.watch]
+    named = [expanded(path) for path in settings.watch] if parts.gateway else []
     if missing := [path for path in named if not path.exists()]:
         raise FollowspotError(f"--watch {missing[0]}: there is no such file or folder")
     discovering = parts == WHOLE and not settings.no_discover

@@ -23,7 +23,8 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, UnicodeError, TypeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise FollowspotError(f"port {port} on {host} is already in use: give another --port") from None
+            remedy = "if by followspot, open its page; else give another --port"
+            raise FollowspotError(f"port {port} on {host} is already in use: {remedy}") from None
         cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
         raise FollowspotError(f"cannot listen on host {host!r}, port {port}: {cause}") from None
 

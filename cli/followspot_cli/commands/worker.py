@@ -6,7 +6,7 @@ from followspot_cli.settings import DEFAULT_PORT, Settings
 
 
 @click.command("worker")
-@with_settings(unlisted=("no_open", "no_discover", "history_days", "fsync"))
+@with_settings(unlisted=("watch", "no_open", "no_discover", "history_days", "fsync"))
 def command(settings: Settings) -> None:
     """Fold events from the log into Redis, and send alerts.
 

@@ -10,7 +10,8 @@ class Skip(Struct, frozen=True):
     reason: str
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: skipped: {self.reason}"
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: skipped: {self.reason}"
 
 
 class RootStatus(Struct):
