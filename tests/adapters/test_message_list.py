@@ -161,3 +161,9 @@ def test_a_bare_list_of_mini_swe_agent_is_known_by_its_first_return_code():
     ran = [*step("make", "<returncode>2</returncode>"), *step("ls", "<returncode>0</returncode>")]
     assert session_of([PROMPT, *ran]).outcomes == [("failed", 2), ("ok", 0)]
     assert session_of([PROMPT, *step("make", "Thanks, I will try that")]).outcomes == []
+
+
+def test_a_role_may_be_written_with_a_capital():
+    messages = [PROMPT, calling("bash", command="make"), answer("<returncode>2</returncode>")]
+    capitalised = [message | {"role": message["role"].title()} for message in messages]
+    assert session_of({"messages": capitalised}) == session_of({"messages": messages})

@@ -18,6 +18,8 @@ def as_chat(item: JsonObject) -> JsonObject:
             said = [fields.words(part.get("content")) for part in parts if part.get("type") == "message"]
             calls = [call for part in parts for call in fields.objects(part.get("tool_calls"))]
             return item | {"role": "assistant", "content": said, "tool_calls": calls}
+    if role := fields.text(item.get("role")):
+        item = item | {"role": role.strip().lower()}
     if isinstance(content := item.get("content"), list):
         return item | {"content": [*map(_as_block, content)]}
     return item
