@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from followspot.alerts.ledger import AlertWriter
+from followspot.alerts.writer import AlertWriter
 from followspot.collector import settle_memory
 from followspot.fleet.writer import FleetWriter
 from followspot.partition import Partition

@@ -48,7 +48,7 @@ async def open_kafka_log(settings: Settings, connection: Connection, folding: bo
     async with KafkaLog(cluster, topic, connection, masker) as log:
         jobs = [log.consume()] if folding else []
         if relays:
-            outside = Outside(Intake(log, settings.max_backlog, masker), connection)
+            outside = Outside(Intake(log, settings.max_backlog, masker), connection, masker)
             jobs.append(relay(cluster, settings.events_topic, f"{topic.name}-relay", outside))
         async with in_background(*jobs):
             yield log

@@ -14,9 +14,9 @@ import pytest
 
 from followspot.alerts.book import AlertBook
 from followspot.alerts.courier import Courier
-from followspot.alerts.ledger import AlertWriter
 from followspot.alerts.posting import Poster
 from followspot.alerts.settings import AlertSettings
+from followspot.alerts.writer import AlertWriter
 from followspot.errors import FollowspotError
 from followspot.events import Event
 from followspot.fold.memory import Memory

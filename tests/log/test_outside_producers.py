@@ -62,7 +62,7 @@ def test_bad_records_are_set_aside_and_cost_their_neighbours_nothing(server, bro
     eventually(lambda: server.get("status")["backlog"] == 0, "the cursor has passed them")
 
 
-@pytest.mark.parametrize("topic", [LOG], ids=["log topic"])
+@pytest.mark.parametrize("topic", [EVENTS, LOG], ids=["events topic", "log topic"])
 def test_what_is_set_aside_is_masked_with_the_added_patterns_too(server, broker, topic, session_id):
     broker.produce(topic, b"no event, but hunter2", *lines(run(session_id, "c1")), partition=1)
     server.settled(session_id, actions=1)
