@@ -83,11 +83,18 @@ class AlertBook:
         async with self._redis.pipeline(transaction=False) as reads:
             reads.smismember(self._keys.acknowledged, [row.id for row in rows])
             reads.smismember(self._keys.muted, [row.session_id for row in rows])
-            for row in rows:
-                reads.hgetall(self._keys.failures(row.id))
-            acknowledged, muted, *failures = await reads.execute()
-        for row, is_acknowledged, is_muted, failed in zip(rows, acknowledged, muted, failures, strict=True):
+            reads.exists(*(self._keys.failures(row.id) for row in rows))
+            acknowledged, muted, have_failures = await reads.execute()
+        for row, is_acknowledged, is_muted in zip(rows, acknowledged, muted, strict=True):
             row.url = self._path_prefix + path_of(row)
             row.acknowledged, row.muted = bool(is_acknowledged), bool(is_muted)
-            row.failures = {name.decode(): reason.decode() for name, reason in failed.items()}
+        if have_failures:
+            await self._add_failures(rows)
         return rows
+
+    async def _add_failures(self, rows: list[AlertRow]) -> None:
+        async with self._redis.pipeline(transaction=False) as reads:
+            for row in rows:
+                reads.hgetall(self._keys.failures(row.id))
+            for row, failed in zip(rows, await reads.execute(), strict=True):
+                row.failures = {name.decode(): reason.decode() for name, reason in failed.items()}

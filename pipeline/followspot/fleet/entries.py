@@ -1,8 +1,6 @@
 """A session as lists see it: its row, and the little of it by which they choose, order and count."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass
 from enum import IntEnum
 from sys import intern
 from typing import Literal, Self, get_args
@@ -18,7 +16,6 @@ NEEDS_A_PERSON_FOR = 24 * 60 * 60
 """Seconds after its last event. Without an end, old history would bury today's runs."""
 TOTALS = ("sessions", "attention", *get_args(SessionState), "still_red", "actions", "red")
 
-_SLASH = re.compile(r"[/\\]")
 _session_row = msgspec.json.Decoder(SessionRow).decode
 
 
@@ -34,8 +31,7 @@ class Urgency(IntEnum):
         return self <= Urgency.STOPPED_BADLY
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(msgspec.Struct, frozen=True):
     id: str
     json: bytes
     parent_id: str | None
@@ -67,9 +63,9 @@ class Entry:
             state=row.state,
             redness="still" if row.counts.still_red else "fixed" if row.counts.failures else "none",
             agent=row.agent and intern(row.agent),
-            project=row.cwd and intern(_SLASH.split(row.cwd.rstrip("/\\"))[-1] or row.cwd),
+            project=row.cwd and intern(row.cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or row.cwd),
             labels=labels,
-            words="\n".join(plain(name) for name in names if name),
+            words=plain("\0".join(filter(None, names))),
             started=row.started or committed,
             active=active,
             urgency=_urgency_of(row, is_recent=now - active < NEEDS_A_PERSON_FOR),
