@@ -5,8 +5,11 @@ Senders keep their schedule, and each delay is counted from the time at which it
 
 import argparse
 import asyncio
+import gc
 import time
+from collections import deque
 from collections.abc import Sequence
+from math import ceil
 
 import uvloop
 
@@ -44,7 +47,11 @@ def main() -> None:
 
 async def _crowd(server: Server, batch: int, options: argparse.Namespace) -> list[str]:
     crowd, senders, results = Crowd(options.sessions), Senders(server), 0
-    server.post(*(openings := crowd.openings()))
+    openings, posts_a_second = crowd.openings(), options.rate / batch
+    # Made beforehand, and hidden from the collector, so that the rig takes little of the cores and never pauses.
+    posts = deque([crowd.next_event()[1] for _ in range(batch)] for _ in range(ceil(posts_a_second * options.seconds)))
+    gc.freeze()
+    server.post(*openings)
     wait_until_folded(server, len(openings))
     async with audience_of(server) as audience:
         for session_id in crowd.session_ids[: options.viewers]:
@@ -53,10 +60,9 @@ async def _crowd(server: Server, batch: int, options: argparse.Namespace) -> lis
             audience.watch_fleet()
         await audience.all_seated()
         began, cpu_before = time.monotonic(), _cpu_times(server)
-        async with senders.connected(options.rate / batch):
-            async for due in schedule(options.rate / batch, options.seconds):
-                events = [crowd.next_event()[1] for _ in range(batch)]
-                senders.post(events)
+        async with senders.connected(posts_a_second):
+            async for due in schedule(posts_a_second, options.seconds):
+                senders.post(events := posts.popleft())
                 for event in events:
                     audience.expect(event, due)
                     results += event["type"] == "tool_result"
