@@ -1,4 +1,4 @@
-"""Measures followspot and agentsview on the same transcripts, in about nine minutes.
+"""Measures followspot and agentsview on the same transcripts, in about a quarter of an hour.
 
 agentsview is installed from PyPI into a scratch folder, and the run then goes on in a private network (Linux).
 Stages: start (and idle), import, latency (a line to a client and to the screen), long (a session of 5,000 actions).
@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--sessions", nargs="+", type=int, default=[60, 200], metavar="N", help="sessions in each import (60 200)")
     add("--actions", type=int, default=500, metavar="N", help="actions in each imported session (500)")
     add("--long", type=int, default=5000, metavar="N", help="actions in the long session (5000)")
-    add("--repeats", type=int, default=3, metavar="N", help="starts, and openings of the long session (3)")
+    add("--repeats", type=int, default=5, metavar="N", help="starts, imports, and openings of the long session (5)")
     add("--idle", type=float, default=10, metavar="SECONDS", help="how long to watch it idle (10)")
     return parser
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -16,12 +17,20 @@ def measure(product_at: ProductAt, folder: Path, options: Namespace) -> Iterator
         history, actions = folder.parent / f"history-{sessions}", sessions * options.actions
         if not history.exists():
             write_history(history, sessions, options.actions)
-        home = shutil.copytree(history, folder / str(sessions), copy_function=os.link)
-        os.sync()  # or writing the transcripts out would slow whichever product comes first
-        with product_at(home) as product:
-            product.wait_for_actions(actions)
-            took, usage = time.monotonic() - product.launched, product.usage()
+        runs = [_import(product_at, history, folder / f"{sessions}-{run}", actions) for run in range(options.repeats)]
+        took, cpu, memory_mb = map(statistics.median, zip(*runs, strict=True))
         title = f"Import of {sessions} × {options.actions} actions"
-        yield Figure(f"{title}, from launch", 2 * actions / took, "events/s")
-        yield Figure(f"{title}, CPU", usage.cpu, "time")
-        yield Figure(f"{title}, memory after", usage.memory_mb, "MB")
+        yield Figure(f"{title}, from launch, median of {options.repeats}", 2 * actions / took, "events/s")
+        yield Figure(f"{title}, CPU", cpu, "time")
+        yield Figure(f"{title}, memory after", memory_mb, "MB")
+
+
+def _import(product_at: ProductAt, history: Path, home: Path, actions: int) -> tuple[float, float, float]:
+    """Gives the seconds that it took, its CPU, and the memory just after."""
+    shutil.copytree(history, home, copy_function=os.link)
+    os.sync()  # or writing the transcripts out would slow whichever product comes first
+    with product_at(home) as product:
+        product.wait_for_actions(actions)
+        took, usage = time.monotonic() - product.launched, product.usage()
+    shutil.rmtree(home)
+    return took, usage.cpu, usage.memory_mb
