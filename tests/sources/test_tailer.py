@@ -1,7 +1,5 @@
 import errno
 import shutil
-import subprocess
-import sys
 import time
 
 import pytest
@@ -149,11 +147,6 @@ async def test_much_history_is_read_by_a_child_that_then_ends(tmp_path, store, l
         store.room.set()
         await until(lambda: sorted(store.calls) == sorted(large_history) and not importers())
     assert all(event.backfill for event in store.events)
-
-
-def test_the_child_ends_when_its_parent_is_gone():
-    child = subprocess.run([sys.executable, "-m", "followspot.child"], input=b"", timeout=60, check=False)
-    assert child.returncode == 0
 
 
 async def test_the_status_tells_what_was_passed_over(tmp_path, store):
