@@ -9,7 +9,7 @@ from followspot import limits, metrics
 from followspot.errors import Unavailable
 from followspot.events import Event
 from followspot.log.base import Backlog, Log
-from followspot.log.packing import Batch, batch_of
+from followspot.log.packing import Batch, batch_of, renewed
 from followspot.log.records import Record, pack
 from followspot.masking import Masker
 from followspot.store.connection import as_unavailable
@@ -20,6 +20,7 @@ _HISTORY_BACKLOG = 4
 _HISTORY_PAUSE = 0.015
 _HISTORY_PATIENCE = 1.0
 _PACKED_IN_PLACE = 1000
+_BATCH_GOOD_FOR = 5
 
 
 class Intake:
@@ -33,14 +34,15 @@ class Intake:
         """Returns once the events are durable, or raises Unavailable. It may change them."""
         if not events:
             return
+        await self.check_room()
         is_quick = not self._masks and len(events) <= _PACKED_IN_PLACE
-        await self.submit_packed(self.pack(events) if is_quick else await asyncio.to_thread(self.pack, events))
+        await self._append(self.pack(events) if is_quick else await asyncio.to_thread(self.pack, events))
 
     async def submit_packed(self, batch: Batch) -> None:
+        """Timers run from a batch's arrival, so one that has waited through an outage gets a new one."""
         await self.check_room()
-        with as_unavailable():
-            await self._log.append(batch.records)
-        metrics.EVENTS_ACCEPTED.inc(batch.events)
+        is_fresh = time.time() < batch.arrived + _BATCH_GOOD_FOR
+        await self._append(batch if is_fresh else await asyncio.to_thread(renewed, batch))
 
     async def forget(self, session_ids: Sequence[str]) -> None:
         records = (Record(session_id, time.time(), forget=True) for session_id in session_ids)
@@ -78,3 +80,8 @@ class Intake:
         self._measured, self._trouble = time.monotonic(), None
         metrics.BACKLOG.set(self._backlog.records)
         return self._backlog
+
+    async def _append(self, batch: Batch) -> None:
+        with as_unavailable():
+            await self._log.append(batch.records)
+        metrics.EVENTS_ACCEPTED.inc(batch.events)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from followspot.events import OF_A_CALL, Event
-from followspot.log.records import Packed, Record, pack
+from followspot.log.records import Packed, Record, pack, unpack
 from followspot.masking import Masker
 
 OLD_AFTER = 10 * 60
@@ -16,6 +16,7 @@ OLD_AFTER = 10 * 60
 class Batch(NamedTuple):
     records: list[Packed]
     events: int
+    arrived: float
 
 
 def batch_of(events: Sequence[Event], masker: Masker | None) -> Batch:
@@ -31,4 +32,9 @@ def batch_of(events: Sequence[Event], masker: Masker | None) -> Batch:
             event.id = secrets.token_hex(8)
         by_session.setdefault(event.session_id, []).append(masker.event(event) if masker else event)
     records = [packed for session_id, own in by_session.items() for packed in pack(Record(session_id, arrived, own))]
-    return Batch(records, len(events))
+    return Batch(records, len(events), arrived)
+
+
+def renewed(batch: Batch) -> Batch:
+    """The same events, as if they arrived now."""
+    return batch_of([event for packed in batch.records for event in unpack(packed.payload).events], masker=None)
