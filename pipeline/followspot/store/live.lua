@@ -4,7 +4,8 @@
 -- ARGV: the longest resume; the numbers of feed rows, turns, files and children in a snapshot; then
 -- for each viewer its session's id, and its cursor's epoch and revision.
 -- Gives for each viewer "snapshot" or "update", the new cursor's epoch and revision, the session's
--- row, and then each other row after the first letter of its field.
+-- row, and then each other row after the first letter of its field. A viewer whose session cannot
+-- be read gets an error instead, which spares the others.
 
 local sessions, longest = KEYS[1], tonumber(ARGV[1])
 local most_rows, most_turns, most_files, most_children = unpack(ARGV, 2, 5)
@@ -70,6 +71,7 @@ end
 
 local replies = {}
 for viewer = 0, (#KEYS - 1) / 5 - 1 do
-  replies[viewer + 1] = reply_to(viewer)
+  local is_read, reply = pcall(reply_to, viewer)
+  replies[viewer + 1] = is_read and reply or { err = type(reply) == 'table' and reply.err or reply }
 end
 return replies

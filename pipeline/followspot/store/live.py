@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
+from redis.exceptions import RedisError
 
 from followspot.batching import Batcher
 from followspot.store.connection import Connection, script
@@ -47,7 +48,9 @@ class LiveReader:
         """Any text will do as a cursor: one that is not known gives a snapshot."""
         known = _CURSOR.fullmatch(cursor or "")
         viewer = (session_id, *(known.groups() if known else ("", "0")))
-        kind, epoch, revision, session, *rows = await self._reads.ask(viewer)
+        if isinstance(reply := await self._reads.ask(viewer), RedisError):
+            raise reply
+        kind, epoch, revision, session, *rows = reply
         new_cursor = f"{epoch.decode()}-{revision.decode()}"
         if kind == b"update" and new_cursor == cursor:
             return Frame(new_cursor, None)
@@ -60,10 +63,10 @@ class LiveReader:
         frame |= {name: listed for name, listed in _sorted_into_lists(rows).items() if listed or kind == b"snapshot"}
         return Frame(new_cursor, msgspec.json.encode(frame).decode())
 
-    async def _read_all(self, viewers: Sequence[tuple[str, ...]]) -> Sequence[list[bytes]]:
+    async def _read_all(self, viewers: Sequence[tuple[str, ...]]) -> Sequence[list[bytes] | RedisError]:
         keys = self._keys
         of_a_session = (keys.revisions, keys.rows, keys.outline, keys.files, keys.children)
-        replies: list[list[bytes]] = await self._script(
+        replies: list[list[bytes] | RedisError] = await self._script(
             [keys.sessions, *(key(viewer[0]) for viewer in viewers for key in of_a_session)],
             [LONGEST_RESUME, *_SNAPSHOT.values(), *chain.from_iterable(viewers)],
         )
