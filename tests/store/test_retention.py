@@ -1,5 +1,8 @@
 import random
 
+import pytest
+
+from followspot.store.commit import Fenced
 from followspot.store.reader import Store
 from followspot.store.retention import QUIET_FOR, Keep, Retention, swept_so_far
 from tests.support.events import call, run
@@ -58,6 +61,46 @@ async def test_a_round_goes_on_in_steps_and_spares_a_session_that_wakes_meanwhil
         retention.sweep(2 * DAY, {0: partition.forget}, seconds=0)
 
     assert kept(connection) == ["woken"]
+
+
+async def test_what_another_worker_removes_during_a_round_counts_towards_the_budget(connection):
+    mine, theirs = partition_of(connection, number=0), partition_of(connection, number=1)
+    for arrived, (partition, session) in enumerate([(mine, "a"), (theirs, "b"), (mine, "c"), (mine, "d")], 1):
+        commit(partition, megabyte(session), arrived)
+    retention, now = Retention(connection, Keep(days=30, mb=2.6)), 10 + QUIET_FOR
+
+    while "a" in kept(connection):
+        retention.sweep(now, {0: mine.forget}, seconds=0)
+    theirs.forget("b")
+    retention.sweep(now, {0: mine.forget})
+
+    assert kept(connection) == ["c", "d"]
+
+
+async def test_a_session_that_is_deleted_once_it_has_been_measured_costs_no_other_its_place(connection):
+    partition, retention = partition_of(connection), Retention(connection, Keep(days=30, mb=2.6))
+    for arrived, session in enumerate("abc", 1):
+        commit(partition, megabyte(session), arrived)
+
+    retention.sweep(10 + QUIET_FOR, {0: partition.forget}, seconds=0)
+    partition.forget("c")
+    retention.sweep(10 + QUIET_FOR, {0: partition.forget})
+
+    assert kept(connection) == ["a", "b"]
+
+
+async def test_what_a_round_removed_before_it_failed_is_still_told(connection):
+    partition, retention = partition_of(connection), Retention(connection, Keep(days=1, mb=100))
+    commit(partition, run("a", "c1") + run("b", "c1"))
+    fenced_off = partition_of(connection)
+
+    while "a" in kept(connection):
+        retention.sweep(2 * DAY, {0: partition.forget}, seconds=0)
+    with pytest.raises(Fenced):
+        retention.sweep(2 * DAY, {0: fenced_off.forget})
+    retention.sweep(2 * DAY, {0: partition.forget})
+
+    assert (await swept_so_far(connection)).by_age == 2
 
 
 async def test_no_budget_removes_a_live_session(connection, caplog):

@@ -58,6 +58,7 @@ class Retention:
         self._sizes_of = self._redis.register_script(script("sizes"))
         self._round: Iterator[None] | None = None
         self._forgetters: Forgetters = {}
+        self._unannounced: Counter[Reason] = Counter()
         self._warned = False
         self.due = 0.0
         """When to call `sweep`."""
@@ -74,53 +75,51 @@ class Retention:
 
     def _steps(self, now: float) -> Iterator[None]:
         yield from self._measure()
-        swept: Counter[Reason] = Counter()
-        for session_id, reason in self._surplus(now):
-            if self._remove(session_id, unless_heard_after=now - (self._age if reason == "age" else QUIET_FOR)):
-                metrics.SESSIONS_SWEPT.labels(reason).inc()
-                swept[reason] += 1
+        aged = [one.decode() for one in self._redis.zrangebyscore(self._keys.arrivals, "-inf", now - self._age)]
+        for session_id in aged:
+            self._remove(session_id, "age", unless_heard_after=now - self._age)
             yield
-        for reason, count in swept.items():
-            self._announce(reason, count, now)
+        for session_id in self._past_budget(now, leaving=set(aged)):
+            self._remove(session_id, "budget", unless_heard_after=now - QUIET_FOR)
+            yield
+        while self._unannounced:
+            self._announce(*self._unannounced.popitem(), now)
 
-    def _remove(self, session_id: str, unless_heard_after: float) -> bool:
+    def _remove(self, session_id: str, reason: Reason, unless_heard_after: float) -> None:
         """The fold goes on between the steps of a round, so the session may have come back to life."""
         partition = self._redis.hget(self._keys.partitions, session_id)
         forget = None if partition is None else self._forgetters.get(int(partition))
         if forget is None or (self._redis.zscore(self._keys.arrivals, session_id) or 0) > unless_heard_after:
-            return False
+            return
         try:
             forget(session_id)
         except msgspec.DecodeError:  # one damaged session must not stop the worker
             logger.exception("cannot remove session %r, which is a bug to report", session_id)
-            return False
+            return
         self._sizes.pop(session_id, None)
-        return True
+        self._unannounced[reason] += 1
+        metrics.SESSIONS_SWEPT.labels(reason).inc()
 
-    def _surplus(self, now: float) -> Iterator[tuple[str, Reason]]:
-        excess = sum(self._sizes.values()) - self._budget
-        aged = [one.decode() for one in self._redis.zrangebyscore(self._keys.arrivals, "-inf", now - self._age)]
-        for session_id in aged:
-            excess -= self._sizes.get(session_id, 0)
-            yield session_id, "age"
-        if excess <= 0:
+    def _past_budget(self, now: float, leaving: set[str]) -> Iterator[str]:
+        """The oldest idle sessions, until the rest fit. What has gone since it was measured has made room too."""
+        if sum(self._sizes.values()) <= self._budget:
             self._warned = False
             return
-        for session_id in self._idle_oldest_first(now):
-            excess -= self._sizes.get(session_id, 0)
-            yield session_id, "budget"
-            if excess <= 0:
-                return
-        if not self._warned:
+        present = (one.decode() for one in self._redis.zrange(self._keys.activity, 0, -1))
+        oldest_first = {one: self._sizes.get(one, 0) for one in present if one not in leaving}
+        quiet = {one.decode() for one in self._redis.zrangebyscore(self._keys.arrivals, "-inf", now - QUIET_FOR)}
+        excess = sum(oldest_first.values()) - self._budget
+        for session_id, size in oldest_first.items():
+            if excess > 0 and session_id in quiet and not self._is_live(session_id):
+                excess -= size
+                yield session_id
+        if excess > 0 and not self._warned:
             logger.warning("live sessions alone take more than --keep-mb; none of them will be removed")
-        self._warned = True
+        self._warned = excess > 0
 
-    def _idle_oldest_first(self, now: float) -> Iterator[str]:
-        quiet = set(self._redis.zrangebyscore(self._keys.arrivals, now - self._age, now - QUIET_FOR))
-        for session_id in self._redis.zrange(self._keys.activity, 0, -1):
-            row = self._redis.hget(self._keys.sessions, session_id) if session_id in quiet else None
-            if row and msgspec.json.decode(row)["state"] not in _LIVE:
-                yield session_id.decode()
+    def _is_live(self, session_id: str) -> bool:
+        row = self._redis.hget(self._keys.sessions, session_id)
+        return row is not None and msgspec.json.decode(row)["state"] in _LIVE
 
     def _measure(self) -> Iterator[None]:
         """Asks Redis for the size of each session that has changed since the last time."""
