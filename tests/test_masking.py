@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from followspot.events import Event, ToolCall, ToolResult
+from followspot.events import Event, FileReport, Message, ReadReport, ToolCall, ToolResult, Usage
 from followspot.fold.status import printed_by
 from followspot.masking import Masker, mask
 from tests.fold.harness import Folded, patch, read
@@ -167,6 +167,17 @@ def test_masking_does_not_break_a_result_that_holds_its_exit_code_as_json():
     masked = Masker([r"licence: (?P<secret>\S+)"]).event(ToolResult(session_id="s", call_id="c", output=output))
 
     assert json.loads(masked.output) == {"output": "licence: ‹masked›", "metadata": {"exit_code": 3}}
+
+
+def test_a_pattern_that_matches_a_word_of_the_format_masks_only_what_the_agent_wrote():
+    masker = Masker(["assistant|path|text|output"])
+    said = Message(session_id="s", role="assistant", text="an assistant", usage=Usage(output=3))
+    result = ToolResult(session_id="s", call_id="c", read=ReadReport("a text"), files=[FileReport("/a/path")])
+
+    assert masker.event(said) == msgspec.structs.replace(said, text="an ‹masked›")
+    assert masker.event(result) == msgspec.structs.replace(
+        result, read=ReadReport("a ‹masked›"), files=[FileReport("/a/‹masked›")]
+    )
 
 
 def test_with_redact_no_secret_reaches_redis_or_its_disk(own_server, redis_server):

@@ -10,7 +10,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from followspot.errors import FollowspotError
 from followspot.events import Event, ToolCall, ToolResult
@@ -65,7 +66,7 @@ _NAMED_VALUES = (
 )
 _SECRET_FIELD = re.compile(rf"(?i)(?:{_NAMES})$")
 _SECRET_OPTION = re.compile(rf"--(?:[a-z]{{1,16}}-)?(?:{_NAMES})")
-_IDENTIFIERS = frozenset({"type", "id", "session_id", "call_id", "parent_id", "parent_call_id", "child_id"})
+_KEPT = frozenset({"id", "session_id", "call_id", "parent_id", "parent_call_id", "child_id", "role", "printed"})
 
 
 class _Pattern(NamedTuple):
@@ -99,15 +100,18 @@ class Masker:
 
     def event(self, event: Event) -> Event:
         """A copy with every text masked. Ids are kept, since they tie events together."""
-        fields = msgspec.to_builtins(event)
-        masked = {name: value if name in _IDENTIFIERS else self.value(value) for name, value in fields.items()}
+        masked = self._fields(event)
         if isinstance(event, ToolCall) and isinstance(event.arguments, str) and (given := as_object(event.arguments)):
             # Masked as text, a secret would hide behind JSON's escapes, or take a closing quote with it.
             arguments = self.value(given)
             masked["arguments"] = event.arguments if arguments == given else as_text(arguments)
-        if isinstance(event, ToolResult) and masked.get("output") != event.output:
+        if isinstance(event, ToolResult) and masked.get("output", event.output) != event.output:
             masked |= self._kept_readable(event, masked["output"])
-        return msgspec.convert(masked, type(event))
+        return replace(event, **masked)
+
+    def _fields(self, part: Struct) -> JsonObject:
+        """The names of an event's fields are the format's own, so no pattern may touch them."""
+        return {name: self.value(value) for name, value in asdict(part).items() if value and name not in _KEPT}
 
     def _kept_readable(self, result: ToolResult, masked: Any) -> JsonObject:
         """The fields that masking has put wrong: where the command's own output lies, or JSON with an exit code."""
@@ -122,7 +126,7 @@ class Masker:
         return {}
 
     def value(self, value: Any, name: str = "") -> Any:
-        """Any JSON. Text under a name such as `password` goes whole."""
+        """Any JSON, or a part of an event. Text under a name such as `password` goes whole."""
         match value:
             case str():
                 return "‹masked›" if value and _SECRET_FIELD.search(name[-16:]) else self.text(value)
@@ -130,6 +134,8 @@ class Masker:
                 return {self.text(key): self.value(item, key) for key, item in value.items()}
             case list() | tuple():
                 return [self.value(item, _option(before) or name) for before, item in pairwise([None, *value])]
+            case Struct():
+                return replace(value, **self._fields(value))
         return value
 
 
