@@ -2,15 +2,13 @@ import json
 
 import pytest
 
-from followspot.sources.recording import Recording
-from tests.adapters.reading import NOW, fold, read, session_of, sessions_of
+from tests.adapters.reading import fold, read, session_of, sessions_of
 from tests.support.claude import SESSION, answer, bash, calls, prompt, record, reply, says, streamed
 from tests.support.events import ndjson
 
 COMMAND = calls("c1", "Bash", {"command": "make"})
 BACKGROUNDED = [COMMAND, answer("c1", "started", {"stdout": "started", "backgroundTaskId": "b1"})]
 SUMMARY = 'Background command "echo completed (exit code 0)" failed with exit code 3'
-NOTICE = f"<task-notification>\n<task-id>b1</task-id>\n<summary>{SUMMARY}</summary>\n</task-notification>"
 DELEGATION = calls("c1", "Task", {"prompt": "Count them", "description": "Count"})
 INIT = record("system", subtype="init", model="test-model")
 
@@ -23,27 +21,12 @@ INIT = record("system", subtype="init", model="test-model")
         (answer("c1", "old versions state no code", is_error=True), ("error", None)),
         (answer("c1", "", {"stdout": "", "returnCodeInterpretation": "No matches found"}), ("ok", None)),
         (answer("c1", "", {"stdout": "", "interrupted": True}), ("error", None)),
-        (answer("c1", "Command running in background with ID: b1."), ("ok", None)),
+        (answer("c1", "Exit code 143\nCommand timed out after 2m 0s", is_error=True), ("failed", 143)),
+        (answer("c1", "Exit code 0\n[Request interrupted by user for tool use]", is_error=True), ("error", None)),
     ],
 )
 def test_exit_codes(result, outcome):
     assert session_of(COMMAND, result).outcomes == [outcome]
-
-
-@pytest.mark.parametrize(
-    "word",
-    [
-        [record("queue-operation", operation="enqueue", content=NOTICE)],
-        [record("attachment", attachment={"type": "queued_command", "prompt": NOTICE})],
-        [prompt(NOTICE)],
-        [calls("c2", "BashOutput", {}), answer("c2", "…", {"shellId": "b1", "exitCode": 3, "stdout": "late"})],
-        [calls("c2", "TaskOutput", {}), answer("c2", "…", {"task": {"task_id": "b1", "exitCode": 3}})],
-    ],
-)
-def test_a_background_commands_exit_code_comes_late(word):
-    session = session_of(*BACKGROUNDED, *word)
-    assert (session.outcomes[0], session.said) == (("failed", 3), [])
-    assert session.actions["c1"]["printed"].startswith("started")
 
 
 def test_the_stated_exit_code_is_no_part_of_what_the_command_printed():
@@ -59,6 +42,9 @@ def test_a_refusal_is_told_from_an_error():
     assert refused(
         answer("c1", "No", is_error=True, tool_result_meta=[{"permission_decision": {"source": "user_reject"}}])
     )
+    assert refused(answer("c1", "Exit code 137\n[Request interrupted by user for tool use]", is_error=True))
+    assert refused(answer("c1", "Use the other branch", is_error=True, toolDenialKind="user-rejected"))
+    assert not refused(answer("c1", "Exit code 1\nFAILED", is_error=True))
     assert not refused(answer("c1", "<tool_use_error>Bad input</tool_use_error>", is_error=True))
 
 
@@ -201,11 +187,75 @@ def test_a_forks_copied_history_is_shown_but_neither_alerts_nor_counts_tokens():
     assert fold(events)[0].tokens == (10, 0, 0)
 
 
-@pytest.mark.parametrize("is_copy", [False, True])
-def test_a_command_that_began_in_history_can_fail_now_unless_that_is_a_copy_too(is_copy):
-    recording = Recording()
-    for event in recording.feed(ndjson(*BACKGROUNDED), NOW).events:
-        event.backfill = True
-    notice = record("queue-operation", content=NOTICE, **({"forkedFrom": {}} if is_copy else {}))
-    [late] = recording.feed(ndjson(notice), NOW).events
-    assert (late.exit_code, late.backfill) == (3, is_copy)
+@pytest.mark.parametrize("tells_uuid", [True, False])
+def test_a_run_whose_end_is_repeated_counts_its_tokens_once(tells_uuid):
+    def run(number):
+        end = record("result", subtype="success", usage={"output_tokens": number}, duration_ms=number)
+        words = says("Done", message_id=f"msg-{number}", usage={"output_tokens": 1})
+        return streamed(INIT | {"uuid": f"run-{number}"}, words, end if tells_uuid else end | {"uuid": None})
+
+    first, second = run(500), run(30)
+    assert session_of(*first, first[-1], *second, *first, *second).tokens == (0, 0, 530)
+
+
+def test_a_subagents_subagent_is_its_child(tmp_path):
+    (tmp_path / "agent-a2.meta.json").write_text(json.dumps({"toolUseId": "s1", "parentAgentId": "a1"}))
+    row = session_of(*bash("t1", isSidechain=True, agentId="a2"), path=tmp_path / "agent-a2.jsonl").row
+    assert (row.parent_id, row.parent_call_id) == ("a1", "s1")
+
+
+@pytest.mark.parametrize(
+    "injected",
+    [
+        prompt("<bash-notification>\n<shell-id>b9</shell-id>\n</bash-notification>"),
+        prompt("[SYSTEM NOTIFICATION - NOT USER INPUT]\nA task ended"),
+        prompt("A task ended", origin={"kind": "task-notification"}),
+        prompt("<user-prompt-submit-hook>Mind the style</user-prompt-submit-hook>"),
+    ],
+)
+def test_what_claude_code_says_in_the_users_name_opens_no_turn(injected):
+    session = session_of(prompt("Go", origin={"kind": "human"}), says("Done"), injected)
+    assert (session.row.counts.turns, session.row.state) == (1, "idle")
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ("Wasted call — file unchanged since your last Read.", "file_unchanged"),
+        ("File unchanged since last read. See above.", "file_unchanged"),
+        ("PDF file read: /a.txt (2KB)", "pdf"),
+        ([{"type": "text", "text": '<cell id="cell-0">x = 1</cell id="cell-0">'}], "notebook"),
+        ([{"type": "image", "source": {}}], "image"),
+    ],
+)
+@pytest.mark.parametrize("has_detail", [True, False])
+def test_a_read_that_gives_no_text_counts_but_is_no_baseline(content, kind, has_detail):
+    session = session_of(
+        calls("c1", "Read", {"file_path": "/a.txt"}),
+        answer("c1", "<system-reminder>It is old.</system-reminder>\n1\tsame\n2\told\n3\t"),
+        calls("c2", "Read", {"file_path": "/a.txt"}),
+        answer("c2", content, {"type": kind, "file": {"filePath": "/a.txt"}} if has_detail else None),
+        calls("c3", "Write", {"file_path": "/a.txt", "content": "same\nnew\n"}),
+        answer("c3", "Updated"),
+    )
+    assert session.actions["c1"]["read"]["lines"] == ["same", "old"]
+    assert "read" not in session.actions["c2"]
+    assert session.files == {"/a.txt": ("modified", 1, 1)}
+
+
+def test_a_notebook_edit_is_in_the_ledger():
+    session = session_of(
+        calls("c1", "NotebookEdit", {"notebook_path": "/a.ipynb", "new_source": "x = 1\ny = 2"}),
+        answer("c1", "Updated cell"),
+        calls("c2", "NotebookEdit", {"notebook_path": "/a.ipynb", "new_source": "unused", "edit_mode": "delete"}),
+        answer("c2", "Deleted cell"),
+        calls("c3", "Write", {"file_path": "/a.ipynb", "content": "{}"}),
+    )
+    assert session.files == {"/a.ipynb": ("modified", 2, 0)}
+    assert session.actions["c3"]["diffs"][0]["basis"] == "unseen"
+
+
+def test_a_connectors_error_is_found_inside_its_text_block():
+    blocks = [{"type": "text", "text": '{"error": "No such ticket"}'}]
+    action = session_of(calls("c1", "mcp__jira__get", {}), answer("c1", blocks, blocks)).actions["c1"]
+    assert (action["status"], action["error"]) == ("error", "No such ticket")

@@ -143,6 +143,11 @@ def test_the_stream_joins_the_pieces_of_a_reply_and_adds_up_its_runs():
     assert (session.said, session.tokens) == ([("assistant", "All done")] * 2, (120, 80, 10))
 
 
+def test_the_end_of_a_run_that_is_repeated_counts_once():
+    end = {"type": "result", "timestamp": "2026-03-01T10:00:00.123Z", "stats": {"output_tokens": 5}}
+    assert session_of(INIT, end, end).tokens == (0, 0, 5)
+
+
 def test_the_stream_claims_no_more_than_it_knows():
     session = session_of(
         INIT,

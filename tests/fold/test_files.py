@@ -114,6 +114,7 @@ def test_the_ledger_is_in_order_of_first_access_and_leaves_out_what_did_not_happ
     [
         ("/srv/app", ["a.py", "./x/../a.py", "/srv//app/a.py"], "/srv/app/a.py"),
         ("c:\\Work", ["a.py", "C:/work/x/../A.py", ".\\a.py"], "C:\\Work\\a.py"),
+        ("C:\\Work", ["a.py", "/c/Work/a.py", "\\Work\\a.py"], "C:\\Work\\a.py"),
     ],
 )
 @pytest.mark.parametrize("folder_is_late", [False, True])

@@ -82,3 +82,11 @@ def test_a_call_that_cannot_be_interpreted_stays_visible_and_is_counted(monkeypa
 )
 def test_what_a_command_printed_has_no_wrapper(fields):
     assert printed_by(ToolResult(session_id="s", call_id="c", **fields)) == "hi"
+
+
+def test_a_second_result_leaves_a_command_in_the_background_in_any_order_and_on_export():
+    started = call("c1", "bash", {"command": "make"})
+    results = [result("c1", "started", background=True), result("c1", "done", exit_code=2)]
+    usual = Folded(started, results)
+    for folded in (usual, Folded(results, started), Folded(usual.exported())):
+        assert (folded.action("c1")["verb"], folded.action("c1")["exit_code"]) == ("ran_background", 2)

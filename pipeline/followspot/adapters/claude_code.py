@@ -31,7 +31,17 @@ _TRANSCRIPT_NOISE = frozenset(
     }
 )
 _STREAM_NOISE = frozenset(
-    {"control_cancel_request", "control_response", "keep_alive", "rate_limit_event", "stream_event", "tool_progress"}
+    {
+        "auth_status",
+        "control_cancel_request",
+        "control_response",
+        "keep_alive",
+        "prompt_suggestion",
+        "rate_limit_event",
+        "stream_event",
+        "tool_progress",
+        "tool_use_summary",
+    }
 )
 
 
@@ -54,13 +64,17 @@ class _ClaudeCode(Adapter):
         self._time = fields.seconds(record.get("timestamp") or record.get("written_at")) or self._time
 
     def _thread(
-        self, child_id: str | None = None, call_id: str | None = None, title: str | None = None
+        self,
+        child_id: str | None = None,
+        call_id: str | None = None,
+        title: str | None = None,
+        parent_id: str | None = None,
     ) -> Generator[Event, None, Thread]:
         """The current session, or a subagent of it. One that is new is introduced first."""
         session_id = child_id or self._session_id
         if thread := self._threads.get(session_id):
             return thread
-        parent_id = self._session_id if child_id else None
+        parent_id = child_id and (parent_id or self._session_id)
         if child_id and call_id:
             for parent in self._threads.values():
                 if parent.awaits(call_id):
@@ -132,7 +146,7 @@ class ClaudeTranscript(_ClaudeCode):
             case "queue-operation":
                 if not self._threads and self._began is None:  # a fork queues its prompt before it copies history
                     self._began = self._time
-                events = self._results.notified(fields.words(record.get("content")), self._time)
+                events = self._results.background.notified(fields.words(record.get("content")), self._time)
                 yield from as_copies(events) if is_copy else events
             case "ai-title" | "custom-title":
                 self._titles[kind] = fields.words(record.get("aiTitle") or record.get("customTitle"))
@@ -161,7 +175,8 @@ class ClaudeTranscript(_ClaudeCode):
         call_id = fields.text(self._meta.get("toolUseId"))
         if parent := self._threads.get(self._session_id):
             call_id = parent.delegated.get(fields.words(fields.mapping(record.get("message")).get("content")))
-        return self._thread(child_id, call_id, fields.text(self._meta.get("description")))
+        title, parent_id = fields.text(self._meta.get("description")), fields.text(self._meta.get("parentAgentId"))
+        return self._thread(child_id, call_id, title, parent_id)
 
     def _aside(self, kind: str, record: JsonObject, thread: Thread) -> Iterator[Event]:
         data = fields.mapping(record.get("attachment" if kind == "attachment" else "data"))
@@ -236,7 +251,7 @@ class ClaudeStream(_ClaudeCode):
             case "task_started" if task_id and call_id:
                 self._agents[call_id] = task_id
             case "task_notification":
-                yield from self._results.summarised(task_id, fields.words(record.get("summary")), self._time)
+                yield from self._results.background.summarised(task_id, fields.words(record.get("summary")), self._time)
                 if child := self._threads.get(task_id or ""):
                     yield child.end_turn(record, self._time)
             case _ if thread := self._threads.get(self._session_id):

@@ -7,6 +7,7 @@ import orjson
 
 from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
+from followspot.adapters.claude_background import NOTIFICATIONS
 from followspot.adapters.claude_results import Results, detail_of
 from followspot.adapters.claude_usage import TurnUsage
 from followspot.adapters.tokens import api_usage
@@ -20,12 +21,18 @@ _NOT_PROMPTS = (
     "<local-command-",
     "<bash-input>",
     "<bash-stdout>",
-    "<task-notification>",
+    "<bash-stderr>",
+    "<user-memory-input>",
+    "<user-prompt-submit-hook>",
+    *NOTIFICATIONS,
+    "<agent-notification>",
+    "[SYSTEM NOTIFICATION",
     "<system-reminder>",
     "<ide_",
 )
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSynthetic")
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
+_POLLS = ("BashOutput", "TaskOutput")
 _LAST_WORDS = ("end_turn", "stop_sequence", "refusal")
 
 
@@ -43,6 +50,7 @@ class Thread:
         self._ends_turn_after = ends_turn_after
         self._tools: dict[str, str] = {}
         self._usage = TurnUsage()
+        self._runs_ended: set[str | bytes] = set()
 
     def read(self, record: JsonObject, time: float | None) -> Iterator[Event]:
         message = fields.mapping(record.get("message"))
@@ -67,6 +75,10 @@ class Thread:
 
     def end_run(self, record: JsonObject, time: float | None) -> Iterator[Event]:
         """In the stream a reply's count of output tokens is a placeholder. The run's own is the true one."""
+        run = fields.text(record.get("uuid")) or orjson.dumps(record)
+        if run in self._runs_ended:
+            return
+        self._runs_ended.add(run)
         if usage := api_usage(record.get("usage")):
             yield self._tokens(usage, time)
         self._usage.begin_turn()
@@ -75,13 +87,14 @@ class Thread:
     def said(self, record: JsonObject, texts: list[str], time: float | None) -> Iterator[Event]:
         """Text in the user's name, of which only some was typed by a person."""
         uuid = fields.text(record.get("uuid"))
-        injected = any(record.get(flag) for flag in _NOT_TYPED)
+        origin = fields.mapping(record.get("origin")).get("kind")
+        injected = origin == "task-notification" or any(record.get(flag) for flag in _NOT_TYPED)
         typed = []
         for number, text in enumerate(texts):
             if not (injected or text.lstrip().startswith(_NOT_PROMPTS)):
                 typed.append(_as_typed(text))
                 continue
-            yield from self._results.notified(text, time)
+            yield from self._results.background.notified(text, time)
             yield self._message("user", text, uuid and f"{uuid}:{number}", time, housekeeping=True)
             if text.startswith(_INTERRUPTED):
                 yield self.end_turn(record, time)
@@ -111,9 +124,11 @@ class Thread:
             is_error=block.get("is_error") is True,
             child_id=fields.text(detail.get("agentId")) or self.children.get(call_id),
         )
-        self._results.complete(result, self._tools.pop(call_id, None), record)
+        tool = self._tools.pop(call_id, None)
+        self._results.complete(result, tool, record, detail)
         yield result
-        yield from self._results.polled(record, time)
+        if tool in _POLLS:
+            yield from self._results.background.polled(result, detail)
         if call_id in self.children and not detail.get("isAsync"):
             yield TurnEnd(session_id=self.children[call_id], id=call_id, time=time)
 

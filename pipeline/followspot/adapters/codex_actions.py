@@ -11,7 +11,6 @@ from urllib.parse import unquote
 
 from followspot.adapters import codex_tools, fields
 from followspot.adapters.call_ids import CallIds
-from followspot.adapters.spellings import first_given
 from followspot.adapters.stamp import Stamp
 from followspot.events import Event, ToolCall, ToolResult
 from followspot.jsontext import JsonObject, as_object
@@ -49,7 +48,7 @@ class CodexActions:
         tool = fields.text(item.get("name")) or _NAMELESS.get(item["type"], item["type"].removesuffix("_call"))
         if (namespace := fields.text(item.get("namespace")) or "").startswith("mcp__"):
             tool = f"{namespace.rstrip('_')}__{tool.lstrip('_')}"  # or a connector's `search` would pass for ours
-        arguments = first_given(item, "arguments", "input", "action")
+        arguments = fields.first_given(item, "arguments", "input", "action")
         call = ToolCall(call_id=call_id, tool=tool, arguments=arguments, **stamp)
         if tool in codex_tools.SHELLS and (patch := codex_tools.patch_in_shell(arguments)):
             call.acts_as, call.cwd = codex_tools.PATCH, patch.folder
@@ -142,7 +141,7 @@ class CodexActions:
 
 
 def _content(item: JsonObject) -> Any:
-    output = first_given(item, "output", "tools")
+    output = fields.first_given(item, "output", "tools")
     return output["content"] if isinstance(output, dict) and "content" in output else output
 
 

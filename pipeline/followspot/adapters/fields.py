@@ -12,6 +12,14 @@ _YEAR_10000 = 253_402_300_800
 _MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138, as milliseconds 1973
 
 
+def first_given(record: JsonObject, *names: str) -> Any:
+    """A field that has several names, of which a writer may give the unused ones as null."""
+    for name in names:
+        if (value := record.get(name)) is not None:
+            return value
+    return None
+
+
 def text(value: Any) -> str | None:
     """A string that is not empty."""
     return value if isinstance(value, str) and value else None

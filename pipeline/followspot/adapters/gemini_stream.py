@@ -86,5 +86,6 @@ class GeminiStream(Adapter):
         stats = fields.mapping(record.get("stats"))
         usage = split_usage(stats.get("input_tokens"), stats.get("cached"), stats.get("output_tokens"))
         failure = fields.words(fields.mapping(record.get("error")).get("message"))
-        yield Message(role="system", text=failure, usage=usage, **self._stamp)
+        run = fields.text(record.get("timestamp"))  # as an id, so that a repeat is not counted again
+        yield Message(id=run, role="system", text=failure, usage=usage, **self._stamp)
         yield TurnEnd(**self._stamp)

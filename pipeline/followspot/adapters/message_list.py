@@ -10,7 +10,6 @@ from typing import Any
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.message_dialects import as_chat
-from followspot.adapters.spellings import first_given
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.stated import StatedActions
 from followspot.adapters.tokens import api_usage
@@ -165,7 +164,7 @@ class _Conversation:
             fields.objects(message.get("tool_calls")) or fields.objects([message.get("function_call")])
         ):
             inner = fields.mapping(call.get("function") or call.get("custom")) or call
-            arguments = first_given(inner, "arguments", "input", "args")
+            arguments = fields.first_given(inner, "arguments", "input", "args")
             calls.append((fields.identifier(call.get("id")), inner.get("name"), arguments))
         if calls:
             self._acts_in_prose, self._fenced = False, None

@@ -1,13 +1,14 @@
 """Calls, results and progress become action rows, in whatever order and however often they come."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from followspot.events import ToolCall, ToolProgress, ToolResult
 from followspot.fold.changed import ChangedActions
 from followspot.fold.describe import depends_on_result, describe
 from followspot.fold.glance import update_glance
 from followspot.fold.history import operations_in
-from followspot.fold.kinds import kind_of, name_of
+from followspot.fold.kinds import FILE_KINDS, kind_of, name_of
 from followspot.fold.ledger import Ledger
 from followspot.fold.memory import Memory, action_key
 from followspot.fold.paths import resolve
@@ -49,18 +50,18 @@ class Actions:
         action = self._action(call.call_id)
         if action.call is not None:
             return None
-        head, session = self._head, self._head.row
+        head, session, counts = self._head, self._head.row, self._head.row.counts
         if call.model:
             session.model = clip(call.model, _NAME_LENGTH)
         turn = self._turns.work(time)
         kind = kind_of(name_of(call))
         tool = clip(call.tool, _NAME_LENGTH)
-        action.call, action.number, head.newest_call = call, session.counts.actions, call.call_id
+        action.call, action.number, head.newest_call = call, counts.actions, call.call_id
         action.cwd = resolve(call.cwd, session.cwd) if call.cwd else session.cwd
         action.waiting, head.unrecorded_call = action.waiting or head.unrecorded_call is not None, None
-        action.row = ActionRow(
+        action.row = row = ActionRow(
             id=call.call_id,
-            position=session.counts.feed,
+            position=counts.feed,
             tool=tool,
             kind=kind,
             verb="called",
@@ -73,28 +74,31 @@ class Actions:
             turn=turn.id,
             time=time,
             model=session.model,
+            waiting=action.waiting,
         )
-        session.counts.feed += 1
-        session.counts.actions += 1
-        session.counts.pending += 1
+        counts.feed += 1
+        counts.actions += 1
+        counts.pending += 1
         head.open_calls[call.call_id] = OpenCall(kind, since, action.waiting)
         if len(head.open_calls) > _OPEN_CALLS:
             del head.open_calls[next(iter(head.open_calls))]
         self.restated[call.call_id] = Restated(action, None)
-        self._interpret(action, is_new=True)
-        try:
-            operations = operations_in(action)
-        except Exception:
-            self._changed.give_up(action)
-        else:
-            if operations:
-                self.ledger.enter(action, operations)
+        self._changed.save(action)
+        self._describe(action, row, call)
+        if action.result is not None:
+            self._settle(action, row, action.result)
+        if kind in FILE_KINDS:
+            self._enter_in_ledger(action)
         return action
 
     def result(self, result: ToolResult) -> Action | None:
         head, action = self._head, self._action(result.call_id)
-        if action.result is not None and not _supersedes(result, action):
-            return None
+        if (receipt := action.result) is not None:
+            if not _supersedes(result, receipt, action.row):
+                return None
+            # Only the second is kept, so it must say all that the row takes from the first.
+            background, child_id = result.background or receipt.background, result.child_id or receipt.child_id
+            result = replace(result, background=background, child_id=child_id)
         action.result, action.answered = result, (head.row.counts.feed, head.notes)
         head.unrecorded_call = None
         if action.row is None:
@@ -102,8 +106,10 @@ class Actions:
         else:
             if result.call_id not in self.restated:
                 self.restated[result.call_id] = Restated(action, action.row.status)
-            self._interpret(action)
-            self.ledger.revisit(action)
+            self._changed.save(action)
+            self._settle(action, action.row, result)
+            if action.touches:
+                self.ledger.revisit(action)
         return action
 
     def progress(self, progress: ToolProgress, since: float | None) -> bool:
@@ -145,36 +151,44 @@ class Actions:
     def _action(self, call_id: str) -> Action:
         return self._memory.get(action_key(call_id), Action) or Action()
 
-    def _interpret(self, action: Action, *, is_new: bool = False) -> None:
-        row, call, result = action.row, action.call, action.result
-        assert row is not None
-        assert call is not None
-        outcome = None
+    def _describe(self, action: Action, row: ActionRow, call: ToolCall) -> None:
         try:
-            outcome = outcome_of(row.kind, result)
-            if is_new or depends_on_result(row.kind, result):
-                row.verb, subject = describe(row.kind, call, result, outcome.status)
-                row.object = subject and clip(subject, _OBJECT_LENGTH)
+            row.verb, subject = describe(row.kind, call, action.result, row.status)
+            row.object = subject and clip(subject, _OBJECT_LENGTH)
         except Exception:
             self._changed.give_up(action)
-            outcome = outcome or flagged_outcome(result)
-        counts = self._head.row.counts
-        counts.pending += (outcome.status == "pending") - (row.status == "pending")
+
+    def _enter_in_ledger(self, action: Action) -> None:
+        try:
+            operations = operations_in(action)
+        except Exception:
+            self._changed.give_up(action)
+        else:
+            if operations:
+                self.ledger.enter(action, operations)
+
+    def _settle(self, action: Action, row: ActionRow, result: ToolResult) -> None:
+        head, counts = self._head, self._head.row.counts
+        try:
+            outcome = outcome_of(row.kind, result)
+        except Exception:
+            self._changed.give_up(action)
+            outcome = flagged_outcome(result)
+        counts.pending -= row.status == "pending"
         counts.red += (outcome.status in RED) - (row.status in RED)
         row.status, row.exit_code = outcome.status, outcome.exit_code
         if outcome.exit_code is not None:
-            self._head.saw_exit_code = self._head.row.exit_codes = True
+            head.saw_exit_code = head.row.exit_codes = True
         row.error = clip(outcome.error, _ERROR_LENGTH) if outcome.error else None
-        if result is not None:
-            action.progress, action.waiting = None, False
-            row.finished, row.refused, row.child_id = result.time, result.refused, result.child_id or row.child_id
-            self._head.open_calls.pop(row.id, None)
-        row.waiting = action.waiting
-        self._changed.save(action)
+        row.finished, row.refused, row.child_id = result.time, result.refused, result.child_id
+        action.progress = None
+        action.waiting = row.waiting = False
+        head.open_calls.pop(row.id, None)
+        if action.call is not None and depends_on_result(row.kind, result):
+            self._describe(action, row, action.call)
 
 
-def _supersedes(result: ToolResult, action: Action) -> bool:
+def _supersedes(result: ToolResult, receipt: ToolResult, row: ActionRow | None) -> bool:
     """A command that went to the background gets a second result. The one with an exit code wins."""
-    assert action.result is not None
-    kind = action.row.kind if action.row else "terminal"
-    return exit_code_of(kind, action.result) is None and exit_code_of(kind, result) is not None
+    kind = row.kind if row else "terminal"
+    return exit_code_of(kind, receipt) is None and exit_code_of(kind, result) is not None

@@ -10,6 +10,7 @@ PATH = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_
 CONTENT = ("content", "file_text", "contents", "text")
 OLD_TEXT = ("old_string", "oldString", "old_str", "old_text", "oldText")
 NEW_TEXT = ("new_string", "newString", "new_str", "new_text", "newText")
+CELL_SOURCE = ("new_source",)
 REPLACE_ALL = ("replace_all", "replaceAll", "allow_multiple")
 PATCH = ("patchText", "patch", "patch_text", "input", "diff")
 CODE = ("code", "script", "input", "source")

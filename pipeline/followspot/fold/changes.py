@@ -56,6 +56,14 @@ class Hunk:
 
 
 @dataclass(slots=True)
+class Cell(Hunk):
+    """The new source of a notebook's cell. The call does not give the old one."""
+
+    def applied(self, text: str) -> None:
+        """The file is JSON, in which a cell's lines do not stand as they are."""
+
+
+@dataclass(slots=True)
 class Read:
     path: str
 

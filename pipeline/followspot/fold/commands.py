@@ -75,11 +75,11 @@ def covers(passed: Job, failed: Job) -> bool:
         return False
     if failed.throwaway or failed.probe:
         return True
-    return (
-        (passed.folder is None or failed.folder is None or passed.folder == failed.folder)
-        and passed.only in failed.only
-        and all(any(_holds(wide, target) for wide in passed.targets or [""]) for target in failed.targets or [""])
-    )
+    if passed.only not in failed.only or (passed.folder and failed.folder and passed.folder != failed.folder):
+        return False
+    if not (passed.targets and failed.targets):
+        return not passed.targets
+    return all(_is_among(target, passed.targets) for target in failed.targets)
 
 
 def folder_name(path: str) -> str | None:
@@ -88,8 +88,9 @@ def folder_name(path: str) -> str | None:
     return None if name in ("", ".", "..", "-") or "$" in name else name
 
 
-def _holds(wide: str, target: str) -> bool:
-    return not wide or target == wide or target.startswith((wide + "/", wide + ":"))
+def _is_among(target: str, wider: tuple[str, ...]) -> bool:
+    """Itself, or the folder or file that it is a part of."""
+    return target in wider or any(target.startswith((wide + "/", wide + ":")) for wide in wider)
 
 
 def _last_list(steps: Sequence[_Step]) -> int:

@@ -63,13 +63,13 @@ def describe(kind: Kind, call: ToolCall, result: ToolResult | None, status: Stat
     return "called", call.tool
 
 
-def depends_on_result(kind: Kind, result: ToolResult | None) -> bool:
+def depends_on_result(kind: Kind, result: ToolResult) -> bool:
     """Whether this result can change what the call alone gave."""
-    return kind == "knowledge" or (kind == "terminal" and result is not None and result.background)
+    return kind == "knowledge" or (kind == "terminal" and result.background)
 
 
 def _headline(text: str | None) -> str | None:
-    return first_line(text) or None if text else None
+    return first_line(text or "") or None
 
 
 def _subject(arguments: JsonObject, spellings: tuple[str, ...]) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from followspot.fold.kinds import FILE_KINDS
 from followspot.fold.marks import mark_of
 from followspot.fold.memory import Memory, action_key
 from followspot.fold.state import Action, Head
@@ -25,7 +26,7 @@ def update_glance(memory: Memory, head: Head, changed: Mapping[str, Action], act
     if call_id is None or (session.doing and session.doing.id == call_id and call_id not in changed):
         return
     if (newest := memory.get(action_key(call_id), Action)) and (row := newest.row):
-        subject = row.object and _shortened(row.object, keep_end=row.kind in ("read", "edit"))
+        subject = row.object and _shortened(row.object, keep_end=row.kind in FILE_KINDS)
         session.doing = Doing(row.id, row.kind, row.verb, subject, row.status, row.time)
 
 

@@ -3,6 +3,7 @@
 from followspot.events import ToolCall
 from followspot.rows import Kind
 
+FILE_KINDS: frozenset[Kind] = frozenset({"read", "edit"})
 WRITE_TOOLS = frozenset({"write", "write_file", "write_to_file", "create_file"})
 PATCH_TOOLS = frozenset({"apply_patch", "patch"})
 _FRAGMENT_TOOLS = frozenset({"edit", "multiedit", "replace", "edit_file", "str_replace", "notebookedit"})
@@ -23,7 +24,7 @@ _NAMES: dict[Kind, frozenset[str]] = {
             "bash_command",
         }
     ),
-    "read": frozenset({"read", "read_file"}),
+    "read": frozenset({"read", "read_file", "notebookread"}),
     "edit": WRITE_TOOLS | PATCH_TOOLS | _FRAGMENT_TOOLS,
     "search": frozenset(
         {

@@ -2,18 +2,19 @@
 
 from followspot.events import ToolCall
 from followspot.fold import arguments as spelt
-from followspot.fold.changes import Edit, Fragment, Hunk, Operation, Read, Write
-from followspot.fold.kinds import PATCH_TOOLS, WRITE_TOOLS, name_of
+from followspot.fold.changes import Cell, Edit, Fragment, Hunk, Operation, Read, Write
+from followspot.fold.kinds import FILE_KINDS, PATCH_TOOLS, WRITE_TOOLS, name_of
 from followspot.fold.patch import parse_patch
 from followspot.jsontext import JsonObject, as_object
 from followspot.rows import Kind
+from followspot.text import split_lines
 
 _LONGEST_PATH = 32_767  # no system has a longer one, and a file's row rides in live frames
 
 
 def operations_of(kind: Kind, call: ToolCall) -> list[Operation]:
     """Paths are as the call spelt them. Arguments of the wrong shape give no operations."""
-    if kind not in ("read", "edit"):
+    if kind not in FILE_KINDS:
         return []
     operations = _stated(kind, call)
     return [] if any(len(operation.path) > _LONGEST_PATH for operation in operations) else operations
@@ -32,6 +33,8 @@ def _stated(kind: Kind, call: ToolCall) -> list[Operation]:
         content = spelt.text(arguments, spelt.CONTENT)
         return [] if content is None else [Write(path, content)]
     fragments = _fragments(spelt.objects(arguments.get("edits")) or [arguments])
+    if not fragments and (source := spelt.text(arguments, spelt.CELL_SOURCE)) is not None:
+        fragments = [Cell(new=[] if arguments.get("edit_mode") == "delete" else split_lines(source))]
     return [Edit(path, fragments)] if fragments else []
 
 

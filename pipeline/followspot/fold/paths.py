@@ -7,6 +7,7 @@ import re
 from followspot.fold.caching import cached_if_short
 
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_GIT_BASH_DRIVE = re.compile(r"\A/([A-Za-z])/")
 _LONG_FORM = re.compile(r"\A\\\\\?\\(?=[A-Za-z]:\\)")
 
 
@@ -17,6 +18,8 @@ def is_windows(path: str) -> bool:
 @cached_if_short
 def resolve(path: str, folder: str | None) -> str:
     """`path` as seen from `folder`, with `.` and `..` collapsed. It stays relative while the folder is unknown."""
+    if folder and is_windows(folder):
+        path = _GIT_BASH_DRIVE.sub(r"\1:/", path)
     rooted = is_windows(path) or path.startswith(("/", "~/"))
     if folder and not rooted:
         path = ntpath.join(folder, path) if is_windows(folder) else posixpath.join(folder, path)

@@ -16,6 +16,9 @@ _FOOTER = re.compile(r"[(\[](?:End of file|Showing lines|File has more lines|Out
 _REACHES_THE_END = re.compile(r"End of file|Showing lines \d+-(\d+) of \1\b")
 _NUMBERED = re.compile(r"( *\d{1,9})(→|\t|\| ?|: ?)")
 _REMINDER = "<system-reminder>"
+_OPENING_REMINDER = re.compile(r"\A<system-reminder>.*?</system-reminder>\n*", re.DOTALL)
+_NOTICES = ("File unchanged since last read", "Wasted call", "PDF file read: ", "PDF pages extracted: ", '<cell id="')
+"""What Claude Code answers in place of the file's text."""
 
 
 class Excerpt(Struct, frozen=True):
@@ -33,7 +36,7 @@ def is_listing(result: ToolResult) -> bool:
 
 
 def excerpt_of(call: ToolCall, result: ToolResult) -> Excerpt | None:
-    """None where the answer holds no text of the file: a folder listing, an image, nothing."""
+    """None where the answer holds no text of the file: a folder listing, an image, a notice, nothing."""
     if is_listing(result):
         return None
     arguments, report = as_object(call.arguments), result.read
@@ -42,7 +45,7 @@ def excerpt_of(call: ToolCall, result: ToolResult) -> Excerpt | None:
         partial = _fills_limit(arguments, text) if report.partial is None else report.partial
         return Excerpt(text, report.start_line or _asked_line(arguments) or 1, partial)
     answer = _answer_text(result)
-    if answer is None:
+    if answer is None or answer.startswith(_NOTICES):
         return None
     excerpt = _undecorated(with_lf(answer), arguments)
     if report is None:
@@ -73,7 +76,7 @@ def _fills_limit(arguments: JsonObject, text: str) -> bool:
 def _undecorated(answer: str, arguments: JsonObject) -> Excerpt:
     while answer.rstrip().endswith("</system-reminder>") and _REMINDER in answer:
         answer = answer[: answer.rindex(_REMINDER)].rstrip("\n")
-    answer, footer = _without_footer(answer)
+    answer, footer = _without_footer(_OPENING_REMINDER.sub("", answer))
     opening = _OPENING.match(answer)
     wrapped = opening is not None and answer.rstrip().endswith(f"</{opening[1]}>")
     if opening and wrapped:

@@ -212,5 +212,5 @@ class Fold:
         if info.exit_codes is not None:
             session.exit_codes = info.exit_codes or self._head.saw_exit_code
         for name, value in info.labels.items():
-            if name in session.labels or len(session.labels) < _LABELS:
-                session.labels[clip(name, _NAME_LENGTH)] = clip(value, _NAME_LENGTH)
+            if (name := clip(name, _NAME_LENGTH)) in session.labels or len(session.labels) < _LABELS:
+                session.labels[name] = clip(value, _NAME_LENGTH)

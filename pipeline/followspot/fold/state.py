@@ -108,7 +108,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     task: str
     """The program with its subcommand or script. Failures are grouped by it."""
     targets: tuple[str, ...] = ()
-    """None at all means everything."""
+    """Empty means everything."""
     only: str = ""
     """A filter on the names of tests."""
     folder: str | None = None

@@ -19,13 +19,10 @@ class Outcome(Struct, frozen=True):
     error: str | None = None
 
 
-PENDING = Outcome("pending")
 _DONE = Outcome("ok")
 
 
-def outcome_of(kind: Kind, result: ToolResult | None) -> Outcome:
-    if result is None:
-        return PENDING
+def outcome_of(kind: Kind, result: ToolResult) -> Outcome:
     code = exit_code_of(kind, result)
     if code is None:
         goes_on = kind == "terminal" and result.background and not result.refused
@@ -38,9 +35,9 @@ def outcome_of(kind: Kind, result: ToolResult | None) -> Outcome:
     return _DONE
 
 
-def flagged_outcome(result: ToolResult | None) -> Outcome:
+def flagged_outcome(result: ToolResult) -> Outcome:
     """For a result whose output could not be interpreted."""
-    return PENDING if result is None else Outcome("error") if result.is_error or result.exit_code else _DONE
+    return Outcome("error") if result.is_error or result.exit_code else _DONE
 
 
 def exit_code_of(kind: Kind, result: ToolResult) -> int | None:
@@ -74,9 +71,9 @@ def _error_in(result: ToolResult) -> str | None:
     flagged = result.is_error or result.refused
     if result.read is not None and not flagged:
         return None  # the output is a file's text, which may well begin with "Error:"
-    if stated := as_object(result.output).get("error"):
-        return spelt.text(as_object(stated), ("message",)) or as_text(stated)
     words = readable(result.output)
+    if stated := as_object(result.output if isinstance(result.output, dict) else words).get("error"):
+        return spelt.text(as_object(stated), ("message",)) or as_text(stated)
     if flagged or words[:200].lstrip().startswith(_ERROR_OPENINGS):
         words = words[slice(*result.printed)].strip() or words if result.printed else words
         return words.strip().removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
