@@ -5,21 +5,10 @@ import pytest
 from followspot.errors import Unavailable
 from followspot.events import Message, ToolCall
 from followspot.intake import Intake
-from followspot.log.base import Backlog
 from followspot.log.packing import OLD_AFTER
 from followspot.log.records import unpack
 from followspot.masking import Masker
-
-
-class MemoryLog:
-    def __init__(self):
-        self.records = []
-
-    async def append(self, records):
-        self.records += [unpack(packed.payload) for packed in records]
-
-    async def backlog(self):
-        return Backlog(len(self.records))
+from tests.support.memory_log import MemoryLog
 
 
 @pytest.mark.parametrize(("outage", "is_history"), [(OLD_AFTER - 60, False), (OLD_AFTER + 60, True)])

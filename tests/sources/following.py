@@ -48,8 +48,8 @@ class Store:
 
 
 @asynccontextmanager
-async def following(store, *roots):
-    tailer = Tailer([root if isinstance(root, Root) else Root(root) for root in roots], store, store)
+async def following(store, *roots, sink=None):
+    tailer = Tailer([root if isinstance(root, Root) else Root(root) for root in roots], sink or store, store)
     task = asyncio.create_task(tailer.run())
     try:
         yield tailer

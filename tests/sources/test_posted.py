@@ -1,5 +1,8 @@
+import pytest
+
 from followspot import limits
-from followspot.sources.posted import Rejected, read_posted
+from followspot.sources.posted import read_posted
+from followspot.sources.records import Rejected
 from tests.support.events import call, message, ndjson, result
 
 
@@ -35,3 +38,14 @@ def test_many_rejects_are_summed_up():
 def test_endless_garbage_is_given_up_and_says_where():
     _, rejected = read_posted(b"1\n" * 100_000)
     assert rejected[-1] == Rejected(20_000, "20000 lines were rejected, so nothing after this one was read")
+
+
+LINE = ndjson(call("s", "c1")).rstrip()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [LINE, LINE + b"\r", LINE * 2, LINE[:30], b"\xef\xbb\xbf" + LINE, b"[%s, 1]" % LINE, b"\0" + LINE, b"42", b" "],
+)
+def test_a_line_that_is_posted_alone_reads_as_it_does_among_others(line):
+    assert read_posted(line) == read_posted(line + b"\n") == read_posted(line + b"\n\n")

@@ -5,14 +5,17 @@ import time
 import pytest
 
 from followspot.errors import FollowspotError
-from followspot.events import SessionInfo
-from followspot.sources import tailer as tailer_module
-from followspot.sources import watcher
+from followspot.events import SessionInfo, ToolCall
+from followspot.intake import Intake
+from followspot.masking import Masker
+from followspot.sources import history_lane, watcher
 from followspot.sources.discovery import Root
+from followspot.sources.readers import Readers
 from followspot.sources.tailer import Tailer
 from tests.sources.following import Store, append, following, until
 from tests.support import claude
 from tests.support.events import call, ndjson, run
+from tests.support.memory_log import MemoryLog
 from tests.support.processes import children_running
 
 
@@ -79,10 +82,8 @@ async def test_an_unchanged_file_is_not_opened_after_a_restart(tmp_path, store, 
     append(tmp_path / "old.jsonl", calls("c1"))
     async with following(store, tmp_path):
         await until(lambda: store.calls)
-    opened, real = set(), tailer_module.Readers.step
-    monkeypatch.setattr(
-        tailer_module.Readers, "step", lambda self, order: opened.add(order.path.name) or real(self, order)
-    )
+    opened, real = set(), Readers.step
+    monkeypatch.setattr(Readers, "step", lambda self, order: opened.add(order.path.name) or real(self, order))
     append(tmp_path / "new.jsonl", calls("c2"))
     async with following(store, tmp_path):
         await until(lambda: len(store.calls) == 2)
@@ -129,8 +130,8 @@ async def test_what_was_there_at_the_start_is_history_and_a_new_session_is_not(t
 
 @pytest.fixture
 def large_history(tmp_path, monkeypatch):
-    monkeypatch.setattr(tailer_module, "_CHILD_FROM_BYTES", 0)
-    monkeypatch.setattr(tailer_module, "_HISTORY_BYTES", 1000)
+    monkeypatch.setattr(history_lane, "_CHILD_FROM_BYTES", 0)
+    monkeypatch.setattr(history_lane, "_STEP_BYTES", 1000)
     for days in (1, 2):
         events = [event for number in range(20) for event in run("s", f"{days}-{number}")]
         append(tmp_path / f"é{days}.jsonl", ndjson(*events), days_ago=days)
@@ -147,6 +148,43 @@ async def test_much_history_is_read_by_a_child_that_then_ends(tmp_path, store, l
         store.room.set()
         await until(lambda: sorted(store.calls) == sorted(large_history) and not importers())
     assert all(event.backfill for event in store.events)
+
+
+async def test_history_that_is_read_ahead_moves_no_bookmark_until_it_is_stored(tmp_path, store, large_history):
+    store.down = True
+    async with following(store, tmp_path):
+        await until(lambda: store.refusals > 3)
+    assert not store.bookmarks
+    assert not importers()
+    async with following(store, tmp_path):
+        await until(lambda: store.refusals > 6)
+        store.down = False
+        await until(lambda: sorted(store.calls) == sorted(large_history))
+
+
+async def test_a_file_may_be_replaced_or_vanish_while_its_step_waits(tmp_path, store, large_history):
+    store.down = True
+    async with following(store, tmp_path) as tailer:
+        await until(lambda: store.refusals)
+        (tmp_path / "é1.jsonl").write_bytes(calls("anew"))
+        (tmp_path / "é2.jsonl").unlink()
+        store.down = False
+        await until(lambda: "anew" in store.calls and not tailer.status().importing and not importers())
+        assert not tailer.status().skipped
+    assert store.calls[0] == "1-0", "what had been read is still delivered"
+
+
+async def test_the_child_masks_what_it_reads(tmp_path, store, large_history, caplog):
+    log = MemoryLog()
+    intake = Intake(log, max_backlog=1000, masker=Masker(["py.est"]))
+    intake.wait_for_room = store.wait_for_room
+    store.room.clear()
+    async with following(store, tmp_path, sink=intake):
+        await until(importers)
+        store.room.set()
+        await until(lambda: len(log.events) == 2 * len(large_history))
+    assert "without a second process" not in caplog.text
+    assert {event.arguments["command"] for event in log.events if isinstance(event, ToolCall)} == {"‹masked›"}
 
 
 async def test_the_status_tells_what_was_passed_over(tmp_path, store):

@@ -1,10 +1,14 @@
 """What the tailer needs from outside: somewhere to put events, and somewhere to keep its place."""
 
-from collections.abc import Callable, Mapping, Sequence
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from followspot.errors import Unavailable
 from followspot.events import Event
+
+logger = logging.getLogger(__name__)
 
 _SHORTEST_PAUSE = 0.01
 _LONGEST_PAUSE = 5
@@ -35,6 +39,23 @@ class Bookmarks(Protocol):
 
     async def save(self, changed: Mapping[str, bytes | None]) -> None:
         """None removes one."""
+
+
+async def patiently(attempt: Callable[[], Awaitable[None]]) -> None:
+    """Tries again for as long as it raises Unavailable."""
+    pause = 0.0
+    while True:
+        try:
+            await attempt()
+        except Unavailable as error:
+            if not pause:
+                logger.warning("waiting to go on: %s", error)
+            pause = next_pause(pause, error)
+            await asyncio.sleep(pause)
+        else:
+            if pause:
+                logger.info("going on again")
+            return
 
 
 def next_pause(last: float, error: Unavailable) -> float:

@@ -11,8 +11,6 @@ from followspot.sources.records import Piece, Record, Rejected, records_in
 from followspot.sources.splitter import Splitter
 from followspot.sources.vetting import vet
 
-__all__ = ["Rejected", "read_posted"]
-
 _CHUNK_BYTES = 256 * 1024
 _GROWTH = 3  # an invalid byte becomes the three bytes of U+FFFD
 _LISTED = 1000

@@ -1,43 +1,18 @@
-"""The files that have something unread, and the order in which history is read."""
+"""The order in which history is read."""
 
 import asyncio
 import heapq
-from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 
-from followspot.sources.discovery import Root
-from followspot.sources.reader import JSON_SUFFIXES, Bookmark, Stamp
+from followspot.sources.followed import FollowedFile
 
 
-@dataclass(slots=True, eq=False)
-class FollowedFile:
-    path: Path
-    root: Root
-    stamp: Stamp
-    """As last seen."""
-    bookmark: Bookmark
-    history_until: float
-    """Until it has been read to its end once: events from before this time are history."""
-    under_way: bool = False
-    """From its first step until it has been read to its end, it stays with the lane that took it."""
-    changed_meanwhile: bool = False
-    fault: str | None = None
-
-    @property
-    def unread(self) -> int:
-        return max(self.stamp.size - self.bookmark.position, 0)
-
-    @property
-    def is_json(self) -> bool:
-        return self.path.suffix in JSON_SUFFIXES
-
-
-class Backlog:
+class FileQueue:
     """Gives the most recently changed file first."""
 
     def __init__(self) -> None:
         self.unread = 0
+        """Bytes, in all its files."""
         self._entries: dict[FollowedFile, tuple[float, int]] = {}
         self._heap: list[tuple[float, int, FollowedFile]] = []
         self._order = count()
