@@ -6,27 +6,22 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import msgspec
 from redis.exceptions import RedisError
 
 from followspot import limits
+from followspot.drafting import Drafter
 from followspot.errors import BadRecord
-from followspot.fold.memory import HEAD, Memory, keys_needed_by
 from followspot.fold.rules import Rules
-from followspot.fold.session import Fold
-from followspot.fold.state import Head
 from followspot.log.base import Stretch
 from followspot.log.records import Record, halves, unpack
 from followspot.store.commit import Commit, Committer, Cursor, Fenced, Writer
 from followspot.store.connection import Connection
-from followspot.store.keys import RELOAD
 from followspot.store.memories import Memories
 from followspot.store.set_aside import note, set_aside
+from followspot.store.timers import Timers
 
 logger = logging.getLogger(__name__)
 
-_TIMERS_AT_ONCE = 500
-_FETCH_ROUNDS = 2  # a file, and then its history
 _CACHE_BYTES = 24 * limits.MIB
 
 
@@ -39,29 +34,17 @@ class Tally:
     first_arrival: float | None = None
 
 
-class _Folding(msgspec.Struct):
-    """A session that has taken its events. All are finished together, so that they can share round trips."""
-
-    session_id: str
-    memory: Memory
-    fold: Fold
-    head_before: bytes
-    has_events: bool
-
-
 class Partition:
     """Once a method has raised, the object is out of step with Redis: make a new one."""
 
     def __init__(self, number: int, connection: Connection, rules: Rules, writers: Sequence[Writer]) -> None:
         self.number = number
-        self.memories = Memories(connection)
-        self._redis, self._keys = connection.blocking, connection.keys
+        self.cursor = Cursor.parse(connection.blocking.hget(connection.keys.cursors, number))
+        self.memories, self.timers = Memories(connection), Timers(connection, number)
+        self._keys, self._writers = connection.keys, writers
+        self._drafter = Drafter(number, connection.keys, self.memories, self.timers, rules, writers)
         self._committer = Committer(connection)
-        self._rules, self._writers = rules, writers
         self._tally = Tally()
-        self.cursor = Cursor.parse(self._redis.hget(self._keys.cursors, number))
-        self.deadline = self._first_deadline()
-        """No timer is due before this."""
 
     def fold(self, stretch: Stretch, now: float) -> Tally:
         """Commits the stretch, and the timers that are due.
@@ -76,11 +59,10 @@ class Partition:
         if records:
             self._tally.first_arrival = records[0].arrived
         log_time = now if stretch.caught_up else records[-1].arrived if records else -math.inf
-        if log_time >= self.deadline:
-            timers = self._keys.timers(self.number)
-            due = self._redis.zrangebyscore(timers, "-inf", log_time, start=0, num=_TIMERS_AT_ONCE)
-            self._settle([Record(session_id.decode(), log_time) for session_id in due], self.cursor.position)
-            self.deadline = self._first_deadline()
+        if log_time >= self.timers.earliest:
+            due = [Record(session_id, log_time) for session_id in self.timers.due(log_time)]
+            self._settle(due, self.cursor.position)
+            self.timers.find_earliest()
         return self._tally
 
     def forget(self, session_id: str, position: str | None = None) -> None:
@@ -111,67 +93,8 @@ class Partition:
         return self._settle(parts[len(parts) // 2 :], position)
 
     def _commit(self, records: list[Record], position: str) -> None:
-        by_session: dict[str, list[Record]] = {}
-        for record in records:
-            by_session.setdefault(record.session_id, []).append(record)
-        self.memories.fetch(
-            {
-                session_id: keys_needed_by(event for record in own for event in record.events)
-                for session_id, own in by_session.items()
-            }
-        )
-        commit = Commit(self.number, max((record.arrived for record in records), default=0))
-        folding = [one for session_id, own in by_session.items() if (one := self._begin(commit, session_id, own))]
-        unfetched = [one for one in folding if one.memory.recall is not None]
-        for _ in range(_FETCH_ROUNDS):
-            fetched = self.memories.fetch({one.session_id: one.fold.keys_to_finish() for one in unfetched})
-            unfetched = [one for one in unfetched if one.session_id in fetched]
-        for one in folding:
-            self._finish(commit, one)
-        self._apply(commit, position)
+        self._apply(self._drafter.draft(records), position)
         self._tally.events += sum(len(record.events) for record in records)
-
-    def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
-        """None for a timer whose session has gone."""
-        keys, memory = self._keys, self.memories.of(session_id)
-        head, has_events = memory.get(HEAD, Head), any(record.events for record in records)
-        if head is None:
-            if not has_events:
-                self._set_timer(commit, session_id, None)
-                return None
-            commit.add("HSET", keys.partitions, session_id, self.number)
-            commit.add("TOUCH", keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
-        head_before = msgspec.msgpack.encode(head)
-        fold = Fold(session_id, memory, self._rules)
-        for record in records:
-            if record.events:
-                fold.take(record.events, record.arrived)
-            else:
-                fold.pass_time(record.arrived)
-        return _Folding(session_id, memory, fold, head_before, has_events)
-
-    def _finish(self, commit: Commit, folding: _Folding) -> None:
-        session_id, memory = folding.session_id, folding.memory
-        changes = folding.fold.finish()
-        changed = memory.take_changed()
-        if len(changed) > 1 or msgspec.msgpack.encode(changed[HEAD]) != folding.head_before:
-            self.memories.save(commit, session_id, changed)
-            for writer in self._writers:
-                writer.write(commit, session_id, changes)
-            if folding.has_events:
-                commit.gather("ZADD", self._keys.arrivals, commit.time, session_id)
-        self._set_timer(commit, session_id, changes.deadline)
-
-    def _set_timer(self, commit: Commit, session_id: str, deadline: float | None) -> None:
-        if deadline is None:
-            commit.gather("ZREM", self._keys.timers(self.number), session_id)
-        else:
-            commit.gather("ZADD", self._keys.timers(self.number), deadline, session_id)
-            self.deadline = min(self.deadline, deadline)
-
-    def _first_deadline(self) -> float:
-        first = self._redis.zrange(self._keys.timers(self.number), 0, 0, withscores=True)
-        return float(first[0][1]) if first else math.inf
 
     def _unpacked(self, payloads: list[bytes]) -> list[Record]:
         records = []
@@ -187,7 +110,7 @@ class Partition:
         logger.error("set aside an event of session %r, which is a bug to report", record.session_id, exc_info=error)
         commit = self._setting_aside(f"the fold failed with {type(error).__name__}; the worker's log has the rest")
         if not record.events:
-            self._set_timer(commit, record.session_id, None)
+            self.timers.set(commit, record.session_id, None)
         self._apply(commit, position)
 
     def _setting_aside(self, reason: str, payload: bytes = b"") -> Commit:

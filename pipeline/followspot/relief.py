@@ -30,7 +30,7 @@ _PAUSE_AFTER_LOSS = 60
 
 class Relief:
     def __init__(self, recipe: Recipe) -> None:
-        self._child = Child("relief", partial(_Folder, recipe))
+        self._child = Child("relief", partial(_InTheChild, recipe))
         self._starting: asyncio.Task[None] | None = None
         self._window_began, self._busy_seconds = time.monotonic(), 0.0
         self._needed_until = self._not_before = 0.0
@@ -54,7 +54,7 @@ class Relief:
     async def fold(self, partition: Partition, stretch: Stretch, now: float) -> Tally:
         """As `partition.fold` does, and raises what it would."""
         try:
-            partition.cursor, partition.deadline, tally = await self._child.ask((partition.cursor, stretch, now))
+            partition.cursor, partition.timers.earliest, tally = await self._child.ask((partition.cursor, stretch, now))
         except ChildLost as error:
             self._give_up(error)
             raise Fenced from error  # it may or may not have committed
@@ -82,8 +82,8 @@ class Relief:
         self._starting, self.is_ready, self._not_before = None, False, time.monotonic() + _PAUSE_AFTER_LOSS
 
 
-class _Folder:
-    """The child's side."""
+class _InTheChild:
+    """Folds from the parent's cursor, and tells it the new one."""
 
     def __init__(self, recipe: Recipe) -> None:
         self._open = recipe()
@@ -99,4 +99,4 @@ class _Folder:
         tally = partition.fold(stretch, now)
         self._partitions[stretch.partition] = partition
         bound_caches(self._partitions.values())
-        return partition.cursor, partition.deadline, tally
+        return partition.cursor, partition.timers.earliest, tally

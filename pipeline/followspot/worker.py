@@ -71,15 +71,15 @@ class Worker:
     async def _turn(self) -> None:
         await self._take_up_partitions()
         if time.time() >= self._retention.due:
-            forgetters = {number: partition.forget for number, partition in self._partitions.items()}
-            await asyncio.to_thread(self._retention.sweep, time.time(), forgetters, _SWEEP_SECONDS)
-        deadline = min([self._retention.due, *(partition.deadline for partition in self._partitions.values())])
+            await self._sweep()
+        timers = {number: partition.timers.earliest for number, partition in self._partitions.items()}
+        deadline = min([self._retention.due, *timers.values()])
         positions = {number: partition.cursor.position for number, partition in self._partitions.items()}
         # Taken before the read: if this process is frozen after it, what came meanwhile is not taken for silence.
         now = time.time()
         stretches = await self._log.read(positions, wait=max(0.005, min(_TICK, deadline - now)))
         moved = [one for one in stretches if one.end != positions[one.partition]]
-        due = [one for one in stretches if one not in moved and self._partitions[one.partition].deadline <= now]
+        due = [one for one in stretches if one not in moved and timers[one.partition] <= now]
         began = time.monotonic()
         if moved or due:
             _count(await self._fold(moved + due, now), time.monotonic() - began)
@@ -89,6 +89,10 @@ class Worker:
             await self._log.release(stretch)
         if moved and all(stretch.caught_up for stretch in stretches):
             await asyncio.sleep(began + _spacing(sum(len(stretch.payloads) for stretch in moved)) - time.monotonic())
+
+    async def _sweep(self) -> None:
+        forgetters = {number: partition.forget for number, partition in self._partitions.items()}
+        await asyncio.to_thread(self._retention.sweep, time.time(), forgetters, _SWEEP_SECONDS)
 
     async def _fold(self, stretches: list[Stretch], now: float) -> list[Tally]:
         if self._relief and self._relief.is_ready:

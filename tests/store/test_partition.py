@@ -1,8 +1,10 @@
+import gc
 import weakref
 
 import msgspec
 import pytest
 
+from followspot.fleet.writer import FleetWriter
 from followspot.fold.turns import SILENT_AFTER
 from followspot.limits import LARGEST_COUNT
 from followspot.log.base import Stretch
@@ -10,7 +12,7 @@ from followspot.log.records import Record, pack
 from followspot.store.commit import Fenced
 from followspot.store.reader import Store
 from followspot.store.set_aside import newest_set_aside
-from tests.support.events import call, message, result, run, use
+from tests.support.events import call, info, message, result, run, use
 from tests.support.folding import commit, partition_of, payloads
 from tests.support.redis_contents import everything_in
 
@@ -116,3 +118,48 @@ async def test_a_dropped_partition_frees_its_cache_without_the_collector(connect
     del partition
 
     assert cache() is None
+
+
+def work_of(sessions, name):
+    edit = {"path": "a.py", "oldString": "x", "newString": name}
+    return [
+        event
+        for session in sessions
+        for event in (
+            info(session, cwd="/srv", id="info"),
+            message(session, "Go on", id=name),
+            *use(session, f"{name}-edit", "edit", edit),
+            *run(session, f"{name}-test", exit_code=1),
+        )
+    ]
+
+
+async def test_sessions_that_are_folded_together_share_their_round_trips(connection, monkeypatch):
+    sessions, sent = [f"s{number}" for number in range(20)], []
+    commit(partition_of(connection), work_of(sessions, "before"))
+    execute = connection.blocking.execute_command
+    monkeypatch.setattr(connection.blocking, "execute_command", lambda *a, **k: sent.append(a[0]) or execute(*a, **k))
+
+    def round_trips(some):
+        with_an_empty_cache = partition_of(connection, FleetWriter(connection))
+        sent.clear()
+        commit(with_an_empty_cache, work_of(some, "after"))
+        return len(sent)
+
+    assert 1 < round_trips(sessions[:1]) == round_trips(sessions[1:])
+    assert (await Store(connection).session(sessions[-1])).counts.added == 2
+
+
+async def test_folding_leaves_no_reference_cycles(connection):
+    """The process that folds under load seldom looks for them."""
+    partition = partition_of(connection, FleetWriter(connection))
+    commit(partition, work_of(["known"], "before"))
+    partition.memories.clear()
+    gc.collect()
+    gc.disable()
+    try:
+        commit(partition, work_of(["known", "new"], "after"), now=1000 + 2 * SILENT_AFTER)
+        partition.memories.clear()
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
