@@ -6,6 +6,8 @@ import stat
 import psutil
 import pytest
 
+from followspot.errors import FollowspotError
+from followspot.store.server_program import find_or_fetch
 from tests.support.events import run
 from tests.support.processes import followspot, free_port, has_ended, redis_program
 from tests.support.server import Server
@@ -74,6 +76,18 @@ def test_with_no_redis_and_no_way_to_fetch_one_it_says_how_to_install_it(tmp_pat
     assert done.returncode == 2
     assert "apt install redis-server" in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+async def test_fetching_one_runs_no_code_from_the_working_folder(tmp_path, monkeypatch):
+    for folder in ("project", "installed"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "rattler.py").write_text(f"raise OSError('the one in {folder}')")
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    with pytest.raises(FollowspotError, match="the one in installed"):
+        await find_or_fetch(tmp_path / "cache")
 
 
 def test_a_redis_that_was_fetched_is_used_again(own_server, tmp_path):

@@ -54,10 +54,10 @@ def _is_new_enough(program: Path) -> bool:
 
 
 async def _fetch(cache: Path) -> None:
-    """In a process of its own, so that the solver's memory is given back."""
+    """In a process of its own, so that the solver's memory is given back. -P keeps the working folder's code out."""
     cache.mkdir(parents=True, exist_ok=True)
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", __name__, cache, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        sys.executable, "-P", "-m", __name__, cache, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
     try:
         _, complaint = await process.communicate()
