@@ -35,6 +35,7 @@ def started(own_server, redis_server):
 
 
 def test_redis_is_down(started, redis_server):
+    redis_server.client.config_set("appendfsync", "always")  # else a busy disk puts off its last writes
     redis_server.kill()
     says(started, "cannot be reached")
     assert started.http.get("/api/v1/sessions/s").status_code == 503
