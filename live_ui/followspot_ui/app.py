@@ -29,9 +29,9 @@ from followspot_ui import (
     session_api,
 )
 from followspot_ui.addresses import RawPaths
-from followspot_ui.bodies import BodyReader
 from followspot_ui.doors import Doors
 from followspot_ui.headers import SafetyHeaders
+from followspot_ui.request_bodies import BodyReader
 from followspot_ui.responses import error_response
 from followspot_ui.services import Services
 from followspot_ui.site import Site

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from followspot import hooks, metrics
 from followspot.errors import BadRecord
-from followspot_ui.bodies import take_body
+from followspot_ui.request_bodies import take_body
 from followspot_ui.responses import json_response
 from followspot_ui.services import services
 

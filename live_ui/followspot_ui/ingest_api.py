@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 from followspot import limits, metrics
 from followspot.sources.posted import read_posted
-from followspot_ui.bodies import take_body
+from followspot_ui.request_bodies import take_body
 from followspot_ui.responses import json_response
 from followspot_ui.services import services
 

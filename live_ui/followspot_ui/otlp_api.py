@@ -13,7 +13,7 @@ from followspot import metrics
 from followspot.errors import BadRecord, Unavailable
 from followspot.otlp.spans import Span
 from followspot.otlp.traces import Traces
-from followspot_ui.bodies import take_body
+from followspot_ui.request_bodies import take_body
 from followspot_ui.services import services
 
 _ENCODINGS = {"application/x-protobuf": "followspot.otlp.as_protobuf", "application/json": "followspot.otlp.as_json"}

@@ -3,7 +3,6 @@
 Calls and results are left to the files, which alone always have the exit code.
 """
 
-import json
 from collections.abc import Callable
 
 from followspot import jsontext
@@ -46,7 +45,7 @@ AGENTS: dict[str, Callable[[JsonObject], Event | None]] = {
 
 def read_hook(agent: str, body: bytes) -> list[Event]:
     """No events for a hook that tells nothing new. Raises BadRecord."""
-    payload = jsontext.parse(body.decode(json.detect_encoding(body), errors="replace"))
+    payload = jsontext.parse(jsontext.decoded(body))
     if not isinstance(payload, dict):
         raise BadRecord("a hook's payload is a JSON object")
     event = AGENTS[agent](payload)

@@ -1,7 +1,6 @@
 """Changes to a person's files: shown first, then made whole or not at all."""
 
 import difflib
-import json
 import os
 import stat
 import tempfile
@@ -11,6 +10,7 @@ from typing import NamedTuple, Self
 
 import click
 
+from followspot import jsontext
 from followspot.errors import FollowspotError
 from followspot.text import split_lines
 from followspot_cli.terminal import echo, inert
@@ -87,4 +87,4 @@ def _lines(change: Change) -> Iterator[str]:
 
 
 def _text_lines(content: bytes | None) -> list[str]:
-    return split_lines(content.decode(json.detect_encoding(content), errors="replace")) if content else []
+    return split_lines(jsontext.decoded(content)) if content else []

@@ -1,6 +1,5 @@
 """OTLP/JSON. It is not protobuf's own JSON: ids are in hex."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +18,7 @@ _NO_ID = re.compile("0*")
 
 def decode(body: bytes) -> list[Span]:
     """Raises BadRecord."""
-    request = jsontext.parse(body.decode(json.detect_encoding(body), errors="replace"))
+    request = jsontext.parse(jsontext.decoded(body))
     if not isinstance(request, dict) or (request and not isinstance(request.get("resourceSpans"), list)):
         raise BadRecord("not an export of traces: expected an object with a list under `resourceSpans`")
     return [span for group in fields.objects(request.get("resourceSpans")) for span in _spans(group)]

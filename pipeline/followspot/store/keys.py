@@ -25,8 +25,8 @@ def child_field(session_id: str) -> str:
 
 
 class Keys:
-    def __init__(self, prefix: str = "followspot:") -> None:
-        self.prefix = prefix
+    def __init__(self) -> None:
+        prefix = self.prefix = "followspot:"
         self.format = prefix + "format"
         """Hash: the format's version, and the log that the cursors point into."""
         self.log = prefix + "log"

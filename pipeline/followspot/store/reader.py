@@ -11,12 +11,13 @@ from followspot.events import Event
 from followspot.fold.export import events_of
 from followspot.fold.marks import ACTION_MARKS
 from followspot.fold.memory import Memory, action_key
-from followspot.fold.state import Action, Entry
+from followspot.fold.state import Action
 from followspot.rows import SessionRow
 from followspot.store import entries
 from followspot.store.connection import Connection
 from followspot.store.keys import feed_field, turn_field
 from followspot.store.live import LiveReader
+from followspot.store.memories import Memories
 
 Value = TypeVar("Value")
 
@@ -80,12 +81,7 @@ class Store:
 
     async def inspect(self, session_id: str, look: Callable[[Memory], Value]) -> Value:
         """Runs a function of the fold over the session's memory, in a thread."""
-
-        def recall(keys: Sequence[str]) -> list[Entry | None]:
-            stored = self.connection.blocking.hmget(self._keys.memory(session_id), keys)
-            return [entries.decode(one) if one else None for one in stored]
-
-        return await asyncio.to_thread(look, Memory(recall))
+        return await asyncio.to_thread(look, Memories(self.connection).of(session_id))
 
     def export(self, session_id: str) -> Iterator[Event]:
         """Blocks."""
