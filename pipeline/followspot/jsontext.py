@@ -71,6 +71,11 @@ def as_object(value: Any) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
+def objects_in(value: Any) -> list[JsonObject]:
+    """The objects in a list. Anything else has none."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def as_text(value: Any) -> str:
     """Text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else orjson.dumps(value).decode()
