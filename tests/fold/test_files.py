@@ -97,6 +97,7 @@ def test_the_ledger_is_in_order_of_first_access_and_leaves_out_what_did_not_happ
         read("5", "/read", ABC),
         read("6", "/folder/", "x"),
         read("7", "/folder", "<path>/folder</path>\n<type>directory</type>"),
+        read("7b", "/in-blocks", [{"type": "text", "text": "<type>directory</type>"}]),
         use("8", "read", {"path": "/viewed"}, read={"folder": True}),
         read("9", "/absent", "Error: no such file"),
         write("10", "/refused", "x", refused=True),

@@ -12,7 +12,7 @@ from followspot.adapters.tokens import split_usage
 from followspot.adapters.unmarked import QUIET_END
 from followspot.errors import BadRecord
 from followspot.events import Event, Message, Role, SessionInfo, ToolResult, TurnEnd
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 _ROLES: dict[str, Role] = {"user": "user", "agent": "assistant", "assistant": "assistant"}
 
@@ -42,7 +42,7 @@ class Atif(Adapter):
         # A subagent may share its parent's `session_id`; `trajectory_id` is its own.
         children = [
             (child, self._claim(child.get("trajectory_id"), child.get("session_id")))
-            for child in fields.objects(trajectory.get("subagent_trajectories"))
+            for child in objects_in(trajectory.get("subagent_trajectories"))
         ]
         yield from _Trajectory(trajectory, session_id).events(parent_id)
         for child, child_id in children:
@@ -60,7 +60,7 @@ class Atif(Adapter):
 class _Trajectory:
     def __init__(self, root: JsonObject, session_id: str) -> None:
         self._root = root
-        self._steps = [step for step in fields.objects(root.get("steps")) if not step.get("is_copied_context")]
+        self._steps = [step for step in objects_in(root.get("steps")) if not step.get("is_copied_context")]
         times = (fields.seconds(step.get("timestamp")) for step in self._steps)
         self._stamp = Stamp(session_id=session_id, time=next(filter(None, times), None))
         self._actions = StatedActions()
@@ -90,7 +90,7 @@ class _Trajectory:
     def _step(self, step: JsonObject, step_id: str, place: int) -> Iterator[Event]:
         self._stamp["time"] = fields.seconds(step.get("timestamp")) or self._stamp["time"]
         role, text = _ROLES.get(fields.words(step.get("source")), "system"), fields.words(step.get("message"))
-        metrics, calls = fields.mapping(step.get("metrics")), fields.objects(step.get("tool_calls"))
+        metrics, calls = fields.mapping(step.get("metrics")), objects_in(step.get("tool_calls"))
         yield Message(
             id=f"step-{step_id}-{crc32(text.encode()):08x}",  # a continuation counts its steps from 1 again
             role=role,
@@ -105,11 +105,11 @@ class _Trajectory:
         for call_id, call in zip(ids, calls, strict=True):
             yield self._actions.call(call_id, place, call.get("function_name"), call.get("arguments"), self._stamp)
         notes = fields.mapping(step.get("extra")) if len(calls) == 1 else {}  # a result had no `extra` before 1.7
-        for call_id, answer in _paired(ids, fields.objects(fields.mapping(step.get("observation")).get("results"))):
+        for call_id, answer in _paired(ids, objects_in(fields.mapping(step.get("observation")).get("results"))):
             yield from self._result(call_id, answer, notes | fields.mapping(answer.get("extra")))
 
     def _result(self, call_id: str, answer: JsonObject, extra: JsonObject) -> Iterator[Event]:
-        child = next(iter(fields.objects(answer.get("subagent_trajectory_ref"))), {})
+        child = next(iter(objects_in(answer.get("subagent_trajectory_ref"))), {})
         result = ToolResult(
             call_id=call_id,
             output=answer.get("content"),

@@ -6,7 +6,7 @@ from typing import Any
 from followspot.adapters import fields
 from followspot.adapters.claude_background import Background, task_in
 from followspot.events import FileReport, ReadReport, ToolResult
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 TERMINALS = frozenset({"Bash", "PowerShell"})
 
@@ -71,7 +71,7 @@ def _was_rejected(record: JsonObject) -> bool:
         return True
     return any(
         fields.mapping(meta.get("permission_decision")).get("source") == "user_reject"
-        for meta in fields.objects(record.get("tool_result_meta"))
+        for meta in objects_in(record.get("tool_result_meta"))
     )
 
 

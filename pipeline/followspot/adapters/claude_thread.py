@@ -12,7 +12,7 @@ from followspot.adapters.claude_results import Results, detail_of
 from followspot.adapters.claude_usage import TurnUsage
 from followspot.adapters.tokens import api_usage
 from followspot.events import Event, Message, Role, ToolCall, ToolProgress, ToolResult, TurnEnd, Usage
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 _INTERRUPTED = "[Request interrupted"
 _NOT_PROMPTS = (
@@ -197,8 +197,8 @@ def _blocks(content: object) -> list[JsonObject]:
         numbered = [value for key, value in content.items() if key.isdecimal()]
         if numbered and all(isinstance(value, str) for value in numbered):
             return _blocks("".join(numbered))
-        return fields.objects(numbered) or [content]
-    return fields.objects(content)
+        return objects_in(numbered) or [content]
+    return objects_in(content)
 
 
 def _as_typed(text: str) -> str:

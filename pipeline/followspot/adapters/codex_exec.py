@@ -14,7 +14,7 @@ from followspot.adapters.tokens import codex_usage
 from followspot.adapters.unmarked import Introducer
 from followspot.events import Event, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
 from followspot.fold import arguments as spelt
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 _ITEM_EVENTS = ("item.started", "item.updated", "item.completed")
 _LONGEST_COMMAND = 128 * 1024  # Linux runs none longer, and shlex takes quadratic time
@@ -78,7 +78,7 @@ class CodexExec(Adapter):
                 arguments = {"command": _command(item.get("command"))}
                 yield from self._action(item, "exec_command", arguments, item.get("aggregated_output"), completed)
             case "file_change":
-                changes = fields.objects(item.get("changes"))
+                changes = objects_in(item.get("changes"))
                 by_path = {
                     path: {"type": each.get("kind")} for each in changes if (path := fields.text(each.get("path")))
                 }

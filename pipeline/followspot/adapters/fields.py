@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 from followspot.limits import LARGEST_COUNT
 
 _NUMERAL = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]*)?")
@@ -34,9 +34,7 @@ def mapping(value: Any) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
-def objects(value: Any) -> list[JsonObject]:
-    """The objects in a list."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+objects = objects_in
 
 
 def integer(value: Any) -> int | None:

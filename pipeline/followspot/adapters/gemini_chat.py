@@ -14,7 +14,7 @@ from followspot.adapters.tokens import split_usage
 from followspot.adapters.unmarked import QUIET_END, Introducer
 from followspot.events import Event, FileReport, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
 from followspot.fold import arguments as spelt
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 _CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the context")
 _FOLDER = re.compile(r"(?:Workspace Directories:\*\*\s+- |working in the directory: )([^\r\n]+)")
@@ -77,7 +77,7 @@ class GeminiChat(Adapter):
 
     def _contents(self, chat: JsonObject) -> Iterator[Event]:
         # Of the copies of one message the last wins, in the place of the first.
-        messages = fields.objects(chat.get("messages"))
+        messages = objects_in(chat.get("messages"))
         latest = {fields.identifier(message.get("id")) or place: message for place, message in enumerate(messages)}
         for message in latest.values():
             yield from self._message(message)
@@ -98,7 +98,7 @@ class GeminiChat(Adapter):
             yield Message(id=message_id, role="system", text=text, housekeeping=housekeeping, **self._stamp)
 
     def _reply(self, reply: JsonObject, reply_id: str | None, text: str) -> Iterator[Event]:
-        calls, model = fields.objects(reply.get("toolCalls")), fields.text(reply.get("model"))
+        calls, model = objects_in(reply.get("toolCalls")), fields.text(reply.get("model"))
         tokens = fields.mapping(reply.get("tokens"))
         written = fields.count(tokens.get("output")) + fields.count(tokens.get("thoughts"))
         if usage := split_usage(tokens.get("input"), tokens.get("cached"), written):
@@ -158,9 +158,7 @@ def _result(call: JsonObject, tool: str, result: ToolResult) -> ToolResult:
 
 
 def _response(parts: Any) -> JsonObject:
-    answers = (
-        fields.mapping(part.get("functionResponse")) for part in fields.objects(parts) or [fields.mapping(parts)]
-    )
+    answers = (fields.mapping(part.get("functionResponse")) for part in objects_in(parts) or [fields.mapping(parts)])
     return next((fields.mapping(answer.get("response")) for answer in answers if answer), {})
 
 

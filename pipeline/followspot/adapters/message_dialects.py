@@ -3,7 +3,7 @@
 from typing import Any
 
 from followspot.adapters import fields
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 
 def as_chat(item: JsonObject) -> JsonObject:
@@ -14,9 +14,9 @@ def as_chat(item: JsonObject) -> JsonObject:
         case "function_call_output" | "custom_tool_call_output":
             return item | {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
         case "response":
-            parts = [as_chat(part) for part in fields.objects(item.get("output"))]
+            parts = [as_chat(part) for part in objects_in(item.get("output"))]
             said = [fields.words(part.get("content")) for part in parts if part.get("type") == "message"]
-            calls = [call for part in parts for call in fields.objects(part.get("tool_calls"))]
+            calls = [call for part in parts for call in objects_in(part.get("tool_calls"))]
             return item | {"role": "assistant", "content": said, "tool_calls": calls}
     if role := fields.text(item.get("role")):
         item = item | {"role": role.strip().lower()}
@@ -38,7 +38,7 @@ def _as_block(part: Any) -> Any:
         case {"toolUse": dict(call)}:
             return call | {"type": "tool_use", "id": call.get("toolUseId")}
         case {"toolResult": dict(answer)}:
-            parts = fields.objects(answer.get("content"))
+            parts = objects_in(answer.get("content"))
             content = parts[0]["json"] if len(parts) == 1 and "json" in parts[0] else fields.words(parts)
             return _result_block(answer.get("toolUseId"), content, failed=answer.get("status") == "error")
     return part

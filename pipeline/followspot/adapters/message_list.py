@@ -15,7 +15,7 @@ from followspot.adapters.stated import StatedActions
 from followspot.adapters.tokens import api_usage
 from followspot.adapters.unmarked import QUIET_END
 from followspot.events import Event, Message, Role, SessionEnd, SessionInfo, ToolResult
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function", "exit")
 _OF_A_MESSAGE = ("content", "tool_calls", "function_call", "tool_call_id")
@@ -158,11 +158,9 @@ class _Conversation:
             yield self._actions.call(call_id, place, tool, arguments, self._stamp)
 
     def _calls_in(self, message: JsonObject) -> list[_Call]:
-        blocks = [block for block in fields.objects(message.get("content")) if block.get("type") in _CALL_BLOCKS]
+        blocks = [block for block in objects_in(message.get("content")) if block.get("type") in _CALL_BLOCKS]
         calls = []
-        for call in blocks + (
-            fields.objects(message.get("tool_calls")) or fields.objects([message.get("function_call")])
-        ):
+        for call in blocks + (objects_in(message.get("tool_calls")) or objects_in([message.get("function_call")])):
             inner = fields.mapping(call.get("function") or call.get("custom")) or call
             arguments = fields.first_given(inner, "arguments", "input", "args")
             calls.append((fields.identifier(call.get("id")), inner.get("name"), arguments))
@@ -196,7 +194,7 @@ class _Conversation:
 
 
 def _result_blocks(message: JsonObject) -> list[JsonObject]:
-    blocks = fields.objects(message.get("content"))
+    blocks = objects_in(message.get("content"))
     return [block for block in blocks if fields.words(block.get("type")).endswith("tool_result")]
 
 
@@ -209,7 +207,7 @@ def _is_message(record: JsonObject) -> bool:
 
 
 def _messages_in(document: JsonObject) -> list[JsonObject]:
-    lists = ([*map(as_chat, fields.objects(document.get(name)))] for name in ("messages", "history", "input"))
+    lists = ([*map(as_chat, objects_in(document.get(name)))] for name in ("messages", "history", "input"))
     return next((messages for messages in lists if any(map(_is_message, messages))), [])
 
 

@@ -8,7 +8,7 @@ from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.copies import as_copies, is_copied
 from followspot.adapters.opencode_parts import Parts
 from followspot.events import Event, Message, SessionInfo, TurnEnd
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 
 _UNTITLED = ("New session - ", "Child session - ")
 _GOES_ON = (None, "tool-calls", "unknown")
@@ -54,8 +54,8 @@ class OpenCodeExport(_OpenCode):
         info = record["info"]
         parts = self._parts_of(fields.identifier(info["id"]) or self.origin.session_id)
         yield from self._describe(parts.session_id, info)
-        for message in fields.objects(record["messages"]):
-            about, content = fields.mapping(message.get("info")), fields.objects(message.get("parts"))
+        for message in objects_in(record["messages"]):
+            about, content = fields.mapping(message.get("info")), objects_in(message.get("parts"))
             written = _time(about, "created")
             events = (
                 parts.prompt(content, written) if about.get("role") == "user" else self._reply(parts, about, content)

@@ -7,7 +7,7 @@ from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
 from followspot.events import Event, FileReport, Message, ReadReport, Role, ToolCall, ToolProgress, ToolResult, Usage
 from followspot.fold.kinds import kind_of
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 from followspot.text import join_lines, split_lines
 
 _CUT_OFF = re.compile(r"<(?:shell|bash)_metadata>[^<]*(?:terminated command|aborted)")
@@ -124,9 +124,7 @@ def _complete(result: ToolResult, tool: str, state: JsonObject) -> None:
     cut_off = kind_of(tool) == "terminal" and result.exit_code is None and _CUT_OFF.search(fields.words(result.output))
     result.is_error = tool == "invalid" or bool(cut_off)
     result.read = _read_report(fields.mapping(metadata.get("display")))
-    result.files = [
-        _patched(file) for file in fields.objects(metadata.get("files")) if fields.text(file.get("filePath"))
-    ]
+    result.files = [_patched(file) for file in objects_in(metadata.get("files")) if fields.text(file.get("filePath"))]
     if isinstance(existed := metadata.get("exists"), bool) and (path := fields.text(metadata.get("filepath"))):
         result.files = [FileReport(path, existed)]
 

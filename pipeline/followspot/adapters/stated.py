@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from followspot.adapters import claude_results, codex_tools, fields, gemini_tools
+from followspot.adapters import claude_background, claude_results, codex_tools, fields, gemini_tools
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.stamp import Stamp
 from followspot.events import Event, ReadReport, ToolCall, ToolResult
@@ -94,7 +94,7 @@ def _interpret_command(tool: str, answer: str, error_flag: Any, result: ToolResu
 def _interpret_claude_code(answer: str, error_flag: Any, result: ToolResult) -> None:
     """It never states a 0, but clears the flag of a command that ended well or went to the background."""
     if error_flag is False:
-        result.background = answer.startswith("Command running in background")
+        result.background = claude_background.task_in(answer) is not None
         result.exit_code = None if result.background else 0
     elif found := _CLAUDE_CODE.match(answer):
         result.exit_code, result.printed = int(found[1]), (found.end(), len(answer))

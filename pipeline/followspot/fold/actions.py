@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from followspot.events import ToolCall, ToolProgress, ToolResult
-from followspot.fold.changed import ChangedActions
+from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.describe import depends_on_result, describe
 from followspot.fold.glance import update_glance
 from followspot.fold.history import operations_in

@@ -4,7 +4,7 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
-from followspot.jsontext import JsonObject, as_object
+from followspot.jsontext import JsonObject, as_object, objects_in
 
 PATH = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path", "filename", "file")
 CONTENT = ("content", "file_text", "contents", "text")
@@ -19,6 +19,8 @@ FOLDER = ("workdir", "cwd", "dir_path", "directory")
 BACKGROUND = ("background", "run_in_background", "is_background")
 FIRST_LINE = ("offset", "start_line")
 QUERY = ("pattern", "query", "search_term", "regex", "q", "file_name")
+
+objects = objects_in
 
 _SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da|k)?sh|pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c|-command|/c", re.IGNORECASE)
@@ -55,10 +57,6 @@ def flag(arguments: JsonObject, spellings: tuple[str, ...]) -> bool:
     return not arguments.keys().isdisjoint(spellings) and any(arguments.get(one) in (True, "true") for one in spellings)
 
 
-def objects(value: Any) -> list[JsonObject]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def free_text(raw: Any, spellings: tuple[str, ...]) -> str | None:
     """The argument of a tool that takes either an object or bare text, as Codex's do."""
     if isinstance(raw, str) and not raw.lstrip().startswith('{"') and not as_object(raw):
@@ -81,7 +79,7 @@ def command(arguments: JsonObject) -> str | None:
 
 def questions(arguments: JsonObject) -> list[JsonObject]:
     """Each has its text under `question`."""
-    asked = objects(arguments.get("questions")) or [arguments]
+    asked = objects_in(arguments.get("questions")) or [arguments]
     return [question for question in asked if isinstance(question.get("question"), str)]
 
 
@@ -89,7 +87,7 @@ def todos(arguments: JsonObject) -> list[Todo] | None:
     """The whole list, or the one item of a tool that changes them one at a time."""
     for spelling in ("todos", "plan", "items"):
         if isinstance(arguments.get(spelling), list):
-            return [_todo(item) for item in objects(arguments[spelling])]
+            return [_todo(item) for item in objects_in(arguments[spelling])]
     return [_todo(arguments)] if "subject" in arguments or "taskId" in arguments else None
 
 

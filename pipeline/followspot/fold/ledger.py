@@ -7,7 +7,7 @@ few steps however long the history is; only a result that is very late replays i
 """
 
 from followspot.fold.baselines import after_read, effect_of
-from followspot.fold.changed import ChangedActions
+from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.changes import Delete, MoveAway, Operation, Read
 from followspot.fold.history import Histories, Step, operations_in
 from followspot.fold.memory import Memory, action_key, file_key, page_key

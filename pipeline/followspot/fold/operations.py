@@ -5,7 +5,7 @@ from followspot.fold import arguments as spelt
 from followspot.fold.changes import Cell, Edit, Fragment, Hunk, Operation, Read, Write
 from followspot.fold.kinds import FILE_KINDS, PATCH_TOOLS, WRITE_TOOLS, name_of
 from followspot.fold.patch import parse_patch
-from followspot.jsontext import JsonObject, as_object
+from followspot.jsontext import JsonObject, as_object, objects_in
 from followspot.rows import Kind
 from followspot.text import split_lines
 
@@ -32,7 +32,7 @@ def _stated(kind: Kind, call: ToolCall) -> list[Operation]:
     if name in WRITE_TOOLS:
         content = spelt.text(arguments, spelt.CONTENT)
         return [] if content is None else [Write(path, content)]
-    fragments = _fragments(spelt.objects(arguments.get("edits")) or [arguments])
+    fragments = _fragments(objects_in(arguments.get("edits")) or [arguments])
     if not fragments and (source := spelt.text(arguments, spelt.CELL_SOURCE)) is not None:
         fragments = [Cell(new=[] if arguments.get("edit_mode") == "delete" else split_lines(source))]
     return [Edit(path, fragments)] if fragments else []

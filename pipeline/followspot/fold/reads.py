@@ -32,7 +32,7 @@ class Excerpt(Struct, frozen=True):
 def is_listing(result: ToolResult) -> bool:
     if result.read is not None and result.read.folder:
         return True
-    return isinstance(result.output, str) and _FOLDER.match(result.output) is not None
+    return _FOLDER.match(_answer_text(result) or "") is not None
 
 
 def excerpt_of(call: ToolCall, result: ToolResult) -> Excerpt | None:
@@ -55,12 +55,14 @@ def excerpt_of(call: ToolCall, result: ToolResult) -> Excerpt | None:
 
 
 def _answer_text(result: ToolResult) -> str | None:
+    if isinstance(result.output, str):
+        return result.output
     if isinstance(result.output, dict):
         return spelt.text(result.output, ("content", "text"))
     if isinstance(result.output, list):
         only_text = all(isinstance(block, dict) and block.get("type") == "text" for block in result.output)
         return readable(result.output) if result.output and only_text else None
-    return result.output if isinstance(result.output, str) else None
+    return None
 
 
 def _asked_line(arguments: JsonObject) -> int | None:
