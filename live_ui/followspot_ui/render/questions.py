@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from followspot.fold import arguments as spelt
 from followspot.fold.status import readable
-from followspot.jsontext import JsonObject, as_object
+from followspot.jsontext import JsonObject, as_object, objects_in
 
 
 class Option(Struct):
@@ -37,7 +37,7 @@ def _options(options: Any) -> list[tuple[str, str | None]]:
     stated = [{"label": one} if isinstance(one, str) else one for one in options] if isinstance(options, list) else []
     return [
         (label, spelt.text(option, ("description",)))
-        for option in spelt.objects(stated)
+        for option in objects_in(stated)
         if (label := spelt.text(option, ("label", "text", "value")))
     ]
 

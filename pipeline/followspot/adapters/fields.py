@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from followspot.jsontext import JsonObject, objects_in
+from followspot.jsontext import JsonObject
 from followspot.limits import LARGEST_COUNT
 
 _NUMERAL = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]*)?")
@@ -32,9 +32,6 @@ def identifier(value: Any) -> str | None:
 
 def mapping(value: Any) -> JsonObject:
     return value if isinstance(value, dict) else {}
-
-
-objects = objects_in
 
 
 def integer(value: Any) -> int | None:

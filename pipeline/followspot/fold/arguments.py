@@ -20,8 +20,6 @@ BACKGROUND = ("background", "run_in_background", "is_background")
 FIRST_LINE = ("offset", "start_line")
 QUERY = ("pattern", "query", "search_term", "regex", "q", "file_name")
 
-objects = objects_in
-
 _SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da|k)?sh|pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c|-command|/c", re.IGNORECASE)
 _DONE = frozenset({"completed", "complete", "done", "finished"})

@@ -9,7 +9,7 @@ import orjson
 from followspot import jsontext
 from followspot.adapters import fields
 from followspot.errors import BadRecord
-from followspot.jsontext import JsonObject
+from followspot.jsontext import JsonObject, objects_in
 from followspot.otlp.spans import STATUS_ERROR, Span, seconds
 
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
@@ -21,7 +21,7 @@ def decode(body: bytes) -> list[Span]:
     request = jsontext.parse(jsontext.decoded(body))
     if not isinstance(request, dict) or (request and not isinstance(request.get("resourceSpans"), list)):
         raise BadRecord("not an export of traces: expected an object with a list under `resourceSpans`")
-    return [span for group in fields.objects(request.get("resourceSpans")) for span in _spans(group)]
+    return [span for group in objects_in(request.get("resourceSpans")) for span in _spans(group)]
 
 
 def success(rejected: int, reason: str) -> bytes:
@@ -36,9 +36,9 @@ def failure(message: str) -> bytes:
 
 def _spans(group: JsonObject) -> Iterator[Span]:
     resource = _attributes(fields.mapping(group.get("resource")).get("attributes"))
-    for scope in fields.objects(group.get("scopeSpans")):
-        for span in fields.objects(scope.get("spans")):
-            status, events = fields.mapping(span.get("status")), fields.objects(span.get("events"))
+    for scope in objects_in(group.get("scopeSpans")):
+        for span in objects_in(scope.get("spans")):
+            status, events = fields.mapping(span.get("status")), objects_in(span.get("events"))
             yield Span(
                 trace_id=_id(span.get("traceId")),
                 id=_id(span.get("spanId")),
@@ -65,7 +65,7 @@ def _integer(value: Any) -> int | None:
 
 
 def _attributes(pairs: Any) -> JsonObject:
-    return {pair["key"]: _value(pair.get("value")) for pair in fields.objects(pairs) if fields.text(pair.get("key"))}
+    return {pair["key"]: _value(pair.get("value")) for pair in objects_in(pairs) if fields.text(pair.get("key"))}
 
 
 def _value(wrapped: Any) -> Any:
@@ -77,7 +77,7 @@ def _value(wrapped: Any) -> Any:
         case {"intValue": str() | int() | float() as value}:
             return _integer(value)
         case {"arrayValue": dict(array)}:
-            return [_value(item) for item in fields.objects(array.get("values"))]
+            return [_value(item) for item in objects_in(array.get("values"))]
         case {"kvlistValue": dict(table)}:
             return _attributes(table.get("values"))
     return None

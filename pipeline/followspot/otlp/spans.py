@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from followspot.adapters import fields
-from followspot.adapters.spellings import first_given
 from followspot.jsontext import JsonObject
 
 STATUS_ERROR = 2
@@ -30,7 +29,7 @@ class Span:
 
     def first(self, *names: str) -> Any:
         """The value of the first of these attributes that the span has."""
-        return first_given(self.attributes, *names)
+        return fields.first_given(self.attributes, *names)
 
     def text(self, *names: str) -> str | None:
         return next(filter(None, (fields.identifier(self.attributes.get(name)) for name in names)), None)

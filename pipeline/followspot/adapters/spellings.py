@@ -1,3 +1,0 @@
-from followspot.adapters.fields import first_given
-
-__all__ = ["first_given"]
