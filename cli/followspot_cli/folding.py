@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from followspot.alerts.writer import AlertWriter
-from followspot.collector import settle_memory
 from followspot.fleet.writer import FleetWriter
 from followspot.partition import Partition
 from followspot.store.commit import Writer
@@ -23,5 +22,4 @@ def set_up_relief(settings: Settings, redis_url: str) -> Callable[[int], Partiti
     set_up_logging(settings)
     connection = Connection(redis_url)
     writers = writers_for(settings, connection)
-    settle_memory(serves_sockets=False)
     return partial(Partition, connection=connection, rules=settings.rules, writers=writers)

@@ -7,6 +7,7 @@ from importlib import import_module
 import click
 
 from followspot import __version__
+from followspot.collector import collect_seldom
 from followspot.errors import FollowspotError
 from followspot_cli.terminal import discard_output, remark
 
@@ -54,6 +55,7 @@ def followspot() -> None:
 
 
 def main() -> None:
+    collect_seldom()
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_FLAGS):
         arguments.insert(0, "serve")

@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, Generic, TypeVar
 
 from followspot import limits
+from followspot.collector import collect_seldom, settle_memory
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
@@ -91,10 +92,12 @@ class Child(Generic[Question, Answer]):
 
 def _answer_parent() -> None:
     """Until the parent has gone, perhaps in the middle of a message."""
+    collect_seldom(serves_sockets=False)
     parent = _take_standard_output()
     with suppress(EOFError, BrokenPipeError):
         _send(parent, _GREETING)
         answer = _receive()()
+        settle_memory()
         _send(parent, *_framed(None))
         while True:
             _send(parent, *_framed(_outcome(answer, _receive())))

@@ -3,7 +3,11 @@
 import gc
 
 
-def settle_memory(*, serves_sockets: bool = True) -> None:
-    """What start-up made will stay. Reading and folding make no cycles, so there the collector would search in vain."""
-    gc.freeze()
+def collect_seldom(*, serves_sockets: bool = True) -> None:
+    """Importing, reading and folding make few cycles or none, so there the collector would search in vain."""
     gc.set_threshold(20_000 if serves_sockets else 500_000, 5, 5)
+
+
+def settle_memory() -> None:
+    """What start-up made will stay, and need never be searched."""
+    gc.freeze()

@@ -14,7 +14,8 @@ _FOLDER = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?<type>directory</type>")
 _OPENING = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?(?:<type>file</type>\s*)?<(file|content)>\n?")
 _FOOTER = re.compile(r"[(\[](?:End of file|Showing lines|File has more lines|Output (?:truncated|capped))\b.*[)\]]")
 _REACHES_THE_END = re.compile(r"End of file|Showing lines \d+-(\d+) of \1\b")
-_NUMBERED = re.compile(r"( *\d{1,9})(→|\t|\| ?|: ?)")
+_NUMBERED = re.compile(r"^( *\d{1,9})(?=(.))(?:→|\t|\| ?|: ?)(.*)", re.MULTILINE)
+"""A line's number, the first character of its separator, and its text."""
 _REMINDER = "<system-reminder>"
 _OPENING_REMINDER = re.compile(r"\A<system-reminder>.*?</system-reminder>\n*", re.DOTALL)
 _NOTICES = ("File unchanged since last read", "Wasted call", "PDF file read: ", "PDF pages extracted: ", '<cell id="')
@@ -106,18 +107,15 @@ def _unnumbered(lines: list[str], *, surely: bool) -> tuple[int, list[str]] | No
     first = _NUMBERED.match(lines[0]) if lines else None
     if first is None:
         return None
-    start, separator = int(first[1]), first[2][0]
+    start, separator = int(first[1]), first[2]
     # "2024: a year" is a file's own text, unless something else points to numbering.
     if not (surely or start == 1 or separator == "→" or first[1][0] in " 0"):
         return None
-    bare = []
-    for number, line in enumerate(lines, start):
-        prefix = _NUMBERED.match(line)
-        if prefix is None and not any(lines[number - start :]):
-            break
-        if prefix is None or int(prefix[1]) != number or prefix[2][0] != separator:
-            return None
-        bare.append(line[prefix.end() :])
+    text = "\n".join(lines).rstrip("\n")
+    numbers, separators, texts = zip(*_NUMBERED.findall(text), strict=True)
+    if {*separators} != {separator} or [*map(int, numbers)] != [*range(start, start + text.count("\n") + 1)]:
+        return None
+    bare = [*texts]
     if separator in "→\t" and not bare[-1]:
         bare.pop()  # Claude Code numbers the nothing that follows a file's last line end
     return start, bare

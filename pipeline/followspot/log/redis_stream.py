@@ -12,7 +12,7 @@ _FIELD = b"r"
 _STRETCH_BYTES = 384 * 1024  # during an import, a live event waits for the stretch in hand
 _MOST_RECORDS = 256
 _MOST_APPENDS = 256
-_PAUSE_BETWEEN_APPENDS = 0.005
+_PAUSE_BETWEEN_APPENDS = 0.01
 
 
 class RedisStreamLog:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 
 from followspot.child import Child
-from followspot.collector import settle_memory
 from followspot.sources.ports import Packer, Parcel
 from followspot.sources.reader import Step
 from followspot.sources.readers import Order, Readers
@@ -32,5 +31,4 @@ class Importer(Child[Order, tuple[Step, Parcel | None]]):
 def _set_up(pack: Packer[Parcel]) -> Callable[[Order], tuple[Step, Parcel | None]]:
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    settle_memory(serves_sockets=False)
     return partial(packed_step, Readers(_FILES_UNDER_WAY), pack)
