@@ -1,7 +1,7 @@
 """Measures followspot and agentsview on the same transcripts, in about a quarter of an hour.
 
 agentsview is installed from PyPI into a scratch folder, and the run then goes on in a private network (Linux).
-Stages: start (and idle), import, latency (a line to a client and to the screen), long (a session of 5,000 actions).
+Stages: start, idle, import, latency (a line to a client and to the screen), and open and long (5,000 actions).
 Paces: a command every 6 s (sparse), every second (busy), or ten a second (rapid).
 """
 
@@ -17,16 +17,22 @@ from benchmarks.side_by_side.comparison import Figure, ProductAt, Stage, print_c
 from benchmarks.side_by_side.products import Agentsview, Followspot
 
 _STAGES: dict[str, Stage] = {
-    "start": at_rest.measure,
+    "start": at_rest.measure_start,
+    "idle": at_rest.measure_idle,
     "import": first_import.measure,
     "latency": following.measure_latency,
+    "open": following.measure_opening,
     "long": following.measure_long_session,
 }
+_REPEATED = ("start", "import", "open")
 
 
 def main() -> int:
     options = _parser().parse_args()
-    products: dict[str, ProductAt] = {"followspot": Followspot, "agentsview": partial(Agentsview, options.agentsview)}
+    products: dict[str, ProductAt] = {
+        "followspot": partial(Followspot, options.followspot),
+        "agentsview": partial(Agentsview, options.agentsview),
+    }
     if options.only:
         products = {options.only: products[options.only]}
     with tempfile.TemporaryDirectory(prefix="side-by-side-") as scratch:
@@ -40,7 +46,8 @@ def main() -> int:
 def _compare(products: dict[str, ProductAt], scratch: Path, options: argparse.Namespace) -> None:
     figures: dict[str, list[Figure]] = {name: [] for name in products}
     for stage in options.stages:
-        for name, product_at in products.items():
+        # They take turns, so that a slow spell of the machine falls on both.
+        for name, product_at in [*products.items()] * (options.repeats if stage in _REPEATED else 1):
             folder, began = Path(tempfile.mkdtemp(dir=scratch)), time.monotonic()
             figures[name] += _STAGES[stage](product_at, folder, options)
             print(f"{stage}: {name} done in {time.monotonic() - began:.0f} s", file=sys.stderr)
@@ -53,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--only", choices=["followspot", "agentsview"], help="measure one product")
+    add("--followspot", type=Path, metavar="PROGRAM", help="use this installed one, and not the checkout")
     add("--agentsview", type=Path, metavar="PROGRAM", help=f"use this, and do not install {peer.REQUIREMENT}")
     add("--stages", nargs="+", choices=_STAGES, default=list(_STAGES), help="default: all")
     add("--paces", nargs="+", choices=following.PACES, default=list(following.PACES), help="default: all")
@@ -60,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--sessions", nargs="+", type=int, default=[60, 200], metavar="N", help="sessions in each import (60 200)")
     add("--actions", type=int, default=500, metavar="N", help="actions in each imported session (500)")
     add("--long", type=int, default=5000, metavar="N", help="actions in the long session (5000)")
-    add("--repeats", type=int, default=5, metavar="N", help="starts, imports, and openings of the long session (5)")
+    add("--repeats", type=int, default=5, metavar="N", help="runs of start, import and open, for a median (5)")
     add("--idle", type=float, default=10, metavar="SECONDS", help="how long to watch it idle (10)")
     return parser
 

@@ -1,6 +1,5 @@
-"""The stage of a first start with no transcripts, and of doing nothing after it."""
+"""The stages of a first start with no transcripts, and of doing nothing after it."""
 
-import statistics
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,16 +10,15 @@ from benchmarks.side_by_side.comparison import Figure, ProductAt
 _SETTLING = 2
 
 
-def measure(product_at: ProductAt, folder: Path, options: Namespace) -> Iterator[Figure]:
-    walls, cpus = [], []
-    for run in range(options.repeats):
-        with product_at(_new_home(folder / str(run))) as product:
-            walls.append(time.monotonic() - product.launched)
-            cpus.append(product.usage().cpu)
-    yield Figure(f"Start, median of {options.repeats}", statistics.median(walls), "time")
-    yield Figure("Start, CPU", statistics.median(cpus), "time")
+def measure_start(product_at: ProductAt, folder: Path, _: Namespace) -> Iterator[Figure]:
+    with product_at(_new_home(folder)) as product:
+        took, usage = time.monotonic() - product.launched, product.usage()
+    yield Figure("Start", took, "time")
+    yield Figure("Start, CPU", usage.cpu, "time")
 
-    with product_at(_new_home(folder / "idle")) as product:
+
+def measure_idle(product_at: ProductAt, folder: Path, options: Namespace) -> Iterator[Figure]:
+    with product_at(_new_home(folder)) as product:
         time.sleep(_SETTLING)
         before = product.usage()
         time.sleep(options.idle)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 from typing import Literal, NamedTuple
 
 from benchmarks.figures import milliseconds, print_table
@@ -31,13 +32,21 @@ Stage = Callable[[ProductAt, Path, Namespace], Iterator[Figure]]
 
 def print_comparison(figures: dict[str, list[Figure]]) -> None:
     """`figures` has a list for each product, followspot's first."""
-    by_measure = [{figure.measure: figure for figure in own} for own in figures.values()]
+    by_measure = [_medians(own) for own in figures.values()]
     compared = len(figures) > 1
     rows = []
     for measure in by_measure[0]:
         found = [own.get(measure) for own in by_measure]
         rows.append([measure, *(figure or "not shown" for figure in found), *([_lead(*found)] if compared else [])])
     print_table(["Measure", *figures, *(["Times better"] if compared else [])], rows)
+
+
+def _medians(figures: list[Figure]) -> dict[str, Figure]:
+    """By measure, over the runs that gave it."""
+    return {
+        figure.measure: figure._replace(value=median(one.value for one in figures if one.measure == figure.measure))
+        for figure in figures
+    }
 
 
 def _lead(ours: Figure, theirs: Figure | None) -> str:

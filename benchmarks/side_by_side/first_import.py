@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import statistics
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -17,10 +16,9 @@ def measure(product_at: ProductAt, folder: Path, options: Namespace) -> Iterator
         history, actions = folder.parent / f"history-{sessions}", sessions * options.actions
         if not history.exists():
             write_history(history, sessions, options.actions)
-        runs = [_import(product_at, history, folder / f"{sessions}-{run}", actions) for run in range(options.repeats)]
-        took, cpu, memory_mb = map(statistics.median, zip(*runs, strict=True))
+        took, cpu, memory_mb = _import(product_at, history, folder / str(sessions), actions)
         title = f"Import of {sessions} × {options.actions} actions"
-        yield Figure(f"{title}, from launch, median of {options.repeats}", 2 * actions / took, "events/s")
+        yield Figure(f"{title}, from launch", 2 * actions / took, "events/s")
         yield Figure(f"{title}, CPU", cpu, "time")
         yield Figure(f"{title}, memory after", memory_mb, "MB")
 

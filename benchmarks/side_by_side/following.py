@@ -35,6 +35,7 @@ PACES = {"sparse": Pace((5.5, 7), 12), "busy": Pace((0.5, 1.5), 30), "rapid": Pa
 
 _SHORT = 100
 _COMMANDS_FOR_BYTES = 4
+_TAB_SETTLING = 1.5
 _SETTLING = 2
 _CALL, _OUTPUT = "CALL{}X", "OUTPUT{}X"
 
@@ -57,13 +58,23 @@ def measure_latency(product_at: ProductAt, folder: Path, options: Namespace) -> 
                     yield Figure(f"Line to {way}, {name}, p{rank} of {len(sent)}", percentile(delays, rank), "time")
 
 
-def measure_long_session(product_at: ProductAt, folder: Path, options: Namespace) -> Iterator[Figure]:
-    session, openings = _Session(folder, options.long), []
+def measure_opening(product_at: ProductAt, folder: Path, options: Namespace) -> Iterator[Figure]:
+    """A new browser context keeps a core busy for a while by itself, so the last tab is left to settle first."""
+    session = _Session(folder, options.long)
     with product_at(folder) as product, chromium() as browser:
         product.wait_for_actions(session.actions)
-        for _ in range(options.repeats):
+        with closing(Tab(browser, product)) as tab:
+            session.open_in(tab)  # not timed, as the browser is still starting
+        for name, pause in (("a tab just made", 0), ("a tab at rest", _TAB_SETTLING)):
             with closing(Tab(browser, product)) as tab:
-                openings.append(session.open_in(tab))
+                tab.pause(pause)
+                yield Figure(f"Opening {options.long:,} actions, in {name}", session.open_in(tab), "time")
+
+
+def measure_long_session(product_at: ProductAt, folder: Path, options: Namespace) -> Iterator[Figure]:
+    session = _Session(folder, options.long)
+    with product_at(folder) as product, chromium() as browser:
+        product.wait_for_actions(session.actions)
         tab = Tab(browser, product)
         session.open_in(tab)
         opening_bytes = tab.bytes_received
@@ -71,7 +82,6 @@ def measure_long_session(product_at: ProductAt, folder: Path, options: Namespace
         action_bytes = (tab.bytes_received - opening_bytes) / len(sent)
         painted = statistics.median(_delays(sent, tab.painted(), _CALL))
     size = f"{options.long:,} actions"
-    yield Figure(f"Opening {size}, median of {options.repeats}", statistics.median(openings), "time")
     yield Figure(f"Bytes to open {size}", opening_bytes / 1000, "kB")
     yield Figure(f"Bytes for an action, at {size}", action_bytes / 1000, "kB")
     yield Figure(f"Line to its row painted, at {size}, p50 of {len(sent)}", painted, "time")

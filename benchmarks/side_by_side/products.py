@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed
 from benchmarks.figures import verify
 from benchmarks.serving import finished_actions
 from benchmarks.usage import Usage, process_tree, usage_of
-from tests.support.processes import Process, free_port
+from tests.support.processes import FOLLOWSPOT, Process, free_port
 from tests.support.server import Server, session_path
 
 _PATIENCE = 600
@@ -79,8 +79,8 @@ class Followspot(Product):
     name = "followspot"
     shows_output = True
 
-    def __init__(self, home: Path) -> None:
-        self.process = self._server = Server(home)
+    def __init__(self, program: Path | None, home: Path) -> None:
+        self.process = self._server = Server(home, program=[program.absolute()] if program else FOLLOWSPOT)
 
     def page_url(self, session_id: str) -> str:
         return self._server.page_url(f"/{session_path(session_id)}")
