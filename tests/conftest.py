@@ -4,6 +4,7 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
+from followspot.store.connection import Connection
 from tests.support.processes import RedisServer
 from tests.support.server import Server
 
@@ -36,6 +37,12 @@ def own_server(tmp_path):
 def redis_server(tmp_path):
     with RedisServer(tmp_path / "redis") as own:
         yield own.start()
+
+
+@pytest.fixture
+async def connection(redis_server):
+    async with Connection(redis_server.url) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -1,9 +1,23 @@
+import asyncio
 import itertools
+import logging
+import math
 import os
+import time
+from functools import partial
 
 import pytest
+from prometheus_client import REGISTRY
 
-from tests.support.events import use
+from followspot import relief
+from followspot.log.records import Packed
+from followspot.log.redis_stream import RedisStreamLog
+from followspot.store.reader import Store
+from followspot.worker import Worker
+from followspot_cli.folding import set_up_relief, shift_for
+from followspot_cli.settings import Settings
+from tests.support.events import run, use
+from tests.support.folding import commit, partition_of, payloads
 from tests.support.processes import children_running, has_ended
 from tests.support.waiting import eventually
 
@@ -64,3 +78,71 @@ def test_the_child_ends_with_its_parent(own_server, flood):
     own_server.start()
     flood.check()
     assert "Traceback" not in own_server.log
+
+
+until = partial(asyncio.to_thread, eventually)
+
+
+def counted(name, **labels):
+    return REGISTRY.get_sample_value(f"followspot_{name}_total", labels) or 0
+
+
+@pytest.fixture
+async def relieved(connection, monkeypatch, caplog):
+    """A worker to which any load is heavy, once its child has taken over. Only the child removes old sessions."""
+    monkeypatch.setattr(relief, "_BUSY_SHARE", -1)
+    monkeypatch.setattr(relief, "_QUIET_SHARE", -1)
+    monkeypatch.setattr(relief, "_QUIET_FOR", 2)
+    caplog.set_level(logging.DEBUG, relief.__name__)
+    commit(partition_of(connection), run("aged", "c1"), arrived=1, end="0-1")
+    helper = relief.Relief(partial(set_up_relief, Settings(), connection.url))
+    worker = Worker(shift_for(Settings(keep_days=100_000), connection, RedisStreamLog(connection)), helper)
+    running = asyncio.create_task(worker.run())
+    await until(lambda: "folding in a second process" in caplog.text)
+    yield worker
+    running.cancel()
+    await asyncio.wait([running])
+    await helper.stop()
+
+
+async def fold_a_command(connection, call_id):
+    before = counted("events_folded")
+    await RedisStreamLog(connection).append([Packed("s", one) for one in payloads(run("s", call_id), time.time())])
+    await until(lambda: counted("events_folded") == before + 2)
+
+
+@pytest.fixture
+def swept_before():
+    """Named before `relieved`, it is read before the child starts."""
+    return counted("sessions_swept", reason="age")
+
+
+async def test_what_the_child_folds_and_removes_is_counted_by_its_parent(swept_before, relieved, connection):
+    await fold_a_command(connection, "c1")
+
+    await until(lambda: counted("sessions_swept", reason="age") == swept_before + 1)
+    assert await connection.redis.hkeys(connection.keys.sessions) == [b"s"]
+
+
+async def test_the_childs_trouble_is_the_workers_until_it_has_passed(relieved, redis_server, connection):
+    redis_server.kill()
+    await until(lambda: "Redis cannot be reached" in (relieved.trouble or ""))
+
+    await asyncio.to_thread(redis_server.start)
+
+    await until(lambda: relieved.trouble is None)
+    await connection.redis.connection_pool.disconnect()
+    await fold_a_command(connection, "c1")
+    assert children_running("relief")
+
+
+async def test_when_it_is_quiet_the_child_ends_and_the_parent_goes_on(relieved, connection, monkeypatch):
+    await fold_a_command(connection, "c1")
+    (child,) = children_running("relief")
+
+    monkeypatch.setattr(relief, "_BUSY_SHARE", math.inf)
+    monkeypatch.setattr(relief, "_QUIET_SHARE", math.inf)
+
+    await until(lambda: has_ended(child))
+    await fold_a_command(connection, "c2")
+    assert (await Store(connection).session("s")).counts.actions == 2

@@ -1,25 +1,24 @@
-"""What a partition needs in order to fold, in this process or in the one that relieves it."""
-
-from collections.abc import Callable
-from functools import partial
+"""Puts a worker's shift together, in this process or in the one that relieves it."""
 
 from followspot.alerts.writer import AlertWriter
 from followspot.fleet.writer import FleetWriter
-from followspot.partition import Partition
-from followspot.store.commit import Writer
+from followspot.log.base import Log
+from followspot.log.redis_stream import RedisStreamLog
+from followspot.shift import Shift
 from followspot.store.connection import Connection
+from followspot.store.retention import Retention
 from followspot.store.row_writer import RowWriter
 from followspot_cli.logs import set_up_logging
 from followspot_cli.settings import Settings
 
 
-def writers_for(settings: Settings, connection: Connection) -> list[Writer]:
+def shift_for(settings: Settings, connection: Connection, log: Log) -> Shift:
     alerts = AlertWriter(connection.keys, settings.alerts, settings.notify, settings.rules)
-    return [RowWriter(connection), FleetWriter(connection), alerts]
+    writers = (RowWriter(connection), FleetWriter(connection), alerts)
+    return Shift(log, connection, settings.rules, writers, Retention(connection, settings.keep))
 
 
-def set_up_relief(settings: Settings, redis_url: str) -> Callable[[int], Partition]:
+def set_up_relief(settings: Settings, redis_url: str) -> Shift:
     set_up_logging(settings)
     connection = Connection(redis_url)
-    writers = writers_for(settings, connection)
-    return partial(Partition, connection=connection, rules=settings.rules, writers=writers)
+    return shift_for(settings, connection, RedisStreamLog(connection))

@@ -25,11 +25,10 @@ from followspot.sources.discovery import Root, discover
 from followspot.sources.tailer import Tailer
 from followspot.store.bookmarks import StoredBookmarks
 from followspot.store.reader import Store
-from followspot.store.retention import Retention
 from followspot.store.wakeups import Wakeups
 from followspot.worker import Worker
 from followspot_cli.backend import Backend, open_backend
-from followspot_cli.folding import set_up_relief, writers_for
+from followspot_cli.folding import set_up_relief, shift_for
 from followspot_cli.lifetime import in_background, run_until_stopped
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote import ADDRESS_FILE, address_of, tokens_of
@@ -108,11 +107,11 @@ async def _working(
     settings: Settings, parts: Parts, backend: Backend, masker: Masker, address: str
 ) -> AsyncIterator[Worker]:
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
-    writers, retention = writers_for(settings, connection), Retention(connection, settings.keep)
     courier = Courier(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
-    shares_its_core = parts.gateway and (os.cpu_count() or 1) > 1
-    relief = Relief(partial(set_up_relief, settings, connection.url)) if shares_its_core else None
-    worker = Worker(backend.log, connection, settings.rules, writers, retention, relief)
+    # Kafka assigns its partitions to this process, and a second core there is another `followspot worker`.
+    can_be_relieved = parts.gateway and not settings.kafka and (os.cpu_count() or 1) > 1
+    relief = Relief(partial(set_up_relief, settings, connection.url)) if can_be_relieved else None
+    worker = Worker(shift_for(settings, connection, backend.log), relief)
     try:
         async with in_background(worker.run(), courier.run()):
             yield worker

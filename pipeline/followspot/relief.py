@@ -1,8 +1,8 @@
-"""Moves the fold to a second core while it is busy.
+"""Moves the worker's laps to a second core while they keep it busy.
 
-In `serve` the fold's thread shares one core with every socket. Under load a child process folds in
-its place, and ends when things are quiet again. The worker's loop stays where it is, and since
-every commit is fenced, the two can change over at any moment.
+In `serve` the fold shares one core with every socket, and each of its reads waits its turn among them.
+Under load a child process takes over the shift, and ends when things are quiet again. Since every
+commit is fenced, the two can change over at any moment.
 """
 
 import asyncio
@@ -12,14 +12,12 @@ from collections.abc import Callable
 from functools import partial
 
 from followspot.child import Child, ChildLost
-from followspot.log.base import Stretch
-from followspot.partition import Partition, Tally, bound_caches
-from followspot.store.commit import Cursor, Fenced
+from followspot.shift import Lap, Shift
 
 logger = logging.getLogger(__name__)
 
-Recipe = Callable[[], Callable[[int], Partition]]
-"""Run once in the child, so it must pickle. It gives what opens a partition by its number."""
+Recipe = Callable[[], Shift]
+"""Run once in the child, so it must pickle."""
 
 _WINDOW = 0.25
 _BUSY_SHARE = 0.5
@@ -32,12 +30,30 @@ class Relief:
     def __init__(self, recipe: Recipe) -> None:
         self._child = Child("relief", partial(_InTheChild, recipe))
         self._starting: asyncio.Task[None] | None = None
+        self._is_ready = self._is_in_charge = False
         self._window_began, self._busy_seconds = time.monotonic(), 0.0
         self._needed_until = self._not_before = 0.0
-        self.is_ready = False
 
-    async def review(self, busy_seconds: float) -> None:
-        """Told after each turn of the worker how long it spent folding, it starts or ends the child."""
+    async def laps(self, own: Shift) -> list[Lap]:
+        """The next few laps, run by this process's own shift or by the child's."""
+        try:
+            laps = await self._child.ask(_WINDOW) if self._is_in_charge else [await own.lap()]
+        except ChildLost as error:
+            self._give_up(error)
+            return []
+        self._weigh(sum(lap.folding_seconds for lap in laps))
+        if not laps[-1].is_sweeping:  # only at its end does a round say what it has removed
+            await self._change_over(own)
+        return laps
+
+    async def stop(self) -> None:
+        if self._starting is not None:
+            self._starting.cancel()
+            await asyncio.wait([self._starting])
+        self._starting, self._is_ready, self._is_in_charge = None, False, False
+        await self._child.stop()
+
+    def _weigh(self, busy_seconds: float) -> None:
         now = time.monotonic()
         self._busy_seconds += busy_seconds
         if now < self._window_began + _WINDOW:
@@ -48,25 +64,14 @@ class Relief:
             self._needed_until = now + _QUIET_FOR
         if share > _BUSY_SHARE and self._starting is None and now >= self._not_before:
             self._starting = asyncio.create_task(self._start())
-        elif self.is_ready and now > self._needed_until:
+
+    async def _change_over(self, own: Shift) -> None:
+        if self._is_ready and time.monotonic() > self._needed_until:
             await self.stop()
-
-    async def fold(self, partition: Partition, stretch: Stretch, now: float) -> Tally:
-        """As `partition.fold` does, and raises what it would."""
-        try:
-            partition.cursor, partition.timers.earliest, tally = await self._child.ask((partition.cursor, stretch, now))
-        except ChildLost as error:
-            self._give_up(error)
-            raise Fenced from error  # it may or may not have committed
-        partition.memories.clear()
-        return tally
-
-    async def stop(self) -> None:
-        if self._starting is not None:
-            self._starting.cancel()
-            await asyncio.wait([self._starting])
-        self._starting, self.is_ready = None, False
-        await self._child.stop()
+        elif self._is_ready and not self._is_in_charge:
+            logger.debug("folding in a second process")
+            own.let_go()
+            self._is_in_charge = True
 
     async def _start(self) -> None:
         try:
@@ -74,29 +79,26 @@ class Relief:
         except ChildLost as error:
             self._give_up(error)
         else:
-            logger.debug("folding in a second process")
-            self.is_ready = True
+            self._is_ready = True
 
     def _give_up(self, error: ChildLost) -> None:
         logger.warning("folding without a second process: %s", error)
-        self._starting, self.is_ready, self._not_before = None, False, time.monotonic() + _PAUSE_AFTER_LOSS
+        self._starting, self._is_ready, self._is_in_charge = None, False, False
+        self._not_before = time.monotonic() + _PAUSE_AFTER_LOSS
 
 
 class _InTheChild:
-    """Folds from the parent's cursor, and tells it the new one."""
+    """Runs laps only while the parent waits for them, so it stops when the parent does."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self._open = recipe()
-        self._partitions: dict[int, Partition] = {}
+        self._shift, self._runner = recipe(), asyncio.Runner()
 
-    def __call__(self, order: tuple[Cursor, Stretch, float]) -> tuple[Cursor, float, Tally]:
-        cursor, stretch, now = order
-        partition = self._partitions.pop(stretch.partition, None)  # and not put back if folding raises
-        if partition is None or partition.cursor != cursor:
-            partition = self._open(stretch.partition)
-        if partition.cursor != cursor:
-            raise Fenced
-        tally = partition.fold(stretch, now)
-        self._partitions[stretch.partition] = partition
-        bound_caches(self._partitions.values())
-        return partition.cursor, partition.timers.earliest, tally
+    def __call__(self, seconds: float) -> list[Lap]:
+        return self._runner.run(self._laps_for(seconds))
+
+    async def _laps_for(self, seconds: float) -> list[Lap]:
+        laps, end = [], time.monotonic() + seconds
+        while seconds > 0:
+            laps.append(await self._shift.lap(patience=seconds))
+            seconds = end - time.monotonic()
+        return laps

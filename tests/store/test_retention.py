@@ -42,9 +42,11 @@ async def test_past_the_budget_the_oldest_idle_sessions_go_and_no_more(connectio
     for arrived, session in enumerate(["oldest", "older", "newer"], 2):
         commit(partition, megabyte(session), arrived)
 
-    Retention(connection, Keep(days=30, mb=2.6)).sweep(10 + QUIET_FOR, {0: partition.forget})
+    swept = Retention(connection, Keep(days=30, mb=2.6)).sweep(10 + QUIET_FOR, {0: partition.forget})
 
     assert kept(connection) == ["newer", "running"]
+    assert swept.removed == {"budget": 2}
+    assert 1_800_000 < swept.stored_bytes < 2.6 * 2**20
     assert (await swept_so_far(connection)).by_budget == 2
 
 

@@ -10,12 +10,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from redis.exceptions import OutOfMemoryError
 
-from followspot import limits, metrics
+from followspot import limits
 from followspot.store.connection import Connection, script
 from followspot.store.keys import RELOAD
 
@@ -47,6 +47,11 @@ class Swept(msgspec.Struct):
     last: float | None = None
 
 
+class Round(NamedTuple):
+    removed: Counter[Reason]
+    stored_bytes: int
+
+
 class Retention:
     """Blocks."""
 
@@ -63,15 +68,18 @@ class Retention:
         self.due = 0.0
         """When to call `sweep`."""
 
-    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> None:
-        """Goes on with the round in hand, or begins one. It stops after so many seconds, as it holds up the fold."""
+    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> Round | None:
+        """Goes on with the round in hand, or begins one. As it holds up the fold, it gives None after so long."""
         until, self._forgetters = time.monotonic() + seconds, forgetters
         steps, self._round = self._round or self._steps(now), None  # a round that raises is begun again
         for _ in steps:
             if time.monotonic() >= until:
                 self._round = steps
-                return
-        self.due = now + _INTERVAL
+                return None
+        self.due, removed, self._unannounced = now + _INTERVAL, self._unannounced, Counter()
+        for reason, count in removed.items():
+            self._announce(reason, count, now)
+        return Round(removed, sum(self._sizes.values()))
 
     def _steps(self, now: float) -> Iterator[None]:
         yield from self._measure()
@@ -82,8 +90,6 @@ class Retention:
         for session_id in self._past_budget(now, leaving=set(aged)):
             self._remove(session_id, "budget", unless_heard_after=now - QUIET_FOR)
             yield
-        while self._unannounced:
-            self._announce(*self._unannounced.popitem(), now)
 
     def _remove(self, session_id: str, reason: Reason, unless_heard_after: float) -> None:
         """The fold goes on between the steps of a round, so the session may have come back to life."""
@@ -98,7 +104,6 @@ class Retention:
             return
         self._sizes.pop(session_id, None)
         self._unannounced[reason] += 1
-        metrics.SESSIONS_SWEPT.labels(reason).inc()
 
     def _past_budget(self, now: float, leaving: set[str]) -> Iterator[str]:
         """The oldest idle sessions, until the rest fit. What has gone since it was measured has made room too."""
@@ -135,7 +140,6 @@ class Retention:
             yield
         if changed:
             self._measured_up_to = changed[-1][1]
-        metrics.STORED_BYTES.set(sum(self._sizes.values()))
 
     def _announce(self, reason: Reason, count: int, now: float) -> None:
         limit = f"--keep-days {self._age / _DAY:g}" if reason == "age" else f"--keep-mb {self._budget / limits.MIB:g}"
