@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import time
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -98,11 +99,14 @@ async def relieved(connection, monkeypatch, caplog):
     helper = relief.Relief(partial(set_up_relief, Settings(), connection.url))
     worker = Worker(shift_for(Settings(keep_days=100_000), connection, RedisStreamLog(connection)), helper)
     running = asyncio.create_task(worker.run())
-    await until(lambda: "folding in a second process" in caplog.text)
-    yield worker
-    running.cancel()
-    await asyncio.wait([running])
-    await helper.stop()
+    try:
+        await until(lambda: "folding in a second process" in caplog.text)
+        yield worker
+    finally:
+        running.cancel()
+        with suppress(asyncio.CancelledError):
+            await running
+        await helper.stop()
 
 
 async def fold_a_command(connection, call_id):

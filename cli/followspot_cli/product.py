@@ -108,7 +108,7 @@ async def _working(
 ) -> AsyncIterator[Worker]:
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
     courier = Courier(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
-    # Kafka assigns its partitions to this process, and a second core there is another `followspot worker`.
+    # Only `serve` shares its core with sockets. A child cannot read Kafka's partitions, which are this process's.
     can_be_relieved = parts.gateway and not settings.kafka and (os.cpu_count() or 1) > 1
     relief = Relief(partial(set_up_relief, settings, connection.url)) if can_be_relieved else None
     worker = Worker(shift_for(settings, connection, backend.log), relief)

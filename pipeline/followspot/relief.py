@@ -40,10 +40,14 @@ class Relief:
             laps = await self._child.ask(_WINDOW) if self._is_in_charge else [await own.lap()]
         except ChildLost as error:
             self._give_up(error)
-            return []
+            return []  # what its last laps committed stays, and is missing only from the metrics
         self._weigh(sum(lap.folding_seconds for lap in laps))
-        if not laps[-1].is_sweeping:  # only at its end does a round say what it has removed
-            await self._change_over(own)
+        if self._is_ready and not self._is_in_charge:
+            logger.debug("folding in a second process")
+            own.hand_over()
+            self._is_in_charge = True
+        elif self._is_in_charge and time.monotonic() > self._needed_until and not laps[-1].is_sweeping:
+            await self.stop()
         return laps
 
     async def stop(self) -> None:
@@ -64,14 +68,6 @@ class Relief:
             self._needed_until = now + _QUIET_FOR
         if share > _BUSY_SHARE and self._starting is None and now >= self._not_before:
             self._starting = asyncio.create_task(self._start())
-
-    async def _change_over(self, own: Shift) -> None:
-        if self._is_ready and time.monotonic() > self._needed_until:
-            await self.stop()
-        elif self._is_ready and not self._is_in_charge:
-            logger.debug("folding in a second process")
-            own.let_go()
-            self._is_in_charge = True
 
     async def _start(self) -> None:
         try:

@@ -17,7 +17,7 @@ from followspot.log.base import Log, Stretch
 from followspot.partition import Partition, Tally, bound_caches
 from followspot.store.commit import Cursor, Fenced, Writer
 from followspot.store.connection import Connection, explain
-from followspot.store.retention import Retention, Round
+from followspot.store.retention import Progress, Retention
 
 _TICK = 1.0
 _RETRY_PAUSE = 0.25
@@ -30,13 +30,13 @@ _LONGEST_SPACING = 0.03
 class Lap:
     """What a lap came to. It is handed back to be counted, since it may have run in a child process."""
 
-    partitions: int = 0
+    partitions: int | None = None
     tallies: Sequence[Tally] = ()
     folding_seconds: float = 0
     committed_at: float = 0
-    swept: Round | None = None
-    """The round of retention that ended in this lap."""
+    retention: Progress | None = None
     is_sweeping: bool = False
+    """A round of retention is due, or under way."""
     was_fenced: bool = False
     trouble: str | None = None
 
@@ -48,30 +48,32 @@ class Shift:
         self._log, self._connection = log, connection
         self._rules, self._writers, self._retention = rules, writers, retention
         self._partitions: dict[int, Partition] = {}
-        self._checked = 0.0
+        self._checked = self._not_before = 0.0
 
     async def lap(self, patience: float = _TICK) -> Lap:
         """Waits so many seconds at most for something to do. It may be cancelled, or killed, at any point."""
+        if (pause := self._not_before - time.monotonic()) > 0:
+            await asyncio.sleep(pause)
         lap = Lap()
         try:
             await self._take_up_partitions()
             lap.partitions = len(self._partitions)
             if time.time() >= self._retention.due:
-                lap.swept = await self._sweep()
-                lap.is_sweeping = lap.swept is None
+                lap.retention = await self._sweep()
             await self._advance(lap, patience)
         except (RedisError, Unavailable) as error:
-            self.let_go()
-            lap.trouble = explain(error)
-            await asyncio.sleep(_RETRY_PAUSE)
+            self._partitions.clear()
+            lap.trouble, self._not_before = explain(error), time.monotonic() + _RETRY_PAUSE
         except Fenced:
-            self.let_go()
+            self._partitions.clear()
             lap.was_fenced = True
+        lap.is_sweeping = time.time() >= self._retention.due
         return lap
 
-    def let_go(self) -> None:
-        """The next lap starts from what Redis holds."""
+    def hand_over(self) -> None:
+        """Another shift goes on from here. If this one comes back, it starts from what Redis then holds."""
         self._partitions.clear()
+        self._retention.end_round()
 
     async def _advance(self, lap: Lap, patience: float) -> None:
         timers = {number: partition.timers.earliest for number, partition in self._partitions.items()}
@@ -91,7 +93,7 @@ class Shift:
         if moved and all(stretch.caught_up for stretch in stretches):
             await asyncio.sleep(began + _spacing(sum(len(stretch.payloads) for stretch in moved)) - time.monotonic())
 
-    async def _sweep(self) -> Round | None:
+    async def _sweep(self) -> Progress:
         forgetters = {number: partition.forget for number, partition in self._partitions.items()}
         return await asyncio.to_thread(self._retention.sweep, time.time(), forgetters, _SWEEP_SECONDS)
 

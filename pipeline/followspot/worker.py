@@ -39,7 +39,8 @@ class Worker:
 
 
 def _count(lap: Lap) -> None:
-    metrics.PARTITIONS.set(lap.partitions)
+    if lap.partitions is not None:
+        metrics.PARTITIONS.set(lap.partitions)
     if lap.was_fenced:
         metrics.COMMITS_FENCED.inc()
     if lap.tallies:
@@ -49,7 +50,8 @@ def _count(lap: Lap) -> None:
         metrics.RECORDS_SET_ASIDE.inc(tally.set_aside)
         if tally.first_arrival is not None:
             metrics.LAG.observe(max(0, lap.committed_at - tally.first_arrival))
-    if lap.swept:
-        metrics.STORED_BYTES.set(lap.swept.stored_bytes)
-        for reason, sessions in lap.swept.removed.items():
+    if lap.retention:
+        for reason, sessions in lap.retention.removed.items():
             metrics.SESSIONS_SWEPT.labels(reason).inc(sessions)
+        if lap.retention.stored_bytes is not None:
+            metrics.STORED_BYTES.set(lap.retention.stored_bytes)

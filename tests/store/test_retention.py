@@ -42,11 +42,11 @@ async def test_past_the_budget_the_oldest_idle_sessions_go_and_no_more(connectio
     for arrived, session in enumerate(["oldest", "older", "newer"], 2):
         commit(partition, megabyte(session), arrived)
 
-    swept = Retention(connection, Keep(days=30, mb=2.6)).sweep(10 + QUIET_FOR, {0: partition.forget})
+    progress = Retention(connection, Keep(days=30, mb=2.6)).sweep(10 + QUIET_FOR, {0: partition.forget})
 
     assert kept(connection) == ["newer", "running"]
-    assert swept.removed == {"budget": 2}
-    assert 1_800_000 < swept.stored_bytes < 2.6 * 2**20
+    assert progress.removed == {"budget": 2}
+    assert 1_800_000 < progress.stored_bytes < 2.6 * 2**20
     assert (await swept_so_far(connection)).by_budget == 2
 
 
@@ -156,3 +156,18 @@ def test_a_server_sweeps_and_says_so(own_server):
     eventually(lambda: own_server.get("status")["swept"]["by_age"] == 1)
     assert own_server.rows("sessions") == []
     assert "removed 1 idle session past --keep-days" in own_server.log
+
+
+async def test_a_round_that_is_ended_early_has_said_all_that_it_removed(connection, caplog):
+    caplog.set_level("INFO")
+    partition, retention = partition_of(connection), Retention(connection, Keep(days=1, mb=100))
+    for arrived, session in enumerate(["first", "second", "third"], 1):
+        commit(partition, run(session, "c1"), arrived)
+    reported = 0
+    while len(kept(connection)) > 1:
+        reported += retention.sweep(2 * DAY, {0: partition.forget}, seconds=0).removed["age"]
+
+    retention.end_round()
+
+    assert reported == (await swept_so_far(connection)).by_age == 2
+    assert caplog.messages == ["removed 2 idle sessions past --keep-days 1"]

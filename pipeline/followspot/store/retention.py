@@ -47,9 +47,11 @@ class Swept(msgspec.Struct):
     last: float | None = None
 
 
-class Round(NamedTuple):
+class Progress(NamedTuple):
     removed: Counter[Reason]
-    stored_bytes: int
+    """Since the last time."""
+    stored_bytes: int | None
+    """None until the round is finished."""
 
 
 class Retention:
@@ -63,39 +65,49 @@ class Retention:
         self._sizes_of = self._redis.register_script(script("sizes"))
         self._round: Iterator[None] | None = None
         self._forgetters: Forgetters = {}
-        self._unannounced: Counter[Reason] = Counter()
+        self._unreported: Counter[Reason] = Counter()
+        self._unlogged: Counter[Reason] = Counter()
         self._warned = False
         self.due = 0.0
-        """When to call `sweep`."""
+        """When to call `sweep`. It stays in the past until the round is finished."""
 
-    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> Round | None:
-        """Goes on with the round in hand, or begins one. As it holds up the fold, it gives None after so long."""
+    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> Progress:
+        """Goes on with the round in hand, or begins one. It stops after so many seconds, as it holds up the fold."""
         until, self._forgetters = time.monotonic() + seconds, forgetters
         steps, self._round = self._round or self._steps(now), None  # a round that raises is begun again
         for _ in steps:
             if time.monotonic() >= until:
                 self._round = steps
-                return None
-        self.due, removed, self._unannounced = now + _INTERVAL, self._unannounced, Counter()
-        for reason, count in removed.items():
-            self._announce(reason, count, now)
-        return Round(removed, sum(self._sizes.values()))
+                break
+        else:
+            self.end_round()
+            self.due = now + _INTERVAL
+        removed, self._unreported = self._unreported, Counter()
+        return Progress(removed, None if self._round else sum(self._sizes.values()))
+
+    def end_round(self) -> None:
+        """Finished or not. The log gets one line for all that it removed."""
+        self._round = None
+        limits_of = {"age": f"--keep-days {self._age / _DAY:g}", "budget": f"--keep-mb {self._budget / limits.MIB:g}"}
+        while self._unlogged:
+            reason, count = self._unlogged.popitem()
+            logger.info("removed %d idle session%s past %s", count, "" if count == 1 else "s", limits_of[reason])
 
     def _steps(self, now: float) -> Iterator[None]:
         yield from self._measure()
         aged = [one.decode() for one in self._redis.zrangebyscore(self._keys.arrivals, "-inf", now - self._age)]
         for session_id in aged:
-            self._remove(session_id, "age", unless_heard_after=now - self._age)
+            self._remove(session_id, "age", now, quiet_for=self._age)
             yield
         for session_id in self._past_budget(now, leaving=set(aged)):
-            self._remove(session_id, "budget", unless_heard_after=now - QUIET_FOR)
+            self._remove(session_id, "budget", now, quiet_for=QUIET_FOR)
             yield
 
-    def _remove(self, session_id: str, reason: Reason, unless_heard_after: float) -> None:
+    def _remove(self, session_id: str, reason: Reason, now: float, quiet_for: float) -> None:
         """The fold goes on between the steps of a round, so the session may have come back to life."""
         partition = self._redis.hget(self._keys.partitions, session_id)
         forget = None if partition is None else self._forgetters.get(int(partition))
-        if forget is None or (self._redis.zscore(self._keys.arrivals, session_id) or 0) > unless_heard_after:
+        if forget is None or (self._redis.zscore(self._keys.arrivals, session_id) or 0) > now - quiet_for:
             return
         try:
             forget(session_id)
@@ -103,7 +115,7 @@ class Retention:
             logger.exception("cannot remove session %r, which is a bug to report", session_id)
             return
         self._sizes.pop(session_id, None)
-        self._unannounced[reason] += 1
+        self._tally(reason, now)
 
     def _past_budget(self, now: float, leaving: set[str]) -> Iterator[str]:
         """The oldest idle sessions, until the rest fit. What has gone since it was measured has made room too."""
@@ -141,11 +153,11 @@ class Retention:
         if changed:
             self._measured_up_to = changed[-1][1]
 
-    def _announce(self, reason: Reason, count: int, now: float) -> None:
-        limit = f"--keep-days {self._age / _DAY:g}" if reason == "age" else f"--keep-mb {self._budget / limits.MIB:g}"
-        logger.info("removed %d idle session%s past %s", count, "" if count == 1 else "s", limit)
+    def _tally(self, reason: Reason, now: float) -> None:
+        self._unreported[reason] += 1
+        self._unlogged[reason] += 1
         with suppress(OutOfMemoryError):  # making room matters more than the tally
-            self._redis.hincrby(self._keys.swept, f"by_{reason}", count)
+            self._redis.hincrby(self._keys.swept, f"by_{reason}")
             self._redis.hset(self._keys.swept, "last", now)
 
 
