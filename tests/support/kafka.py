@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import socket
 import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -25,17 +24,6 @@ def _fetch_jars():
         unavailable(fetched.stderr[-500:])
 
 
-def two_free_ports():
-    while True:
-        port = free_port()
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port + 1))
-            except OSError:
-                continue
-        return port
-
-
 class Broker(Process):
     """It keeps its port and its data over restarts."""
 
@@ -43,7 +31,7 @@ class Broker(Process):
         folder.mkdir(parents=True, exist_ok=True)
         super().__init__(folder / "kafka.log")
         self.log_file.touch()
-        self.folder, self.port = folder, two_free_ports()
+        self.folder, self.port = folder, free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.url = f"kafka://{self.address}"
 

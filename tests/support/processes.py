@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import itertools
 import os
 import signal
 import socket
@@ -22,11 +23,19 @@ from tests.support.waiting import eventually
 FOLLOWSPOT = [sys.executable, "-m", "followspot_cli"]
 TOKEN = "test-token-0123456789abcdef"
 
+# Below the ports that the system gives to connections, and a range for each of pytest's processes.
+_FIRST_PORT = 16_000 + 2000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw7").removeprefix("gw")) % 8)
+_ports = itertools.islice(itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 2000, 2)), os.getpid() % 1000, None)
+
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """The next one is free too, for Kafka. Neither is given out again while a test may be about to use it."""
+    for port in itertools.islice(_ports, 1000):
+        with suppress(OSError), socket.socket() as probe, socket.socket() as beside:
+            probe.bind(("127.0.0.1", port))
+            beside.bind(("127.0.0.1", port + 1))
+            return port
+    raise RuntimeError(f"the 2,000 ports from {_FIRST_PORT} on are all in use")
 
 
 @functools.cache
