@@ -1,17 +1,17 @@
 """The stream of `codex exec --json`. It has no prompts, no times, no model and no text of patches."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 from zlib import crc32
 
 import orjson
 
 from followspot.adapters import codex_tools, fields
-from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.base import Origin, UnknownRecord
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.tokens import codex_usage
-from followspot.adapters.unmarked import Introducer
+from followspot.adapters.unmarked import IntroducingAdapter
 from followspot.events import Event, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
 from followspot.fold import arguments as spelt
 from followspot.jsontext import JsonObject, objects_in
@@ -20,7 +20,7 @@ _ITEM_EVENTS = ("item.started", "item.updated", "item.completed")
 _LONGEST_COMMAND = 128 * 1024  # Linux runs none longer, and shlex takes quadratic time
 
 
-class CodexExec(Adapter):
+class CodexExec(IntroducingAdapter):
     name = "codex"
     title = "codex exec --json"
 
@@ -30,15 +30,11 @@ class CodexExec(Adapter):
         self._checksum = 0
         self._open: dict[str, str] = {}
         self._todos: Any = None
-        self._introducer = Introducer(self.name)
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
         kind = record.get("type")
         return (kind == "thread.started" and "thread_id" in record) or (kind in _ITEM_EVENTS and "item" in record)
-
-    def read(self, record: JsonObject) -> Iterable[Event]:
-        return self._introducer.introduced(self._events_of(record))
 
     def _events_of(self, record: JsonObject) -> Iterator[Event]:
         self._checksum = crc32(orjson.dumps(record, option=orjson.OPT_SORT_KEYS), self._checksum)

@@ -6,12 +6,12 @@ from typing import Any, Literal
 from zlib import crc32
 
 from followspot.adapters import fields
-from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.base import Origin, UnknownRecord
 from followspot.adapters.codex_actions import CodexActions
 from followspot.adapters.codex_forks import CopiedHistory
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.tokens import codex_usage
-from followspot.adapters.unmarked import QUIET_END, Introducer
+from followspot.adapters.unmarked import QUIET_END, IntroducingAdapter
 from followspot.events import Event, Message, SessionInfo, TurnEnd
 from followspot.jsontext import JsonObject
 
@@ -20,7 +20,7 @@ _NOT_SHOWN = ("world_state", "inter_agent_communication", "inter_agent_communica
 _INJECTED = ("<", "# AGENTS.md")
 
 
-class CodexRollout(Adapter):
+class CodexRollout(IntroducingAdapter):
     name = "codex"
     title = "Codex rollout"
     patterns = ("rollout-*.jsonl",)
@@ -30,7 +30,6 @@ class CodexRollout(Adapter):
         self._stamp = Stamp(session_id=origin.session_id, time=None)
         self._actions = CodexActions()
         self._copied: CopiedHistory | None = None
-        self._introducer = Introducer(self.name)
         self._position = 0
         self._written: float | None = None
         self._marks_turns = False
@@ -45,9 +44,6 @@ class CodexRollout(Adapter):
     def folders(cls, home: PurePath, environ: Mapping[str, str]) -> list[PurePath]:
         root = PurePath(environ.get("CODEX_HOME") or home / ".codex")
         return [root / "sessions", root / "archived_sessions"]
-
-    def read(self, record: JsonObject) -> Iterable[Event]:
-        return self._introducer.introduced(self._events_of(record))
 
     def _events_of(self, record: JsonObject) -> Iterable[Event]:
         self._position += 1

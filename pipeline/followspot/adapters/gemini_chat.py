@@ -1,17 +1,17 @@
 """Gemini CLI's chats: one JSON document that is rewritten, or lines on which each changed message comes again."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 from zlib import crc32
 
 from followspot.adapters import fields, gemini_tools
-from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.base import Origin, UnknownRecord
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.stamp import Stamp
 from followspot.adapters.tokens import split_usage
-from followspot.adapters.unmarked import QUIET_END, Introducer
+from followspot.adapters.unmarked import QUIET_END, IntroducingAdapter
 from followspot.events import Event, FileReport, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
 from followspot.fold import arguments as spelt
 from followspot.jsontext import JsonObject, objects_in
@@ -22,7 +22,7 @@ _MESSAGES = ("user", "gemini", "info", "warning", "error")
 _SETTLED = ("success", "error", "cancelled")
 
 
-class GeminiChat(Adapter):
+class GeminiChat(IntroducingAdapter):
     name = "gemini-cli"
     title = "Gemini CLI chat"
     patterns = ("session-*.json", "????????-????-????-????-????????????.json", "*.jsonl")
@@ -33,7 +33,6 @@ class GeminiChat(Adapter):
         self._ids = CallIds()
         self._cwd = origin.sidecars.get("project_root", "").strip() or None
         self._is_subagent = False
-        self._introducer = Introducer(self.name)
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
@@ -49,9 +48,6 @@ class GeminiChat(Adapter):
     def sidecars(cls, path: PurePath) -> dict[str, PurePath]:
         chats = next((folder for folder in path.parents[:2] if folder.name == "chats"), None)
         return {"project_root": chats.parent / ".project_root"} if chats else {}
-
-    def read(self, record: JsonObject) -> Iterable[Event]:
-        return self._introducer.introduced(self._events_of(record))
 
     def _events_of(self, record: JsonObject) -> Iterator[Event]:
         if record.get("type") in _MESSAGES or record.get("toolCalls"):

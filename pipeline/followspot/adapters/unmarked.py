@@ -1,25 +1,34 @@
 """What stands in for a beginning or an end that a recording does not mark."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 
+from followspot.adapters.base import Adapter, Origin
 from followspot.events import Event, SessionInfo
+from followspot.jsontext import JsonObject
 
 QUIET_END = 5.0
 """Seconds of quiet after a reply with no calls that end its turn. A reply may be written a moment before its calls."""
 
 
-class Introducer:
+class IntroducingAdapter(Adapter):
     """Only a recording's first line names its agent, and that line may have been cut off."""
 
-    def __init__(self, agent: str) -> None:
-        self._agent: str | None = agent
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._is_introduced = False
 
-    def introduced(self, events: Iterable[Event]) -> Iterable[Event]:
-        return events if self._agent is None else self._from_the_first(events)
+    def read(self, record: JsonObject) -> Iterable[Event]:
+        events = self._events_of(record)
+        return events if self._is_introduced else self._introduced(events)
 
-    def _from_the_first(self, events: Iterable[Event]) -> Iterator[Event]:
+    @abstractmethod
+    def _events_of(self, record: JsonObject) -> Iterable[Event]:
+        """As `Adapter.read`."""
+
+    def _introduced(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:
-            agent, self._agent = self._agent, None
-            if agent and not (isinstance(event, SessionInfo) and event.agent):
-                yield SessionInfo(session_id=event.session_id, agent=agent, time=event.time)
+            is_first, self._is_introduced = not self._is_introduced, True
+            if is_first and not (isinstance(event, SessionInfo) and event.agent):
+                yield SessionInfo(session_id=event.session_id, agent=self.name, time=event.time)
             yield event
