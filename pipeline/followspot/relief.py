@@ -30,7 +30,8 @@ class Relief:
     def __init__(self, recipe: Recipe) -> None:
         self._child = Child("relief", partial(_InTheChild, recipe))
         self._starting: asyncio.Task[None] | None = None
-        self._is_ready = self._is_in_charge = False
+        """Done once the child is ready. None while there is no child, or if it could not start."""
+        self._is_in_charge = False
         self._window_began, self._busy_seconds = time.monotonic(), 0.0
         self._needed_until = self._not_before = 0.0
 
@@ -42,7 +43,7 @@ class Relief:
             self._give_up(error)
             return []  # what its last laps committed stays, and is missing only from the metrics
         self._weigh(sum(lap.folding_seconds for lap in laps))
-        if self._is_ready and not self._is_in_charge:
+        if not self._is_in_charge and self._starting is not None and self._starting.done():
             logger.debug("folding in a second process")
             own.hand_over()
             self._is_in_charge = True
@@ -54,7 +55,7 @@ class Relief:
         if self._starting is not None:
             self._starting.cancel()
             await asyncio.wait([self._starting])
-        self._starting, self._is_ready, self._is_in_charge = None, False, False
+        self._starting, self._is_in_charge = None, False
         await self._child.stop()
 
     def _weigh(self, busy_seconds: float) -> None:
@@ -74,12 +75,10 @@ class Relief:
             await self._child.start()
         except ChildLost as error:
             self._give_up(error)
-        else:
-            self._is_ready = True
 
     def _give_up(self, error: ChildLost) -> None:
         logger.warning("folding without a second process: %s", error)
-        self._starting, self._is_ready, self._is_in_charge = None, False, False
+        self._starting, self._is_in_charge = None, False
         self._not_before = time.monotonic() + _PAUSE_AFTER_LOSS
 
 
