@@ -11,6 +11,7 @@ from starlette.requests import Request
 
 from followspot import limits
 from followspot.errors import Unavailable
+from followspot.sources.compressed import GZIP_MAGIC
 
 Value = TypeVar("Value")
 Parse = Callable[[bytes], Value]
@@ -21,7 +22,6 @@ _LARGE_AT_ONCE = 2
 _SECONDS = 60
 _WAIT_FOR_A_TURN = 10
 _GZIP = 16 + zlib.MAX_WBITS
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 class BodyReader:
@@ -36,7 +36,7 @@ class BodyReader:
         _check_size(length)
         if 0 <= length <= _SMALL and "content-encoding" not in request.headers:
             body = await _in_time(request.body())
-            if not body.startswith(_GZIP_MAGIC):  # by far the commonest case, which needs none of what follows
+            if not body.startswith(GZIP_MAGIC):  # by far the commonest case, which needs none of what follows
                 await use(value := parse(body))
                 return value
         async with AsyncExitStack() as turn:
@@ -81,7 +81,7 @@ async def _unpacked(request: Request) -> AsyncIterator[bytes]:
         raise HTTPException(415, f"the encoding {encoding[:40]!r} is not known: use gzip, or none")
     gunzip, received = None, 0
     async for chunk in request.stream():
-        if not received and (encoding.endswith("gzip") or chunk.startswith(_GZIP_MAGIC)):
+        if not received and (encoding.endswith("gzip") or chunk.startswith(GZIP_MAGIC)):
             gunzip = _Gunzip()
         received += len(chunk)
         _check_size(received)

@@ -6,27 +6,27 @@ from collections.abc import Iterator
 from functools import partial
 from io import BufferedReader
 
-_GZIP = b"\x1f\x8b"
-_ZSTD = b"\x28\xb5\x2f\xfd"
+GZIP_MAGIC = b"\x1f\x8b"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _ZSTD_STEP_BYTES = 2048  # which unpack to 64 MiB at the very most
 
 
 def unpacked_chunks(file: BufferedReader, size: int) -> Iterator[bytes]:
     """A file that is not compressed is given as it is. Raises OSError."""
-    opening = file.peek(len(_ZSTD))
-    if opening.startswith(_GZIP):
+    opening = file.peek(len(_ZSTD_MAGIC))
+    if opening.startswith(GZIP_MAGIC):
         try:
             yield from iter(partial(gzip.GzipFile(fileobj=file).read, size), b"")
         except (EOFError, zlib.error) as error:
             raise OSError(f"cannot be unpacked: {error}") from error
-    elif opening.startswith(_ZSTD):
+    elif opening.startswith(_ZSTD_MAGIC):
         yield from _zstd_chunks(file)
     else:
         yield from iter(partial(file.read, size), b"")
 
 
 def is_compressed(opening: bytes) -> bool:
-    return opening.startswith((_GZIP, _ZSTD))
+    return opening.startswith((GZIP_MAGIC, _ZSTD_MAGIC))
 
 
 def _zstd_chunks(file: BufferedReader) -> Iterator[bytes]:

@@ -1,12 +1,10 @@
 """What the tailer knows of one file."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from followspot.sources.discovery import Root
 from followspot.sources.reader import JSON_SUFFIXES, Bookmark, Stamp
-from followspot.sources.watcher import ACTIVE_FOR
 
 
 @dataclass(slots=True, eq=False)
@@ -33,4 +31,4 @@ class FollowedFile:
 
     @property
     def is_active(self) -> bool:
-        return self.stamp.modified > time.time() - ACTIVE_FOR
+        return self.stamp.is_recent

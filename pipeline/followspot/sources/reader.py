@@ -1,5 +1,6 @@
 """What a reader is: it takes up one file at a bookmark, and gives its events a step at a time."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -11,12 +12,18 @@ from followspot.sources.recording import Reading
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 WAL_SUFFIX = "-wal"
 
+_RECENT_FOR = 15 * 60
+
 
 class Stamp(NamedTuple):
     """Tells that a file has changed. On Windows a growing file may keep its time, so the size counts too."""
 
     size: int
     modified: float
+
+    @property
+    def is_recent(self) -> bool:
+        return self.modified > time.time() - _RECENT_FOR
 
 
 class Bookmark(Struct, frozen=True, array_like=True):

@@ -25,8 +25,6 @@ from followspot.sources.status import RootStatus
 
 logger = logging.getLogger(__name__)
 
-ACTIVE_FOR = 15 * 60
-
 _TICK = 0.5
 _POLLED_FILES = 32
 _COMMIT_SHOWS_IN = 0.02
@@ -114,7 +112,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def _report(self, path: Path, stamp: Stamp) -> None:
         self._active.pop(path, None)
-        if stamp.modified > time.time() - ACTIVE_FOR or path == self._root.path:
+        if stamp.is_recent or path == self._root.path:
             self._active[path] = None
             if len(self._active) > _POLLED_FILES:
                 del self._active[next(iter(self._active))]
