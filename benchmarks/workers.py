@@ -15,10 +15,10 @@ from pathlib import Path
 from benchmarks.figures import milliseconds, percentile, print_table, verify
 from benchmarks.usage import usage_of
 from benchmarks.workload import Event, session_events
-from followspot.intake import Intake
+from followspot.log.intake import Intake
 from followspot.sources.posted import read_posted
-from followspot_cli.backend import open_backend
-from followspot_cli.settings import Settings
+from followspot_cli.config.settings import Settings
+from followspot_cli.server.backend import open_backend
 from tests.support.events import call, ndjson
 from tests.support.kafka import Broker
 from tests.support.processes import Process, RedisServer

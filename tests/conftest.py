@@ -4,7 +4,7 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
-from followspot.store.connection import Connection
+from followspot.store.redis.connection import Connection
 from tests.support.processes import RedisServer
 from tests.support.server import Server
 

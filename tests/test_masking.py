@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from followspot.events import Event, FileReport, Message, ReadReport, ToolCall, ToolResult, Usage
-from followspot.fold.status import printed_by
 from followspot.masking import Masker, mask
+from followspot.tools.status import printed_by
 from tests.fold.harness import Folded, patch, read
 from tests.support.events import info, message, run, use
 from tests.support.redis_contents import everything_in

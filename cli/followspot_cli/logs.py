@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from followspot_cli.settings import Settings
+from followspot_cli.config.settings import Settings
 from followspot_cli.terminal import inert
 
 

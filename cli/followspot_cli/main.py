@@ -7,8 +7,8 @@ from importlib import import_module
 import click
 
 from followspot import __version__
-from followspot.collector import collect_seldom
 from followspot.errors import FollowspotError
+from followspot.util.gc_tuning import collect_seldom
 from followspot_cli.terminal import discard_output, remark
 
 _COMMANDS = {

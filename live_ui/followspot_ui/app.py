@@ -15,41 +15,29 @@ from starlette.types import ASGIApp
 
 from followspot import metrics
 from followspot.errors import Unavailable
-from followspot.store.connection import explain
-from followspot_ui import (
-    alert_api,
-    fleet_api,
-    health_api,
-    hook_api,
-    ingest_api,
-    live_api,
-    otlp_api,
-    page_api,
-    pages,
-    session_api,
-)
-from followspot_ui.addresses import RawPaths
-from followspot_ui.doors import Doors
-from followspot_ui.headers import SafetyHeaders
-from followspot_ui.request_bodies import BodyReader
-from followspot_ui.responses import error_response
+from followspot.store.redis.connection import explain
+from followspot_ui.auth.middleware import Doors
+from followspot_ui.auth.origins import Site
+from followspot_ui.auth.tokens import Tokens
+from followspot_ui.http.headers import SafetyHeaders
+from followspot_ui.http.paths import RawPaths
+from followspot_ui.http.request_bodies import BodyReader
+from followspot_ui.http.responses import error_response
+from followspot_ui.page import files
+from followspot_ui.routes import alerts, fleet, health, ingest, otlp, page_data, sessions
 from followspot_ui.services import Services
-from followspot_ui.site import Site
-from followspot_ui.tokens import Tokens
 
 
 def gateway_routes(prefix: str = "") -> list[BaseRoute]:
     return [
-        *ingest_api.routes,
-        *hook_api.routes,
-        *otlp_api.routes,
-        *session_api.routes,
-        *live_api.routes,
-        *fleet_api.routes,
-        *alert_api.routes,
-        *page_api.routes,
-        *health_api.routes,
-        *pages.routes_under(prefix),
+        *ingest.routes,
+        *otlp.routes,
+        *sessions.routes,
+        *fleet.routes,
+        *alerts.routes,
+        *page_data.routes,
+        *health.routes,
+        *files.routes_under(prefix),
     ]
 
 

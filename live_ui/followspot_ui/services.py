@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from starlette.requests import HTTPConnection
 
-from followspot.fleet.overview import Overview
-from followspot.intake import Intake
+from followspot.fleet.query.overview import Overview
+from followspot.log.intake import Intake
 from followspot.sources.status import SourcesStatus
 from followspot.store.reader import Store
 from followspot.store.retention import Keep

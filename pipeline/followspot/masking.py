@@ -15,8 +15,8 @@ from msgspec.structs import asdict, replace
 
 from followspot.errors import FollowspotError
 from followspot.events import Event, ToolCall, ToolResult
-from followspot.fold.status import readable
-from followspot.jsontext import JsonObject, as_object, as_text
+from followspot.tools.status import readable
+from followspot.util.jsontext import JsonObject, as_object, as_text
 
 _QUOTE = r"""(?:\\?["'])"""
 _NAMES = "password|passwd|passphrase|secret|token|(?:api|access|secret|private|account)[_-]?key"

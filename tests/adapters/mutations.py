@@ -5,7 +5,7 @@ import random
 import sys
 from pathlib import Path
 
-from followspot.sources.splitter import Splitter
+from followspot.sources.parsing.splitter import Splitter
 from tests.adapters.reading import fold, read
 
 _ODD_VALUES = [

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import msgspec
 
-from followspot.fold.detail import detail_of
-from followspot.fold.memory import Memory, action_key
+from followspot.fold.entries import Action
 from followspot.fold.session import Fold
-from followspot.fold.state import Action
-from followspot.fold.status import printed_by
+from followspot.fold.state import Memory, action_key
+from followspot.fold.views.detail import detail_of
 from followspot.rows import ActionRow, MessageRow, SessionRow
-from followspot.sources.recording import Recording
+from followspot.sources.parsing.recording import Recording
+from followspot.tools.status import printed_by
 
 NOW = 1_800_000_000.0
 PATH = Path("/recordings/run.jsonl")

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from followspot.sources.formats import adapter_for, known_adapters
-from followspot.sources.recording import Recording
+from followspot.adapters.registry import ADAPTERS, adapter_for
+from followspot.sources.parsing.recording import Recording
 from tests.adapters.mutations import faults, records_of
 from tests.adapters.reading import NOW, fold, read
 from tests.support.events import ndjson
@@ -62,13 +62,13 @@ SAVED_AS = {
 
 
 def test_every_adapter_has_a_sample():
-    assert {adapter_of(sample) for sample in SAMPLES} == set(known_adapters())
+    assert {adapter_of(sample) for sample in SAMPLES} == set(ADAPTERS)
 
 
 @each_sample
 def test_no_other_adapter_claims_any_record(sample):
     own = adapter_of(sample)
-    rivals = [adapter for adapter in known_adapters() if adapter is not own and adapter.last_resort <= own.last_resort]
+    rivals = [adapter for adapter in ADAPTERS if adapter is not own and adapter.last_resort <= own.last_resort]
     claims = [
         (rival, record) for rival in rivals for record in records_of(sample.read_bytes()) if rival.recognises(record)
     ]

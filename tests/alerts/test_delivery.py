@@ -12,19 +12,19 @@ from datetime import datetime
 import msgspec
 import pytest
 
-from followspot.alerts.book import AlertBook
-from followspot.alerts.courier import Courier
-from followspot.alerts.posting import Poster
+from followspot.alerts.dispatcher import Courier
+from followspot.alerts.senders.http import Poster
 from followspot.alerts.settings import AlertSettings
+from followspot.alerts.store import AlertBook
 from followspot.alerts.writer import AlertWriter
 from followspot.errors import FollowspotError
 from followspot.events import Event
-from followspot.fold.memory import Memory
-from followspot.fold.rules import Rules
+from followspot.fold.alerting.rules import Rules
 from followspot.fold.session import Fold
+from followspot.fold.state import Memory
 from followspot.masking import Masker
 from followspot.store.commit import Commit, Committer, Cursor
-from followspot.store.connection import Connection
+from followspot.store.redis.connection import Connection
 from tests.support.events import info, run
 from tests.support.processes import free_port
 from tests.support.waiting import eventually
@@ -168,7 +168,7 @@ async def test_a_notice_that_is_refused_or_too_old_is_dropped_in_plain_sight(rig
 
 
 async def test_dead_destinations_delay_no_other(rig, receiver, other_receiver, monkeypatch):
-    monkeypatch.setattr("followspot.alerts.posting._TIMEOUT", 600)  # or waiting it out would pass too
+    monkeypatch.setattr("followspot.alerts.senders.http._TIMEOUT", 600)  # or waiting it out would pass too
     other_receiver.open.clear()
     destinations = {"hung": other_receiver.url, "off": f"http://127.0.0.1:{free_port()}/", "hook": receiver.url}
     async with rig(destinations=destinations) as own:
@@ -268,7 +268,7 @@ async def test_apprise_gets_words_that_mention_nobody(rig, receiver):
 
 
 async def test_notices_that_the_receiver_chokes_on_hold_up_no_others(rig, receiver, monkeypatch):
-    monkeypatch.setattr("followspot.alerts.courier._LONGEST_PAUSE", 0.01)
+    monkeypatch.setattr("followspot.alerts.dispatcher._LONGEST_PAUSE", 0.01)
     receiver.chokes_on = b"poison"
     async with rig() as own:
         own.commit(red("poison1"), red("a"), red("poison2"), red("b"))

@@ -5,7 +5,7 @@ from followspot.alerts.routing import Routing
 from followspot.alerts.settings import AlertSettings
 from followspot.alerts.storm import StormCap, Window
 from followspot.errors import FollowspotError
-from followspot.fold.rules import Rules
+from followspot.fold.alerting.rules import Rules
 
 
 def routing(notify=(), rules=None, **table):

@@ -1,11 +1,11 @@
 import pytest
 
 from followspot.errors import FollowspotError
-from followspot_cli.configuration import load
-from followspot_cli.http_client import client_for
-from followspot_cli.remote import Remote
-from followspot_ui.site import Site
-from followspot_ui.tokens import Tokens
+from followspot_cli.config.loading import load
+from followspot_cli.remote.address import Remote
+from followspot_cli.remote.http import client_for
+from followspot_ui.auth.origins import Site
+from followspot_ui.auth.tokens import Tokens
 
 
 @pytest.fixture

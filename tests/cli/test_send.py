@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from followspot.adapters.native import event_of
-from followspot_cli.remote import Remote
+from followspot_cli.remote.address import Remote
 from followspot_cli.send.shipping import Shipper
 from tests.sources.following import append
 from tests.support import claude

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from followspot_cli.configuration import load
-from followspot_cli.settings import Settings
+from followspot_cli.config.loading import load
+from followspot_cli.config.settings import Settings
 from tests.docs.pages import PAGES, examples_in
 from tests.support.processes import followspot, scratch_environment
 from tests.support.waiting import eventually

@@ -7,8 +7,8 @@ import pytest
 
 from followspot import rows
 from followspot.events import Event, Usage
+from followspot_cli.config.settings import Settings
 from followspot_cli.main import followspot
-from followspot_cli.settings import Settings
 from tests.docs.pages import PAGES, text_of
 
 

@@ -56,7 +56,7 @@ class TestOnARedisStream:
 
 def test_without_the_fence_a_frozen_worker_does_harm(tmp_path, broker, undisturbed):
     patched = shutil.copytree(Path(followspot.__file__).parent, tmp_path / "patched" / "followspot")
-    script, fence = patched / "store" / "commit.lua", "  return 0\n"
+    script, fence = patched / "store" / "lua" / "commit.lua", "  return 0\n"
     assert script.read_text().count(fence) == 1
     script.write_text(script.read_text().replace(fence, ""))
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from followspot.fleet.entries import NEEDS_A_PERSON_FOR, Entry, Urgency
-from followspot.fleet.order import by_attention
+from followspot.fleet.query.order import by_attention
 from followspot.fleet.terms import last_position
 from followspot.rows import Counts, SessionRow
 

@@ -3,12 +3,12 @@
 import msgspec
 
 from followspot.events import Event
-from followspot.fold.detail import detail_of
-from followspot.fold.export import events_of
-from followspot.fold.memory import Memory, action_key
-from followspot.fold.rules import Rules
+from followspot.fold.alerting.rules import Rules
+from followspot.fold.entries import Entry
 from followspot.fold.session import Fold
-from followspot.fold.state import Entry
+from followspot.fold.state import Memory, action_key
+from followspot.fold.views.detail import detail_of
+from followspot.fold.views.export import events_of
 from followspot.rows import ActionRow
 from tests.support import events
 

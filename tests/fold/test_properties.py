@@ -6,9 +6,9 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from followspot.fold import diff
-from followspot.fold.changes import Edit
-from followspot.fold.patch import parse_patch
+from followspot.fold.files import diff
+from followspot.fold.files.changes import Edit
+from followspot.fold.files.patch import parse_patch
 from tests.fold import harness as make
 from tests.fold.harness import START, Folded, flat
 

@@ -1,8 +1,8 @@
 import msgspec
 
 from followspot.events import Usage
-from followspot.fold.marks import ACTION_MARKS
 from followspot.fold.turns import SILENT_AFTER
+from followspot.fold.views.marks import ACTION_MARKS
 from tests.fold.harness import (
     SESSION_END,
     START,

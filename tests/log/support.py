@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from followspot.log.base import START
 from followspot.log.records import Packed
 from followspot.store.commit import Commit, Committer, Cursor
-from followspot_cli.backend import open_backend
-from followspot_cli.settings import Settings
+from followspot_cli.config.settings import Settings
+from followspot_cli.server.backend import open_backend
 
 
 def records(session, *payloads):

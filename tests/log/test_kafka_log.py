@@ -8,7 +8,7 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from followspot.log.kafka.framing import PART_BYTES, Kind, index_of
-from followspot.store.set_aside import newest_set_aside
+from followspot.store.dead_letters import newest_set_aside
 from tests.log.support import numbered, opened, records
 
 

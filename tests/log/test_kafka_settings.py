@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from followspot.errors import FollowspotError
-from followspot_cli import kafka_backend
+from followspot_cli.server import kafka
 from tests.log.support import opened, records
 from tests.support.kafka import Broker
 from tests.support.processes import followspot, free_port
@@ -107,7 +107,7 @@ async def test_a_store_keeps_to_its_topic_and_its_cluster(broker, guarded, redis
 
 
 async def test_without_the_extra_it_says_how_to_get_it(redis_server, monkeypatch):
-    monkeypatch.setattr(kafka_backend, "distributions", lambda name: [])
+    monkeypatch.setattr(kafka, "distributions", lambda name: [])
     assert 'pip install ".[kafka]"' in await refusal(redis=redis_server.url, kafka=f"127.0.0.1:{free_port()}")
 
 

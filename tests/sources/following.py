@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, suppress
 
 from followspot.errors import Unavailable
 from followspot.events import ToolCall, ToolResult
-from followspot.sources.discovery import Root
-from followspot.sources.tailer import Tailer
+from followspot.sources.files.discovery import Root
+from followspot.sources.follow.tailer import Tailer
 
 
 class Store:

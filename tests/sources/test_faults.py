@@ -6,9 +6,9 @@ import os
 import msgspec
 import psutil
 
-from followspot.sources.file_reader import FileReader
-from followspot.sources.reader import Bookmark
-from followspot.sources.recording import Recording
+from followspot.sources.files.file_reader import FileReader
+from followspot.sources.files.reader import Bookmark
+from followspot.sources.parsing.recording import Recording
 from tests.adapters.reading import NOW, fold, read, session_of, sessions_of
 from tests.sources.following import Store, append, following, until
 from tests.support import claude, opencode

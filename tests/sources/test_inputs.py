@@ -3,9 +3,9 @@ import gzip
 import pytest
 import zstandard
 
-from followspot.sources.file_reader import FileReader
+from followspot.sources.files.file_reader import FileReader
+from followspot.sources.files.reader import Bookmark
 from followspot.sources.inputs import Inputs, Unreadable
-from followspot.sources.reader import Bookmark
 from tests.support.events import ndjson, run
 
 SOURCE = ndjson(*run("s", "c1"))

@@ -1,8 +1,8 @@
 import pytest
 
 from followspot import limits
+from followspot.sources.parsing.records import Rejected
 from followspot.sources.posted import read_posted
-from followspot.sources.records import Rejected
 from tests.support.events import call, message, ndjson, result
 
 

@@ -3,11 +3,11 @@
 import msgspec
 
 from followspot.events import Event
-from followspot.fold.rules import Rules
+from followspot.fold.alerting.rules import Rules
 from followspot.log.base import Stretch
 from followspot.log.records import Record, pack
-from followspot.partition import Partition
 from followspot.store.row_writer import RowWriter
+from followspot.worker.partition import Partition
 
 
 def partition_of(connection, *more_writers, number=0):

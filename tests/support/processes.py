@@ -16,7 +16,7 @@ import psutil
 import redis
 
 from followspot.errors import FollowspotError
-from followspot.store.server_program import find_or_fetch
+from followspot.store.redis.install import find_or_fetch
 from tests.support.programs import unavailable
 from tests.support.waiting import eventually
 

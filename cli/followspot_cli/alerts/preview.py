@@ -10,13 +10,13 @@ import msgspec
 from followspot.alerts.notices import Notice
 from followspot.alerts.preview import Rehearsal, rehearse
 from followspot.alerts.routing import Routing
-from followspot.alerts.wording import headline
+from followspot.alerts.senders.format import headline
 from followspot.events import Event
-from followspot.fold.alerts import AlertChange
-from followspot.fold.rules import Rules
+from followspot.fold.alerting.lifecycle import AlertChange
+from followspot.fold.alerting.rules import Rules
 from followspot.masking import Masker
 from followspot.sources.inputs import Inputs
-from followspot.text import clip
+from followspot.util.text import clip
 from followspot_cli.terminal import echo, inert, remark
 
 _LINE_LENGTH = 100

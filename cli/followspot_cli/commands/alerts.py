@@ -6,9 +6,9 @@ from followspot.alerts.routing import Routing
 from followspot.errors import FollowspotError
 from followspot.masking import Masker
 from followspot_cli.alerts import preview, trial
-from followspot_cli.options import with_settings
-from followspot_cli.remote import address_of
-from followspot_cli.settings import Settings
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
+from followspot_cli.remote.address import address_of
 
 
 @click.group("alerts")

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from followspot.errors import FollowspotError
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
 from followspot_cli.connect.agents import AGENTS
 from followspot_cli.connect.changes import Change, apply, show
-from followspot_cli.options import with_settings
-from followspot_cli.remote import ADDRESS_FILE, find_remote, to_option, tokens_of
-from followspot_cli.settings import Settings
+from followspot_cli.remote.address import ADDRESS_FILE, find_remote, to_option, tokens_of
 
 _DECLINED = 1
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from followspot.errors import FollowspotError
-from followspot_cli import product
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
 from followspot_cli.demo import stories
 from followspot_cli.demo.agent import Stage
 from followspot_cli.lifetime import in_background, run_until_stopped
-from followspot_cli.options import with_settings
-from followspot_cli.settings import Settings
+from followspot_cli.server import composition
 
 # The rest of a person's settings name their real store and their real destinations.
 _BORROWED = ("host", "port", "no_open", "public_url", "allow_host", "token", "log_level", "log_format")
@@ -36,7 +36,7 @@ def command(settings: Settings, notify: tuple[str, ...], pace: float) -> None:
 
 
 async def _perform(settings: Settings, scratch: Path, pace: float) -> None:
-    async with product.running(settings, product.WHOLE) as intake:
+    async with composition.running(settings, composition.WHOLE) as intake:
         stage = Stage(intake.submit, scratch, pace)
         click.echo(f"Scripted agents are at work in {scratch}. Ctrl-C ends the demo and removes that folder.")
         click.echo("To follow them in a terminal, give the address above to `followspot tail --to`.")

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 import click
 
 from followspot.errors import FollowspotError, Unavailable
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
 from followspot_cli.doctor import machine, server
 from followspot_cli.doctor.findings import Finding
-from followspot_cli.options import with_settings
-from followspot_cli.remote import NeverRan, find_remote, to_option
-from followspot_cli.settings import Settings
+from followspot_cli.remote.address import NeverRan, find_remote, to_option
 from followspot_cli.terminal import inert
 
 Section = tuple[str, Iterable[Finding]]

@@ -1,8 +1,8 @@
 import click
 
-from followspot_cli import product
-from followspot_cli.options import with_settings
-from followspot_cli.settings import Settings
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
+from followspot_cli.server import composition
 
 
 @click.command("gateway")
@@ -13,4 +13,4 @@ def command(settings: Settings) -> None:
     Needs --redis. It holds no state, so a viewer may reconnect to any gateway that has the same
     tokens. It follows what --watch names, and discovers nothing.
     """
-    product.run(settings, product.Parts(worker=False, gateway=True))
+    composition.run(settings, composition.Parts(worker=False, gateway=True))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import click
 import msgspec
 
-from followspot.fold.detail import detail_of
-from followspot.replay import Replay, ReplayedSession
+from followspot.fold.replay import Replay, ReplayedSession
+from followspot.fold.views.detail import detail_of
 from followspot.sources.inputs import Inputs
 from followspot.sources.status import Skip
 from followspot_cli.report import summary

@@ -8,18 +8,18 @@ from contextlib import closing, contextmanager, suppress
 import click
 
 from followspot.errors import FollowspotError
-from followspot.jsontext import scrub
 from followspot.masking import Masker
 from followspot.sources.inputs import STANDARD_INPUT, Inputs
+from followspot.util.jsontext import scrub
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
 from followspot_cli.lifetime import run_until_stopped
 from followspot_cli.logs import set_up_logging
-from followspot_cli.options import with_settings
-from followspot_cli.remote import find_remote, to_option
+from followspot_cli.remote.address import find_remote, to_option
 from followspot_cli.send.following import keep_sending
 from followspot_cli.send.once import send_all
 from followspot_cli.send.shipping import Shipper
 from followspot_cli.send.spool import Spool
-from followspot_cli.settings import Settings
 from followspot_cli.terminal import counted
 
 logger = logging.getLogger(__name__)

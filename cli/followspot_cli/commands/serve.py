@@ -1,8 +1,8 @@
 import click
 
-from followspot_cli import product
-from followspot_cli.options import with_settings
-from followspot_cli.settings import Settings
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
+from followspot_cli.server import composition
 
 
 @click.command("serve")
@@ -16,4 +16,4 @@ def command(settings: Settings) -> None:
 
     `followspot --help` lists the other commands.
     """
-    product.run(settings, product.WHOLE)
+    composition.run(settings, composition.WHOLE)

@@ -1,8 +1,8 @@
 import click
 
-from followspot_cli.options import with_settings
-from followspot_cli.remote import find_remote, to_option
-from followspot_cli.settings import Settings
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
+from followspot_cli.remote.address import find_remote, to_option
 from followspot_cli.tail.link import Link
 from followspot_cli.tail.screen import Screen
 

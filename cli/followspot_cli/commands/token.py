@@ -1,9 +1,9 @@
 import click
 
-from followspot_cli.options import with_settings
-from followspot_cli.remote import tokens_of
-from followspot_cli.settings import Settings
-from followspot_ui.tokens import ROLES, Role
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
+from followspot_cli.remote.address import tokens_of
+from followspot_ui.auth.tokens import ROLES, Role
 
 
 @click.command("token")

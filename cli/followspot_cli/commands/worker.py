@@ -1,8 +1,8 @@
 import click
 
-from followspot_cli import product
-from followspot_cli.options import with_settings
-from followspot_cli.settings import DEFAULT_PORT, Settings
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import DEFAULT_PORT, Settings
+from followspot_cli.server import composition
 
 
 @click.command("worker")
@@ -13,4 +13,4 @@ def command(settings: Settings) -> None:
     Needs --redis. With --kafka, any number of workers share the partitions; give them all the same
     rules. With a --port other than the default, it serves /healthz, /readyz and /metrics there.
     """
-    product.run(settings, product.Parts(worker=True, gateway=False, listens=settings.port != DEFAULT_PORT))
+    composition.run(settings, composition.Parts(worker=True, gateway=False, listens=settings.port != DEFAULT_PORT))

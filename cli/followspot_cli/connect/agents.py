@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from followspot.errors import FollowspotError
+from followspot_cli.config.settings import expanded
 from followspot_cli.connect.changes import Change, content_of
 from followspot_cli.connect.json_file import JsonFile
-from followspot_cli.settings import expanded
 
 _SIGNATURE = b"Installed by `followspot connect"
 _CLAUDE_CODE_HOOK = "hooks/followspot-hook.py"

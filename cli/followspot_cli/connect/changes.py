@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 
 import click
 
-from followspot import jsontext
 from followspot.errors import FollowspotError
-from followspot.text import split_lines
+from followspot.util import jsontext
+from followspot.util.text import split_lines
 from followspot_cli.terminal import echo, inert
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}

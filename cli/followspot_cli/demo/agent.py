@@ -19,7 +19,7 @@ from followspot.events import (
     TurnEnd,
     Usage,
 )
-from followspot.jsontext import as_text
+from followspot.util.jsontext import as_text
 from followspot_cli.demo.tools import Answer, Tools
 
 Permission = Literal["granted", "refused", "unanswered"]

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
 from followspot.events import FileReport
-from followspot.fold.changes import Edit
-from followspot.fold.patch import parse_patch
+from followspot.fold.files.changes import Edit
+from followspot.fold.files.patch import parse_patch
 
 OnOutput = Callable[[str], Awaitable[None]]
 """Is given all that a command has printed so far."""

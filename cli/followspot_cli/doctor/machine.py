@@ -10,12 +10,12 @@ from redis.exceptions import RedisError
 from followspot import limits
 from followspot.alerts.routing import Routing
 from followspot.errors import FollowspotError
-from followspot.sources.discovery import Root, discover
+from followspot.sources.files.discovery import Root, discover
 from followspot.store import format as stored_format
-from followspot.store.connection import Connection, explain
-from followspot.store.server_program import installed
+from followspot.store.redis.connection import Connection, explain
+from followspot.store.redis.install import installed
+from followspot_cli.config.settings import Settings, expanded
 from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
-from followspot_cli.settings import Settings, expanded
 from followspot_cli.terminal import counted
 
 _LITTLE_DISK = 500 * limits.MIB

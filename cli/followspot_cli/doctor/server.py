@@ -8,10 +8,10 @@ import msgspec
 from followspot import limits
 from followspot.rows import DestinationRow
 from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
-from followspot_cli.http_client import client_for, refused, unreachable
-from followspot_cli.remote import Remote
+from followspot_cli.remote.address import Remote
+from followspot_cli.remote.http import client_for, refused, unreachable
 from followspot_cli.terminal import counted
-from followspot_ui.health_api import Status
+from followspot_ui.routes.health import Status
 
 _LONG_BACKLOG = 1000
 

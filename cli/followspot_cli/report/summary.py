@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from followspot.replay import ReplayedSession
+from followspot.fold.replay import ReplayedSession
 from followspot.rows import RED, ActionRow, FileRow, MessageRow, SessionRow
-from followspot.text import clip, first_line
+from followspot.util.text import clip, first_line
 from followspot_cli.terminal import counted, echo, inert
 
 _TEXT_LENGTH = 120

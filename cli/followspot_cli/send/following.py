@@ -9,13 +9,13 @@ from pathlib import Path
 
 from followspot.errors import FollowspotError
 from followspot.events import Event
-from followspot.sources.discovery import Root, discover
+from followspot.sources.files.discovery import Root, discover
+from followspot.sources.follow.tailer import Tailer
 from followspot.sources.inputs import existing
-from followspot.sources.tailer import Tailer
+from followspot_cli.config.settings import Settings
 from followspot_cli.lifetime import in_background
 from followspot_cli.send.bookmark_file import BookmarkFile
 from followspot_cli.send.shipping import Shipper
-from followspot_cli.settings import Settings
 from followspot_cli.terminal import counted
 
 logger = logging.getLogger(__name__)

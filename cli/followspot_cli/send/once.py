@@ -11,7 +11,7 @@ import click
 from followspot import limits
 from followspot.errors import Unavailable
 from followspot.events import Event
-from followspot.sources.ports import next_pause
+from followspot.sources.follow.protocols import next_pause
 from followspot_cli.send.shipping import Shipper
 from followspot_cli.send.spool import Spool
 

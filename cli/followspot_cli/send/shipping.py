@@ -11,9 +11,9 @@ import msgspec
 from followspot import limits
 from followspot.events import Event, SessionInfo
 from followspot.masking import Masker
-from followspot.sources.records import Rejected
-from followspot_cli.http_client import client_for, refused, unreachable
-from followspot_cli.remote import Remote
+from followspot.sources.parsing.records import Rejected
+from followspot_cli.remote.address import Remote
+from followspot_cli.remote.http import client_for, refused, unreachable
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from websockets.sync.client import connect
 
 from followspot.errors import FollowspotError, Unavailable
 from followspot.rows import ActionRow, FeedRow, MessageRow, SessionRow
-from followspot_cli.http_client import client_for, refused, tls_for, unreachable
-from followspot_cli.remote import Remote
+from followspot_cli.remote.address import Remote
+from followspot_cli.remote.http import client_for, refused, tls_for, unreachable
 from followspot_cli.terminal import remark
 
 _TIMEOUT = 10

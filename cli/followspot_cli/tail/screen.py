@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import click
 
 from followspot.rows import ActionRow, MessageRow, SessionRow
-from followspot.text import clip
+from followspot.util.text import clip
 from followspot_cli.report.summary import action_line, excerpt, heading, prompt_line
 from followspot_cli.tail.link import Frame
 from followspot_cli.terminal import echo, inert

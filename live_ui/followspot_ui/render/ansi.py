@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from followspot.text import split_lines
+from followspot.util.text import split_lines
 from followspot_ui.render.spans import Span, spans_of
 
 if TYPE_CHECKING:

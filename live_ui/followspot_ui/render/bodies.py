@@ -9,14 +9,14 @@ from typing import Any
 import orjson
 
 from followspot.events import ToolResult
-from followspot.fold import arguments as spelt
-from followspot.fold.detail import diffs_of, raw_of, read_of
-from followspot.fold.paths import resolve
-from followspot.fold.state import Action
-from followspot.fold.status import printed_by, readable
-from followspot.jsontext import JsonObject, as_object, as_text
+from followspot.fold.entries import Action
+from followspot.fold.files.paths import resolve
+from followspot.fold.views.detail import diffs_of, raw_of, read_of
 from followspot.rows import Kind
-from followspot.text import join_lines
+from followspot.tools import arguments as spelt
+from followspot.tools.status import printed_by, readable
+from followspot.util.jsontext import JsonObject, as_object, as_text
+from followspot.util.text import join_lines
 from followspot_ui.render import markdown
 from followspot_ui.render.diffs import DiffSheet
 from followspot_ui.render.highlight import language_of

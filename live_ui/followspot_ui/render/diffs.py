@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from followspot.fold import diff
-from followspot.fold.changes import Hunk
-from followspot.text import join_lines
+from followspot.fold.files import diff
+from followspot.fold.files.changes import Hunk
+from followspot.util.text import join_lines
 from followspot_ui.render.highlight import highlight, language_of
 from followspot_ui.render.sheets import OPENING_ROWS, Cell, Gap, Row, Sheet, Sign, cut
 from followspot_ui.render.spans import Span, with_style, with_whole_masks

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from followspot.text import split_lines
+from followspot.util.text import split_lines
 from followspot_ui.render.highlight import highlight
 from followspot_ui.render.spans import Span, with_whole_masks
 

@@ -1,10 +1,10 @@
 """What a whole session did to its files: each one's first version against its last."""
 
-from followspot.fold import diff
-from followspot.fold.changes import Hunk
-from followspot.fold.versions import Versions
+from followspot.fold.files import diff
+from followspot.fold.files.changes import Hunk
+from followspot.fold.files.versions import Versions
 from followspot.rows import FileRow
-from followspot.text import split_lines
+from followspot.util.text import split_lines
 from followspot_ui.render.bodies import Body
 from followspot_ui.render.diffs import DiffSheet, unified
 

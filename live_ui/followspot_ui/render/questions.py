@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from followspot.fold import arguments as spelt
-from followspot.fold.status import readable
-from followspot.jsontext import JsonObject, as_object, objects_in
+from followspot.tools import arguments as spelt
+from followspot.tools.status import readable
+from followspot.util.jsontext import JsonObject, as_object, objects_in
 
 
 class Option(Struct):

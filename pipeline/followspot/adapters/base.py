@@ -1,13 +1,18 @@
-"""What an adapter is. Any concrete subclass in this package is found and used; nothing registers it."""
+"""The base class of the adapters, which turn one format's records into events. `registry` lists them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 from followspot.events import Event
-from followspot.jsontext import JsonObject
+from followspot.util.jsontext import JsonObject
+
+
+class Stamp(TypedDict):
+    session_id: str
+    time: float | None
 
 
 class UnknownRecord(Exception):

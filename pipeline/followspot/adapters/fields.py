@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from followspot.jsontext import JsonObject
 from followspot.limits import LARGEST_COUNT
+from followspot.util.jsontext import JsonObject
 
 _NUMERAL = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]*)?")
 _YEAR_10000 = 253_402_300_800

@@ -10,8 +10,8 @@ from followspot.adapters import fields
 from followspot.adapters.base import Adapter
 from followspot.errors import BadRecord
 from followspot.events import Event
-from followspot.jsontext import JsonObject, as_text
-from followspot.text import clip
+from followspot.util.jsontext import JsonObject, as_text
+from followspot.util.text import clip
 
 _CLASSES = {event_type.__struct_config__.tag: event_type for event_type in get_args(Event)}
 _TYPES = tuple(_CLASSES)  # a record's `type` may be a value that cannot be hashed

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from followspot.adapters.base import Adapter, Origin
 from followspot.events import Event, SessionInfo
-from followspot.jsontext import JsonObject
+from followspot.util.jsontext import JsonObject
 
 QUIET_END = 5.0
 """Seconds of quiet after a reply with no calls that end its turn. A reply may be written a moment before its calls."""

@@ -65,14 +65,14 @@ def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Dest
 def sender_for(destination: Destination, settings: AlertSettings) -> Sender:
     """Each kind's library is imported only if there is such a destination."""
     if destination.kind == "apprise":
-        from followspot.alerts.services import Service
+        from followspot.alerts.senders.apprise import Service
 
         return Service(destination.address)
     if destination.kind == "alertmanager":
-        from followspot.alerts.alertmanager import Alertmanager
+        from followspot.alerts.senders.alertmanager import Alertmanager
 
         return Alertmanager(destination.address)
-    from followspot.alerts.webhook import Webhook
+    from followspot.alerts.senders.webhook import Webhook
 
     return Webhook(destination.address, settings.signing_key())
 
@@ -84,12 +84,12 @@ def _destination(name: str | None, given: str, setting: str) -> Destination:
         raise FollowspotError(f"{setting}: it must begin with http://, https:// or an Apprise scheme such as slack://")
     fingerprint = sha256(address.encode(errors="replace")).hexdigest()[:6]
     if scheme[1].lower() not in ("http", "https"):
-        from followspot.alerts.services import is_known
+        from followspot.alerts.senders.apprise import is_known
 
         if not is_known(address):
             raise FollowspotError(f"{setting}: Apprise cannot use this {scheme[0]} address")
         return Destination(name or f"{scheme[1].lower()}-{fingerprint}", "apprise", address)
-    from followspot.alerts.posting import is_usable
+    from followspot.alerts.senders.http import is_usable
 
     if not is_usable(address):
         raise FollowspotError(f"{setting}: its host or port is not valid")

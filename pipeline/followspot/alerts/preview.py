@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from followspot.events import Event
-from followspot.fold.alerts import AlertChange
-from followspot.fold.monitor import PassedOver
-from followspot.fold.rules import Rules
+from followspot.fold.alerting.lifecycle import AlertChange
+from followspot.fold.alerting.monitor import PassedOver
+from followspot.fold.alerting.rules import Rules
+from followspot.fold.replay import Replay
 from followspot.fold.session import Changes
-from followspot.replay import Replay
 from followspot.rows import ActionRow
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from followspot.alerts.destinations import NAME, Destination, destinations_of
 from followspot.alerts.settings import AlertSettings
 from followspot.errors import FollowspotError
-from followspot.fold.alerts import AlertChange
-from followspot.fold.rules import Rules
+from followspot.fold.alerting.lifecycle import AlertChange
+from followspot.fold.alerting.rules import Rules
 
 
 class Routing:

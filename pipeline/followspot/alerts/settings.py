@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from followspot.errors import FollowspotError
-from followspot.fold.rules import Duration, seconds
+from followspot.fold.alerting.rules import Duration, seconds
 
 
 class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

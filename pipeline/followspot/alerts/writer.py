@@ -11,10 +11,10 @@ from followspot.alerts.keys import AlertKeys
 from followspot.alerts.notices import Notice, Ticket, notice_id
 from followspot.alerts.routing import Routing
 from followspot.alerts.settings import AlertSettings
-from followspot.fold.alerts import AlertChange, alert_ids
-from followspot.fold.memory import Memory
-from followspot.fold.rules import Rules, seconds
+from followspot.fold.alerting.lifecycle import AlertChange, alert_ids
+from followspot.fold.alerting.rules import Rules, seconds
 from followspot.fold.session import Changes
+from followspot.fold.state import Memory
 from followspot.rows import AlertRow, AlertState
 from followspot.store.commit import Commit, Word
 from followspot.store.keys import Keys

@@ -4,8 +4,8 @@ A line is the position of its action, then its text. The position is spelt in by
 uses, so that a search for a number cannot find it.
 """
 
-from followspot.fold.reds import command_of
 from followspot.fold.session import Changes
+from followspot.fold.verdict.reds import command_of
 
 _LONGEST_TERM = 2000
 _DIGITS, _HIDDEN_DIGITS = b"0123456789", bytes(range(0xF6, 0x100))

@@ -5,18 +5,18 @@ from msgspec.structs import replace
 
 from followspot.events import ToolCall, ToolProgress, ToolResult
 from followspot.fold.changed_actions import ChangedActions
-from followspot.fold.describe import depends_on_result, describe
-from followspot.fold.glance import update_glance
-from followspot.fold.history import operations_in
-from followspot.fold.kinds import FILE_KINDS, kind_of, name_of
-from followspot.fold.ledger import Ledger
-from followspot.fold.memory import Memory, action_key
-from followspot.fold.paths import resolve
-from followspot.fold.state import Action, Head, OpenCall
-from followspot.fold.status import exit_code_of, flagged_outcome, outcome_of
+from followspot.fold.entries import Action, Head, OpenCall
+from followspot.fold.files.history import operations_in
+from followspot.fold.files.ledger import Ledger
+from followspot.fold.files.paths import resolve
+from followspot.fold.state import Memory, action_key
 from followspot.fold.turns import Turns
+from followspot.fold.views.describe import depends_on_result, describe
+from followspot.fold.views.glance import update_glance
 from followspot.rows import RED, ActionRow, Status
-from followspot.text import clip
+from followspot.tools.kinds import FILE_KINDS, kind_of, name_of
+from followspot.tools.status import exit_code_of, flagged_outcome, outcome_of
+from followspot.util.text import clip
 
 _NAME_LENGTH = 256
 _OBJECT_LENGTH = 1000

@@ -1,7 +1,7 @@
 """The actions that one batch of events has changed."""
 
-from followspot.fold.memory import Memory, action_key
-from followspot.fold.state import Action, Head
+from followspot.fold.entries import Action, Head
+from followspot.fold.state import Memory, action_key
 
 
 class ChangedActions:

@@ -15,15 +15,15 @@ from followspot.events import (
     Usage,
 )
 from followspot.fold.actions import Actions, Restated
-from followspot.fold.alerts import AlertChange
-from followspot.fold.memory import HEAD, Memory, note_key
-from followspot.fold.monitor import Monitor, PassedOver
-from followspot.fold.rules import DEFAULT_RULES, Rules
-from followspot.fold.state import Head, Note
+from followspot.fold.alerting.lifecycle import AlertChange
+from followspot.fold.alerting.monitor import Monitor, PassedOver
+from followspot.fold.alerting.rules import DEFAULT_RULES, Rules
+from followspot.fold.entries import Head, Note
+from followspot.fold.state import HEAD, Memory, note_key
 from followspot.fold.turns import SILENT_AFTER, Turns, earlier, next_deadline, state_of
 from followspot.limits import LARGEST_COUNT
 from followspot.rows import FeedRow, FileRow, MessageRow, SessionRow, TurnRow
-from followspot.text import clip
+from followspot.util.text import clip
 
 _NAME_LENGTH = 256
 _FOLDER_LENGTH = 4096

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from followspot.fold.state import Head
+from followspot.fold.entries import Head
 from followspot.rows import SessionState, TurnRow
-from followspot.text import clip, first_line
+from followspot.util.text import clip, first_line
 
 SILENT_AFTER = 10 * 60
 """Seconds without an event after which a running session is taken to have broken off."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from followspot.batching import Batcher
 from followspot.log.base import Backlog, Stretch
 from followspot.log.records import Packed
-from followspot.store.connection import Connection, script
+from followspot.store.redis.connection import Connection, script
+from followspot.util.batching import Batcher
 
 _PARTITION = 0
 _FIELD = b"r"

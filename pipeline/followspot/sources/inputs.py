@@ -9,14 +9,14 @@ from io import FileIO
 from pathlib import Path
 
 from followspot import limits
+from followspot.adapters.registry import no_known_format
 from followspot.errors import FollowspotError
-from followspot.sources.compressed import unpacked_chunks
-from followspot.sources.discovery import Root
-from followspot.sources.formats import no_known_format
-from followspot.sources.reader import Bookmark, reason_of
-from followspot.sources.readers import Order, Readers, is_database
-from followspot.sources.recording import Reading, Recording, printable
-from followspot.sources.records import Rejected
+from followspot.sources.files.discovery import Root
+from followspot.sources.files.reader import Bookmark, reason_of
+from followspot.sources.files.reader_cache import Order, Readers, is_database
+from followspot.sources.parsing.compressed import unpacked_chunks
+from followspot.sources.parsing.recording import Reading, Recording, printable
+from followspot.sources.parsing.records import Rejected
 from followspot.sources.status import Skip
 
 STANDARD_INPUT = "-"

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from followspot.adapters.native import event_of
+from followspot.adapters.validation import vet
 from followspot.errors import BadRecord
 from followspot.events import Event
 from followspot.limits import EVENT_BYTES, REQUEST_LINES, TOO_MANY_LINES
-from followspot.sources.records import Piece, Record, Rejected, records_in
-from followspot.sources.splitter import Splitter
-from followspot.sources.vetting import vet
+from followspot.sources.parsing.records import Piece, Record, Rejected, records_in
+from followspot.sources.parsing.splitter import Splitter
 
 _CHUNK_BYTES = 256 * 1024
 _GROWTH = 3  # an invalid byte becomes the three bytes of U+FFFD

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from followspot.store.connection import Connection, as_unavailable
+from followspot.store.redis.connection import Connection, as_unavailable
 
 _ANY_FILE_NAME = "surrogateescape"
 

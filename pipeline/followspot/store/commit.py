@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol, Self
 
 import msgspec
 
-from followspot.fold.memory import Memory
 from followspot.fold.session import Changes
-from followspot.store.connection import Connection, script
+from followspot.fold.state import Memory
+from followspot.store.redis.connection import Connection, script
 
 Word = str | bytes | int | float
 

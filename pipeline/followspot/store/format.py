@@ -1,7 +1,7 @@
 """The stamp that says how a store is laid out, and which log its cursors point into."""
 
 from followspot.errors import FollowspotError
-from followspot.store.connection import Connection
+from followspot.store.redis.connection import Connection
 
 VERSION = 1
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import msgspec
 from redis.exceptions import RedisError
 
-from followspot.batching import Batcher
-from followspot.store.connection import Connection, script
+from followspot.store.redis.connection import Connection, script
 from followspot.store.row_writer import LONGEST_RESUME
+from followspot.util.batching import Batcher
 
 _SNAPSHOT = {"feed": 100, "turns": 50, "files": 100, "children": 100}
 _VIEWERS_AT_ONCE = 32

@@ -8,16 +8,16 @@ import msgspec
 from msgspec import Raw
 
 from followspot.events import Event
-from followspot.fold.export import events_of
-from followspot.fold.marks import ACTION_MARKS
-from followspot.fold.memory import Memory, action_key
-from followspot.fold.state import Action
+from followspot.fold.entries import Action
+from followspot.fold.state import Memory, action_key
+from followspot.fold.views.export import events_of
+from followspot.fold.views.marks import ACTION_MARKS
 from followspot.rows import SessionRow
-from followspot.store import entries
-from followspot.store.connection import Connection
+from followspot.store import codec
 from followspot.store.keys import feed_field, turn_field
 from followspot.store.live import LiveReader
-from followspot.store.memories import Memories
+from followspot.store.redis.connection import Connection
+from followspot.store.state_cache import Memories
 
 Value = TypeVar("Value")
 
@@ -76,7 +76,7 @@ class Store:
     async def action(self, session_id: str, call_id: str) -> Action | None:
         """None also for a result whose call has not come."""
         stored = await self._redis.hget(self._keys.memory(session_id), action_key(call_id))
-        action = entries.decode(stored) if stored else None
+        action = codec.decode(stored) if stored else None
         return action if isinstance(action, Action) and action.row is not None else None
 
     async def inspect(self, session_id: str, look: Callable[[Memory], Value]) -> Value:
@@ -86,7 +86,7 @@ class Store:
     def export(self, session_id: str) -> Iterator[Event]:
         """Blocks."""
         stored = dict(self.connection.blocking.hscan_iter(self._keys.memory(session_id), count=1000))
-        return events_of(session_id, map(entries.decode, stored.values()))
+        return events_of(session_id, map(codec.decode, stored.values()))
 
     async def _fields(self, key: str, fields: Sequence[str | bytes]) -> list[Raw]:
         return [Raw(row) for row in await self._redis.hmget(key, fields) if row] if fields else []

@@ -16,8 +16,8 @@ import msgspec
 from redis.exceptions import OutOfMemoryError
 
 from followspot import limits
-from followspot.store.connection import Connection, script
 from followspot.store.keys import RELOAD
+from followspot.store.redis.connection import Connection, script
 
 logger = logging.getLogger(__name__)
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import msgspec
 
-from followspot.fold.marks import mark_of
-from followspot.fold.memory import HEAD, Memory
+from followspot.fold.entries import Head
 from followspot.fold.session import Changes
-from followspot.fold.state import Head
+from followspot.fold.state import HEAD, Memory
+from followspot.fold.views.marks import mark_of
 from followspot.rows import FeedRow, FileRow, SessionRow
 from followspot.store.commit import Commit, Word
-from followspot.store.connection import Connection
 from followspot.store.keys import RELOAD, SESSION_FIELD, child_field, feed_field, file_field, turn_field
+from followspot.store.redis.connection import Connection
 
 LONGEST_RESUME = 1000
 """A viewer that has missed more rows than this gets a snapshot."""

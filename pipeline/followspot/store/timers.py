@@ -3,7 +3,7 @@
 import math
 
 from followspot.store.commit import Commit
-from followspot.store.connection import Connection
+from followspot.store.redis.connection import Connection
 
 _DUE_AT_ONCE = 500
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 import msgspec
 from redis.exceptions import RedisError
 
-from followspot.store.connection import Connection
+from followspot.store.redis.connection import Connection
 
 _RECONNECT_PAUSE = 0.25
 _QUIET_FOR = 10

@@ -1,4 +1,4 @@
-// An outline has one character, a mark, for each row of a feed. pipeline/followspot/fold/marks.py defines them.
+// An outline has one character, a mark, for each row of a feed. pipeline/followspot/fold/views/marks.py defines them.
 
 /** @import { FeedRow, Kind, Status } from "./rows.js" */
 

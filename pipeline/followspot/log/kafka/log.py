@@ -4,10 +4,10 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
-from followspot.intake import Intake
 from followspot.log.base import Backlog, Stretch
+from followspot.log.intake import Intake
+from followspot.log.kafka.buffer import offset_of
 from followspot.log.kafka.cluster import Cluster, answering
-from followspot.log.kafka.lane import offset_of
 from followspot.log.kafka.lookup import Lookup
 from followspot.log.kafka.outside import Outside
 from followspot.log.kafka.reader import Reader
@@ -16,7 +16,7 @@ from followspot.log.kafka.writer import Writer
 from followspot.log.records import Packed
 from followspot.masking import Masker
 from followspot.store.commit import Cursor
-from followspot.store.connection import Connection
+from followspot.store.redis.connection import Connection
 
 
 class KafkaLog:

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from followspot import metrics
 from followspot.events import Event, ToolCall, ToolResult
-from followspot.intake import Intake
+from followspot.log.intake import Intake
 from followspot.log.kafka.framing import TopicRecord
 from followspot.masking import Masker
 from followspot.sources.posted import read_posted
-from followspot.store.connection import Connection
-from followspot.store.set_aside import SetAside, note, set_aside_now
+from followspot.store.dead_letters import SetAside, note, set_aside_now
+from followspot.store.redis.connection import Connection
 
 logger = logging.getLogger(__name__)
 

@@ -16,9 +16,9 @@ from redis.exceptions import RedisError
 from followspot import limits
 from followspot.errors import BadRecord, Unavailable
 from followspot.log.base import Stretch
+from followspot.log.kafka.buffer import Held, Lane, offset_of
 from followspot.log.kafka.cluster import Cluster
 from followspot.log.kafka.framing import Kind, TopicRecord, offsets_in
-from followspot.log.kafka.lane import Held, Lane, offset_of
 from followspot.log.kafka.lookup import Lookup
 from followspot.log.kafka.outside import Outside
 

@@ -16,7 +16,7 @@ from followspot.errors import FollowspotError, Unavailable
 from followspot.log.kafka.cluster import SESSION_TIMEOUT, Cluster, explain, stop
 from followspot.log.kafka.framing import TopicRecord
 from followspot.log.kafka.outside import Outside
-from followspot.store import connection
+from followspot.store.redis import connection
 
 logger = logging.getLogger(__name__)
 

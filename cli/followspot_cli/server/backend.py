@@ -1,0 +1,55 @@
+"""Opens the store and the log that the settings name."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple
+
+from redis.exceptions import BusyLoadingError, RedisError
+
+from followspot.errors import FollowspotError
+from followspot.log.base import Log
+from followspot.log.redis_stream import RedisStreamLog
+from followspot.store.format import check_log, check_version
+from followspot.store.redis.connection import Connection, explain
+from followspot.store.redis.embedded import embedded_redis
+from followspot_cli.config.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+class Backend(NamedTuple):
+    connection: Connection
+    log: Log
+
+
+@asynccontextmanager
+async def open_backend(settings: Settings, folding: bool) -> AsyncIterator[Backend]:
+    async with AsyncExitStack() as stack:
+        url = settings.redis or await stack.enter_async_context(
+            embedded_redis(settings.data_path, settings.cache_path, settings.fsync)
+        )
+        connection = await stack.enter_async_context(Connection(url))
+        await _check_store(connection)
+        if settings.kafka:
+            from followspot_cli.server.kafka import open_kafka_log
+
+            log: Log = await stack.enter_async_context(open_kafka_log(settings, connection, folding))
+        else:
+            await check_log(connection, "a Redis stream")
+            log = RedisStreamLog(connection)
+        yield Backend(connection, log)
+
+
+async def _check_store(connection: Connection) -> None:
+    while True:
+        try:
+            await check_version(connection)
+            for warning in await connection.unsafe_settings():
+                logger.warning("%s", warning)
+            return
+        except BusyLoadingError:
+            await asyncio.sleep(0.1)
+        except RedisError as error:
+            raise FollowspotError(f"{connection.address}: {explain(error)}") from None

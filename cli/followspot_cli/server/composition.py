@@ -1,0 +1,160 @@
+"""Puts the parts together. `serve`, `worker` and `gateway` differ only in which of them they take."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import click
+
+from followspot.alerts.dispatcher import Courier
+from followspot.errors import FollowspotError
+from followspot.fleet.query.overview import Overview
+from followspot.log.intake import Intake
+from followspot.masking import Masker
+from followspot.sources.files.discovery import Root, discover
+from followspot.sources.follow.tailer import Tailer
+from followspot.store.bookmarks import StoredBookmarks
+from followspot.store.reader import Store
+from followspot.store.wakeups import Wakeups
+from followspot.util.gc_tuning import settle_memory
+from followspot.worker.offload import Relief
+from followspot.worker.runner import Worker
+from followspot_cli.config.settings import Settings, expanded
+from followspot_cli.lifetime import in_background, run_until_stopped
+from followspot_cli.logs import set_up_logging
+from followspot_cli.remote.address import ADDRESS_FILE, address_of, tokens_of
+from followspot_cli.server.backend import Backend, open_backend
+from followspot_cli.server.worker import set_up_relief, shift_for
+from followspot_ui.app import create_app, gateway_routes
+from followspot_ui.auth.origins import Site, is_loopback
+from followspot_ui.auth.tokens import ROLES, Tokens
+from followspot_ui.http.server import listen, serving
+from followspot_ui.routes import health
+from followspot_ui.services import Services
+
+logger = logging.getLogger(__name__)
+
+
+class Parts(NamedTuple):
+    worker: bool
+    gateway: bool
+    listens: bool = True
+    """A worker listens only for its health and metrics."""
+
+
+WHOLE = Parts(worker=True, gateway=True)
+
+
+def run(settings: Settings, parts: Parts) -> None:
+    async def forever() -> None:
+        async with running(settings, parts):
+            await asyncio.Event().wait()
+
+    run_until_stopped(forever())
+
+
+@asynccontextmanager
+async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
+    """Mistakes in the settings are found before anything is started. The parts end in reverse order."""
+    set_up_logging(settings)
+    if parts != WHOLE and not settings.redis:
+        raise FollowspotError("workers and gateways share one Redis: give --redis URL, or run `followspot serve`")
+    site = Site(settings.public_url, [settings.host, *settings.allow_host], settings.allow_origin)
+    masker, tokens, roots = Masker(settings.secret_pattern), tokens_of(settings), _roots(settings, parts)
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(listen(settings.host, settings.port)) if parts.listens else None
+        address = address_of(settings.host, listener.getsockname()[1] if listener else settings.port)
+        if listener:
+            _prepare_data_folder(settings, tokens)
+        backend = await stack.enter_async_context(open_backend(settings, folding=parts.worker))
+        intake = Intake(backend.log, settings.max_backlog, masker if settings.redact else None)
+        wakeups = Wakeups(backend.connection)
+        worker = None
+        if parts.worker:
+            worker = await stack.enter_async_context(_working(settings, parts, backend, masker, address))
+        tailer = Tailer(roots, intake, StoredBookmarks(backend.connection)) if roots else None
+        await stack.enter_async_context(in_background(wakeups.run(), *([tailer.run()] if tailer else [])))
+        if listener:
+            services = Services(
+                Store(backend.connection),
+                intake,
+                wakeups,
+                Overview(backend.connection, site.prefix),
+                settings.keep,
+                sources=lambda: tailer.status() if tailer else None,
+                trouble=lambda: worker.trouble if worker else None,
+            )
+            routes = gateway_routes(site.prefix) if parts.gateway else health.routes
+            await stack.enter_async_context(serving(create_app(routes, services, tokens, site), listener))
+        if parts.gateway:
+            _announce(settings, tokens, address, opens=parts == WHOLE and not settings.no_open)
+        else:
+            logger.info("the worker has started")
+        settle_memory()
+        yield intake
+
+
+@asynccontextmanager
+async def _working(
+    settings: Settings, parts: Parts, backend: Backend, masker: Masker, address: str
+) -> AsyncIterator[Worker]:
+    connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
+    courier = Courier(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
+    # Only `serve` shares its core with sockets. A child cannot read Kafka's partitions, which are this process's.
+    can_be_relieved = parts.gateway and not settings.kafka and (os.cpu_count() or 1) > 1
+    relief = Relief(partial(set_up_relief, settings, connection.url)) if can_be_relieved else None
+    worker = Worker(shift_for(settings, connection, backend.log), relief)
+    try:
+        async with in_background(worker.run(), courier.run()):
+            yield worker
+    finally:
+        if relief:
+            await relief.stop()
+
+
+def _roots(settings: Settings, parts: Parts) -> list[Root]:
+    named = [expanded(path) for path in settings.watch] if parts.gateway else []
+    if missing := [path for path in named if not path.exists()]:
+        raise FollowspotError(f"--watch {missing[0]}: there is no such file or folder")
+    discovering = parts == WHOLE and not settings.no_discover
+    return [*map(Root, named), *(discover(Path.home(), os.environ, settings.history_days) if discovering else ())]
+
+
+def _prepare_data_folder(settings: Settings, tokens: Tokens) -> None:
+    """Tokens are made only beside a main one that is made, so that given tokens need no folder."""
+    try:
+        if not (settings.redis and settings.token):
+            settings.data_path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for role in ROLES:
+                tokens.of(role)
+    except OSError as error:
+        raise FollowspotError(f"cannot use the data folder {settings.data_path}: {error.strerror}") from None
+
+
+def _announce(settings: Settings, tokens: Tokens, address: str, opens: bool) -> None:
+    if not is_loopback(settings.host) and not settings.public_url.lower().startswith("https:"):
+        logger.warning(
+            "listening beyond loopback without TLS: tokens and sessions cross the network in the clear. "
+            "Put a TLS proxy in front, and give its address as --public-url"
+        )
+    with suppress(OSError):
+        (settings.data_path / ADDRESS_FILE).write_text(address + "\n", "utf-8")
+    page = f"{settings.public_url.rstrip('/') or address}/"
+    signed_in = f"{page}?token={quote(tokens.of('main'), safe='')}"
+    # Output that is no terminal is often a log, and whoever gave the token does not need to be told it.
+    is_shown = sys.stdout.isatty() or (not tokens.is_given("main") and "JOURNAL_STREAM" not in os.environ)
+    click.echo(f"followspot is at {signed_in if is_shown else page}")
+    if opens and _has_a_screen():
+        threading.Thread(target=click.launch, args=[signed_in], daemon=True).start()
+
+
+def _has_a_screen() -> bool:
+    return sys.platform != "linux" or any(name in os.environ for name in ("DISPLAY", "WAYLAND_DISPLAY"))

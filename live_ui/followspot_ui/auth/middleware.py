@@ -1,0 +1,118 @@
+"""Who may come in. It stands before all routes and refuses by default, so a new route cannot be left open."""
+
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlencode
+
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketDisconnect
+
+from followspot_ui.auth.origins import Site
+from followspot_ui.auth.tokens import Role, Tokens, cookie_for
+from followspot_ui.http.responses import error_response
+
+OPEN_PATHS = ("/healthz", "/readyz")
+
+_INGEST_PATHS = ("/api/v1/events", "/api/v1/hooks/", "/v1/traces")
+_COOKIE_LIFE = 30 * 24 * 60 * 60
+_POLICY_VIOLATION = 1008
+_LOCKED_PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark"><title>followspot</title>
+<main><h1>followspot needs its token</h1>
+<p>Open the address that it printed when it started, or paste what <code>followspot token</code> prints.
+<form><label>Token <input name="token" type="password" size="32" required autofocus></label>
+<button>Open</button></form>
+</main></html>"""
+
+
+class Doors:
+    def __init__(self, app: ASGIApp, tokens: Tokens, site: Site) -> None:
+        self._app, self._tokens, self._site = app, tokens, site
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"] in OPEN_PATHS:
+            return await self._app(scope, receive, send)
+        request = HTTPConnection(scope)
+        role = self._credential(request)
+        scope["role"] = role()
+        if answer := self._foreign(request) or self._sign_in(request) or _refusal(request, scope["role"]):
+            return await answer(scope, receive, send)
+        return await self._app(scope, receive, _while_valid(role, send) if scope["type"] == "websocket" else send)
+
+    def _credential(self, request: HTTPConnection) -> Callable[[], Role | None]:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return partial(self._tokens.role_of, token.strip())
+        return partial(self._tokens.role_of_cookie, request.cookies.get(_cookie_name(request), ""))
+
+    def _foreign(self, request: HTTPConnection) -> Response | None:
+        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+        if not self._site.has_host(host):
+            return error_response(403, f"the host {host[:100]!r} is not this server's; --allow-host can add it")
+        if origin is not None and not self._site.allows_origin(origin, host):
+            return error_response(403, f"the origin {origin[:100]!r} is another site's; --allow-origin can add it")
+        return None
+
+    def _sign_in(self, request: HTTPConnection) -> Response | None:
+        """A page's `?token=` becomes a cookie, and leaves the address bar."""
+        if not _is_page(request) or (token := request.query_params.get("token", "").strip()) == "":
+            return None
+        if self._tokens.role_of(token) not in ("main", "view"):
+            return HTMLResponse(_LOCKED_PAGE, 401)
+        query = urlencode([(name, value) for name, value in request.query_params.multi_items() if name != "token"])
+        answer = RedirectResponse(self._site.prefix + request.scope["path"] + (query and f"?{query}"), 303)
+        answer.set_cookie(
+            _cookie_name(request),
+            cookie_for(token),
+            max_age=_COOKIE_LIFE,
+            path=self._site.prefix or "/",
+            secure=self._site.uses_tls or request.scope["scheme"] == "https",
+            httponly=True,
+            samesite="lax",  # with "strict", the link in a notice would open a locked page
+        )
+        return answer
+
+
+def role_needed(method: str, path: str) -> Role:
+    """The main token may do anything as well."""
+    if method in ("GET", "HEAD"):
+        return "view"
+    return "ingest" if method == "POST" and path.startswith(_INGEST_PATHS) else "main"
+
+
+def _refusal(request: HTTPConnection, role: Role | None) -> Response | None:
+    if role is None and _is_page(request):
+        return HTMLResponse(_LOCKED_PAGE, 401)
+    if role is None:
+        return error_response(
+            401, "a valid token is needed: Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"}
+        )
+    if role not in ("main", role_needed(request.scope.get("method", "GET"), request.scope["path"])):
+        return error_response(403, f"this token may only {role}")
+    return None
+
+
+def _while_valid(role: Callable[[], Role | None], send: Send) -> Send:
+    """A websocket outlives its handshake, and must not outlive its token."""
+
+    async def checked(message: Message) -> None:
+        if message["type"] == "websocket.send" and role() is None:
+            await send({"type": "websocket.close", "code": _POLICY_VIOLATION, "reason": "the token was replaced"})
+            raise WebSocketDisconnect(_POLICY_VIOLATION)
+        await send(message)
+
+    return checked
+
+
+def _is_page(request: HTTPConnection) -> bool:
+    path: str = request.scope["path"]
+    return request.scope.get("method") == "GET" and (path == "/" or path.startswith("/sessions/"))
+
+
+def _cookie_name(request: HTTPConnection) -> str:
+    """Cookies do not tell ports apart, and two servers on one machine must not sign each other out."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"followspot-{port}" if port.isascii() and port.isdigit() else "followspot"

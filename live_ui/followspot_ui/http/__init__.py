@@ -1,0 +1,1 @@
+"""HTTP and websocket plumbing that the routes share."""

@@ -1,0 +1,151 @@
+"""What only the session page asks for. None of it is public API: it changes with the page."""
+
+import asyncio
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from followspot.events import Message
+from followspot.fold.entries import Action, Note
+from followspot.fold.files.versions import versions_of
+from followspot.fold.state import Memory, note_key
+from followspot.rows import FeedRow, FileRow, MessageRow
+from followspot_ui.http.responses import Paging, json_response
+from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
+from followspot_ui.render.markdown import markdown
+from followspot_ui.render.net import file_body, file_patch
+from followspot_ui.routes.sessions import session_of
+from followspot_ui.services import services
+
+_ROWS_AT_ONCE = 200
+_SEARCH_STEP = 2000
+
+_feed_row: msgspec.json.Decoder[FeedRow] = msgspec.json.Decoder(FeedRow)
+
+
+async def get_outline(request: Request) -> Response:
+    return json_response({"outline": await services(request).store.outline(request.path_params["session_id"])})
+
+
+async def get_children(request: Request) -> Response:
+    store = services(request).store
+    children = [await store.session(child) for child in await store.children(request.path_params["session_id"])]
+    return json_response({"children": [child for child in children if child]})
+
+
+async def get_rows(request: Request) -> Response:
+    """The rows `at` some positions, and each message's Markdown under its position."""
+    try:
+        positions = msgspec.json.decode(f"[{request.query_params.get('at', '')}]", type=list[int])
+    except msgspec.DecodeError:
+        raise HTTPException(400, "at must be positions with commas between them") from None
+    rows = await services(request).store.feed(request.path_params["session_id"], positions[:_ROWS_AT_ONCE])
+
+    def answer() -> Response:
+        messages = [row for row in map(_feed_row.decode, rows) if isinstance(row, MessageRow)]
+        return json_response({"rows": rows, "prose": {row.position: markdown(row.text) for row in messages}})
+
+    return await asyncio.to_thread(answer)
+
+
+async def search_rows(request: Request) -> Response:
+    """The positions of the rows whose words hold `q`. The page's filter.js judges live rows in the same way."""
+    session, wanted = await session_of(request), request.query_params.get("q", "").lower()
+    positions: list[int] = []
+    for start in range(0, session.counts.feed, _SEARCH_STEP):
+        stored = await services(request).store.feed(session.id, range(start, start + _SEARCH_STEP))
+        positions += (row.position for row in map(_feed_row.decode, stored) if wanted in _words(row).lower())
+    return json_response({"positions": positions})
+
+
+def _words(row: FeedRow) -> str:
+    return row.text if isinstance(row, MessageRow) else f"{row.tool}\n{row.object or ''}\n{row.error or ''}"
+
+
+async def get_action(request: Request) -> Response:
+    action = await _action(request)
+    return await asyncio.to_thread(lambda: _answer(request, action_body(action, side_by_side=_side_by_side(request))))
+
+
+async def get_raw(request: Request) -> Response:
+    action = await _action(request)
+    return await asyncio.to_thread(lambda: _answer(request, raw_body(action)))
+
+
+async def get_message(request: Request) -> Response:
+    def answer(memory: Memory) -> Response:
+        note = memory.get(note_key(Message, request.query_params.get("id", "")), Note)
+        if note is None or not isinstance(note.event, Message):
+            raise HTTPException(404, "the session has no such message")
+        return _answer(request, prose_body(note.event.text))
+
+    return await services(request).store.inspect(request.path_params["session_id"], answer)
+
+
+async def get_file(request: Request) -> Response:
+    def answer(memory: Memory) -> Response:
+        path = request.query_params.get("path", "")
+        if (versions := versions_of(memory, path)) is None:
+            raise HTTPException(404, "the session has not touched this file")
+        return _answer(request, file_body(path, versions, side_by_side=_side_by_side(request)))
+
+    return await services(request).store.inspect(request.path_params["session_id"], answer)
+
+
+async def get_changes(request: Request) -> Response:
+    """One diff of every file that the session changed."""
+    store, session = services(request).store, await session_of(request)
+    stored = await store.files(session.id, 0, session.counts.files)
+
+    def patch(memory: Memory) -> str:
+        files = (msgspec.json.decode(row, type=FileRow) for row in stored)
+        changed = ((file, versions_of(memory, file.path)) for file in files if file.state != "read")
+        return "".join(file_patch(file, versions, session.cwd) for file, versions in changed if versions)
+
+    return _download(await store.inspect(session.id, patch), "changes.diff")
+
+
+def _answer(request: Request, body: Body) -> Response:
+    """A body's opening; or of one `sheet` of it, a `page` of rows or the whole text as a `download`. Blocks."""
+    name, paging = request.query_params.get("sheet"), Paging.of(request)
+    if name is None:
+        return json_response(body.opening())
+    if (sheet := body.sheets.get(name)) is None:
+        raise HTTPException(404, "there is no such text")
+    if "download" in request.query_params:
+        return _download(sheet.whole(), f"{name}.txt")
+    indexes = range(len(sheet))[paging.start : paging.start + paging.limit]
+    return json_response({"rows": sheet.rows(indexes)})
+
+
+def _download(text: str, name: str) -> Response:
+    return PlainTextResponse(text, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+
+
+def _side_by_side(request: Request) -> bool:
+    return request.query_params.get("layout") == "split"
+
+
+async def _action(request: Request) -> Action:
+    action = await services(request).store.action(request.path_params["session_id"], request.query_params.get("id", ""))
+    if action is None:
+        raise HTTPException(404, "the session has no such action")
+    return action
+
+
+_SESSION = "/page/sessions/{session_id:id}"
+
+routes: list[BaseRoute] = [
+    Route(_SESSION + "/outline", get_outline),
+    Route(_SESSION + "/children", get_children),
+    Route(_SESSION + "/rows", get_rows),
+    Route(_SESSION + "/search", search_rows),
+    Route(_SESSION + "/action", get_action),
+    Route(_SESSION + "/raw", get_raw),
+    Route(_SESSION + "/message", get_message),
+    Route(_SESSION + "/file", get_file),
+    Route(_SESSION + "/changes", get_changes),
+]

@@ -1,0 +1,84 @@
+"""What Claude Code's tool results say besides their text: exit codes, refusals, and the files as they were."""
+
+import re
+from typing import Any
+
+from followspot.adapters import fields
+from followspot.adapters.claude_code.background import Background, task_in
+from followspot.events import FileReport, ReadReport, ToolResult
+from followspot.util.jsontext import JsonObject, objects_in
+
+TERMINALS = frozenset({"Bash", "PowerShell"})
+
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,12})(?:\s|$)")
+_REFUSALS = ("The user doesn't want to", "[Request interrupted", "User rejected tool use")
+
+
+class Results:
+    """Serves a whole recording. A result's `detail` is the object beside its text, which subagents often lack."""
+
+    def __init__(self) -> None:
+        self.background = Background()
+        self._files_reported: set[tuple[str, str]] = set()
+
+    def complete(self, result: ToolResult, tool: str | None, record: JsonObject, detail: JsonObject) -> None:
+        """Fills in a result from its record. `tool` is None where the call is not in the recording."""
+        if result.is_error:
+            _complete_error(result, tool, record)
+        elif tool in TERMINALS or (tool is None and "stdout" in detail):
+            self._complete_command(result, detail)
+        elif tool == "Read":
+            result.read = _read_report(fields.mapping(detail.get("file")))
+        elif tool in ("Edit", "MultiEdit", "Write"):
+            result.files = self._file_reports(result.session_id, tool, detail)
+
+    def _complete_command(self, result: ToolResult, detail: JsonObject) -> None:
+        """Success is never stated as a number, so 0 is inferred wherever nothing speaks against it."""
+        if task_id := fields.text(detail.get("backgroundTaskId")) if detail else task_in(fields.words(result.output)):
+            self.background.began(task_id, result)
+        elif detail.get("interrupted") is True:
+            result.is_error = True
+        elif not detail.get("returnCodeInterpretation"):
+            result.exit_code = 0
+
+    def _file_reports(self, session_id: str, tool: str, detail: JsonObject) -> list[FileReport]:
+        path = fields.text(detail.get("filePath"))
+        # Every edit repeats the whole file. After the first, the session's own baseline is as good.
+        if path is None or (tool != "Write" and (session_id, path) in self._files_reported):
+            return []
+        self._files_reported.add((session_id, path))
+        before = fields.first_given(detail, "originalFile", "originalFileContents")
+        if detail.get("type") == "create" or (detail.get("oldString") == "" and not before):
+            return [FileReport(path, existed=False)]
+        return [FileReport(path, existed=True, before=before if isinstance(before, str) else None)]
+
+
+def detail_of(record: JsonObject) -> Any:
+    return record.get("toolUseResult") or record.get("tool_use_result")
+
+
+def _complete_error(result: ToolResult, tool: str | None, record: JsonObject) -> None:
+    words, start = fields.words(result.output), 0
+    if (tool is None or tool in TERMINALS) and (stated := _EXIT_CODE.match(words)):
+        # A command that is stopped may exit 0 on its way out, and has not passed for that.
+        result.exit_code, start = int(stated[1]) or None, stated.end()
+        result.printed = start, len(words)
+    result.refused = words.startswith(_REFUSALS, start) or _was_rejected(record)
+
+
+def _was_rejected(record: JsonObject) -> bool:
+    if detail_of(record) == "User rejected tool use" or record.get("toolDenialKind") == "user-rejected":
+        return True
+    return any(
+        fields.mapping(meta.get("permission_decision")).get("source") == "user_reject"
+        for meta in objects_in(record.get("tool_result_meta"))
+    )
+
+
+def _read_report(file: JsonObject) -> ReadReport | None:
+    content = file.get("content")
+    if not isinstance(content, str):
+        return None
+    start = fields.count(file.get("startLine")) or 1
+    shown, total = fields.integer(file.get("numLines")), fields.integer(file.get("totalLines"))
+    return ReadReport(content, start, None if shown is None or total is None else start - 1 + shown < total)

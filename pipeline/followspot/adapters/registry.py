@@ -1,0 +1,39 @@
+"""The list of adapters. A new format is one more name here."""
+
+from followspot.adapters.base import Adapter
+from followspot.adapters.claude_code.adapters import ClaudeStream, ClaudeTranscript
+from followspot.adapters.codex.exec_stream import CodexExec
+from followspot.adapters.codex.rollout import CodexRollout
+from followspot.adapters.gemini.chat import GeminiChat
+from followspot.adapters.gemini.stream import GeminiStream
+from followspot.adapters.generic.atif import Atif
+from followspot.adapters.generic.message_list import MessageList
+from followspot.adapters.native import Native
+from followspot.adapters.opencode.adapters import OpenCodeExport, OpenCodeStream
+from followspot.util.jsontext import JsonObject
+
+_LISTED: tuple[type[Adapter], ...] = (
+    Atif,
+    ClaudeStream,
+    ClaudeTranscript,
+    CodexExec,
+    CodexRollout,
+    GeminiChat,
+    GeminiStream,
+    MessageList,
+    Native,
+    OpenCodeExport,
+    OpenCodeStream,
+)
+
+ADAPTERS = sorted(_LISTED, key=lambda adapter: adapter.last_resort)
+"""In the order in which they are asked."""
+
+
+def adapter_for(record: JsonObject) -> type[Adapter] | None:
+    return next((adapter for adapter in ADAPTERS if adapter.recognises(record)), None)
+
+
+def no_known_format() -> str:
+    titles = sorted({adapter.title for adapter in ADAPTERS}, key=str.lower)
+    return f"not in a known format. Known formats: {'; '.join(titles)}"

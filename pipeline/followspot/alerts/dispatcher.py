@@ -1,0 +1,175 @@
+"""Empties the outboxes: send, then record. A crash between the two sends a notice twice, under the same id."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+from itertools import takewhile
+from typing import Any
+
+from redis.exceptions import RedisError
+
+from followspot import metrics
+from followspot.alerts.destinations import Destination, Sender, Undelivered, destinations_of, sender_for
+from followspot.alerts.keys import AlertKeys
+from followspot.alerts.lease import Lapsed
+from followspot.alerts.notices import Notice, Summary, Ticket
+from followspot.alerts.outbox import Outbox, Standing, register
+from followspot.alerts.settings import AlertSettings
+from followspot.alerts.storm import StormCap
+from followspot.fold.alerting.rules import seconds
+from followspot.masking import Masker
+from followspot.store.keys import Keys
+
+logger = logging.getLogger(__name__)
+
+_REDIS_PAUSE = 0.5
+_FIRST_PAUSE = 0.5
+_LONGEST_PAUSE = 30
+_LARGEST_SUMMARY = 5000
+_SETBACKS_BEFORE_OVERTAKING = 5
+
+
+class Courier:
+    """Every worker runs one. Each destination has its own task, so a dead one delays no other."""
+
+    def __init__(
+        self,
+        redis: Any,
+        keys: Keys,
+        settings: AlertSettings,
+        notify: Sequence[str],
+        public_url: str,
+        masker: Masker | None = None,
+    ) -> None:
+        self._redis, self._keys = redis, AlertKeys(keys)
+        self._destinations = destinations_of(settings, notify)
+        self._rounds = [
+            _Round(destination, Outbox(redis, self._keys, destination), settings, public_url, masker or Masker())
+            for destination in self._destinations
+        ]
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        await self._register()
+        async with asyncio.TaskGroup() as tasks:
+            for one in self._rounds:
+                tasks.create_task(one.run())
+            await asyncio.Event().wait()
+
+    async def _register(self) -> None:
+        while True:
+            with suppress(RedisError):
+                return await register(self._redis, self._keys, self._destinations)
+            await asyncio.sleep(_REDIS_PAUSE)
+
+
+class _Round:
+    """Delivery to one destination."""
+
+    def __init__(
+        self,
+        destination: Destination,
+        outbox: Outbox,
+        settings: AlertSettings,
+        public_url: str,
+        masker: Masker,
+    ) -> None:
+        self._destination, self._outbox, self._settings = destination, outbox, settings
+        self._public_url, self._masker = public_url, masker
+        self._cap = StormCap(settings.storm_cap, seconds(settings.storm_window))
+
+    async def run(self) -> None:
+        waiting = metrics.NOTICES_WAITING.labels(self._destination.name)
+        async with aclosing(await asyncio.to_thread(sender_for, self._destination, self._settings)) as sender:
+            while True:
+                try:
+                    waiting.set(await self._outbox.length())
+                    if not await self._outbox.wait():
+                        continue
+                    async with self._outbox.lease.held():
+                        pause = await self._take_next(sender)
+                except (RedisError, Lapsed):
+                    pause = _REDIS_PAUSE
+                await asyncio.sleep(min(pause, _LONGEST_PAUSE))
+
+    async def _take_next(self, sender: Sender) -> float:
+        """Deals with the head of the outbox, and says how long there is nothing more to do."""
+        outbox, now = self._outbox, time.time()
+        standing, tickets = await outbox.standing(), await outbox.tickets(1)
+        if not tickets:
+            return 0
+        notices = await outbox.notices(tickets)
+        if not notices:
+            await outbox.record(standing, tickets)
+            return 0
+        if standing.retry_at is not None and now < standing.retry_at:
+            return standing.retry_at - now
+        if await self._overtake(sender, standing):
+            return 0
+        window = standing.window = self._cap.window_at(standing.window, tickets[0].time)
+        if self._cap.is_full(window) and not self._destination.keeps_state:
+            if now < window.end:
+                return window.end - now
+            tickets = [*takewhile(lambda ticket: ticket.time < window.end, await outbox.tickets(_LARGEST_SUMMARY))]
+            notices = await outbox.notices(tickets) if tickets else []
+        if notices:
+            failure = await self._send(sender, notices)
+            standing.setbacks = standing.setbacks + 1 if failure and failure.suspect else 0
+            if failure is None:
+                standing.window = self._cap.after_sending(window, len(notices))
+            await self._record(standing, tickets, notices, failure)
+        return 0
+
+    async def _overtake(self, sender: Sender, standing: Standing) -> bool:
+        """A notice that the receiver chokes on must not hold up the rest, so after a while it gets every other try."""
+        turn, is_the_heads = divmod(standing.setbacks - _SETBACKS_BEFORE_OVERTAKING, 2)
+        if turn < 0 or is_the_heads or not (tickets := await self._outbox.overtaker(turn)):
+            return False
+        if notices := await self._outbox.notices(tickets):
+            standing.setbacks += 1
+            await self._record(standing, tickets, notices, await self._send(sender, notices))
+        else:
+            await self._outbox.record(standing, tickets)
+        return True
+
+    async def _record(
+        self, standing: Standing, tickets: list[Ticket], notices: list[Notice], failure: Undelivered | None
+    ) -> None:
+        name = self._destination.name
+        if failure is None:
+            if standing.error is not None:
+                logger.info("notices reach %s again", name)
+            standing.sent += 1
+            standing.attempts, standing.error, standing.retry_at = 0, None, None
+            metrics.NOTICES.labels(name, "sent").inc()
+            return await self._outbox.record(standing, tickets, notices)
+
+        now, reason = time.time(), str(failure)
+        is_last = failure.for_good or now >= tickets[-1].time + seconds(self._settings.give_up_after)
+        if is_last or reason != standing.error:
+            logger.warning("a notice to %s %s: %s", name, "is dropped" if is_last else "will be tried again", reason)
+        backoff = 0 if is_last else min(_FIRST_PAUSE * 2 ** min(standing.attempts, 16), _LONGEST_PAUSE)
+        standing.attempts += 1
+        standing.dropped += is_last
+        standing.error, standing.retry_at = reason, now + max(backoff, failure.retry_after)
+        metrics.NOTICES.labels(name, "dropped" if is_last else "failed").inc()
+        if is_last:
+            return await self._outbox.record(standing, tickets, notices, f"dropped: {reason}")
+        return await self._outbox.record(standing, [], notices, reason)
+
+    async def _send(self, sender: Sender, notices: list[Notice]) -> Undelivered | None:
+        try:
+            shown = await asyncio.to_thread(
+                lambda: [one.for_outside(self._public_url, self._masker) for one in notices]
+            )
+            news = shown[0] if len(shown) == 1 else Summary(shown, self._public_url + "/")
+            await sender.send(news, self._outbox.lease.check)
+        except Lapsed:
+            raise
+        except Undelivered as failure:
+            return failure
+        except Exception as error:  # one notice must not end delivery; its message might quote the address
+            return Undelivered(f"sending failed with {type(error).__name__}")
+        return None

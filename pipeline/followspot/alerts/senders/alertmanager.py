@@ -1,0 +1,44 @@
+"""Prometheus Alertmanager, through its API v2."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from followspot.alerts.destinations import HELD_OPEN, Check
+from followspot.alerts.notices import Notice, Summary
+from followspot.alerts.senders.format import wording_of
+from followspot.alerts.senders.http import Poster
+
+_NOT_IN_A_LABEL_NAME = re.compile(r"\W", re.ASCII)
+_NOT_IN_A_LABEL = re.compile(r"[^\w .:/=+,-]")
+
+
+class Alertmanager(Poster):
+    async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
+        notices = news.notices if isinstance(news, Summary) else [news]
+        await self.post(msgspec.json.encode([_alert_of(notice) for notice in notices]), {}, last_check)
+
+
+def _alert_of(notice: Notice) -> dict[str, Any]:
+    alert, wording = notice.alert, wording_of(notice)
+    labels = {"label_" + _NOT_IN_A_LABEL_NAME.sub("_", name): value for name, value in alert.labels.items()} | {
+        "alertname": alert.rule,
+        "service": "followspot",
+        "alert_id": alert.id,
+        "session_id": alert.session_id,
+        "agent": alert.agent or "",
+    }
+    return {
+        # Templates put labels into messages as they are.
+        "labels": {name: _NOT_IN_A_LABEL.sub("_", value) for name, value in labels.items() if value},
+        "annotations": {"summary": wording.title, "description": wording.body},
+        "startsAt": _rfc_3339(alert.time),
+        "endsAt": _rfc_3339(alert.time + HELD_OPEN if alert.state == "firing" else max(alert.updated, alert.time)),
+        "generatorURL": alert.url,
+    }
+
+
+def _rfc_3339(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat()

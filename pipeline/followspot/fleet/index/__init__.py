@@ -1,0 +1,1 @@
+"""The indexes that each commit keeps across all sessions."""

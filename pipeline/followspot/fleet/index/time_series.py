@@ -1,0 +1,60 @@
+"""Actions and red ones over time: two counters a minute, in a string a day. An action counts when it was called."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from struct import Struct as Layout
+
+from msgspec import Struct
+
+from followspot.store.commit import Commit
+from followspot.store.keys import Keys
+from followspot.store.redis.connection import Connection
+
+Beat = tuple[float, int, int]
+"""A time, and what to add to its counts of actions and of red ones."""
+
+SPANS = {"hour": (60, 1), "day": (48, 30), "week": (56, 180)}
+"""For each span of a chart, its number of bars and the minutes in each."""
+
+_DAY = 24 * 60 * 60
+_MINUTES_A_DAY = 24 * 60
+_DAYS_KEPT = 8
+_COUNTERS_A_DAY = 2 * _MINUTES_A_DAY
+_DAY_LAYOUT = Layout(f">{_COUNTERS_A_DAY}I")
+
+
+class Chart(Struct):
+    start: int
+    step: int
+    """Seconds in a bar. The last bar holds the present."""
+    actions: list[int]
+    red: list[int]
+
+
+def count(commit: Commit, keys: Keys, beats: Iterable[Beat]) -> None:
+    """Times that no chart will show are left out, so neither old history nor a wrong clock makes keys."""
+    today = int(commit.time // _DAY)
+    earliest, latest = (today - _DAYS_KEPT + 1) * _DAY, (today + 2) * _DAY
+    sums: dict[int, int] = defaultdict(int)
+    for time, actions, red in beats:
+        if earliest <= time < latest:
+            counter = 2 * int(time // 60)
+            sums[counter] += actions
+            sums[counter + 1] += red
+    for counter, amount in sums.items():
+        if amount:
+            day, place = divmod(counter, _COUNTERS_A_DAY)
+            commit.gather("BITFIELD", keys.pulse(day), "OVERFLOW", "SAT", "INCRBY", "u32", f"#{place}", amount)
+            commit.close_with("EXPIREAT", keys.pulse(day), (day + _DAYS_KEPT) * _DAY)
+
+
+async def chart(connection: Connection, span: str, now: float) -> Chart:
+    bars, minutes = SPANS[span]
+    first = (int(now // 60) // minutes + 1 - bars) * minutes
+    days = range(first // _MINUTES_A_DAY, int(now // _DAY) + 1)
+    counters: list[int] = []
+    for stored in await connection.redis.mget([connection.keys.pulse(day) for day in days]):
+        counters += _DAY_LAYOUT.unpack((stored or b"").ljust(_DAY_LAYOUT.size, b"\0"))
+    starts = [2 * (first % _MINUTES_A_DAY + bar * minutes) for bar in range(bars)]
+    actions, red = ([sum(counters[at + which : at + 2 * minutes : 2]) for at in starts] for which in (0, 1))
+    return Chart(first * 60, minutes * 60, actions, red)

@@ -1,0 +1,44 @@
+"""Keeps the fleet's indexes in the same commit as the sessions that they cover."""
+
+import msgspec
+
+from followspot.fleet import terms
+from followspot.fleet.index import red_actions, time_series
+from followspot.fold.session import Changes
+from followspot.fold.state import Memory
+from followspot.rows import RED, ActionRow, FeedRow
+from followspot.store.commit import Commit
+from followspot.store.redis.connection import Connection
+
+_feed_row = msgspec.json.Decoder(FeedRow).decode
+
+
+class FleetWriter:
+    def __init__(self, connection: Connection) -> None:
+        self._keys = connection.keys
+        self._redis = connection.blocking
+
+    def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
+        beats = []
+        for restated in changes.restated:
+            row, before = restated.action.row, restated.before
+            assert row is not None
+            reddened = (row.status in RED) - (before in RED)
+            if reddened:
+                red_actions.index(commit, self._keys, session_id, row, is_red=reddened > 0)
+            if reddened or before is None:
+                beats.append((row.time, int(before is None), reddened))
+        if not beats:  # nothing was called, and nothing turned red or back
+            return
+        time_series.count(commit, self._keys, beats)
+        if lines := terms.lines_of(changes):
+            commit.add("APPEND", self._keys.terms(session_id), lines)
+
+    def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
+        """The session's rows say what it added. Its terms go with its other keys."""
+        feed = dict(self._redis.hscan_iter(self._keys.rows(session_id), match="p*", count=1000))
+        actions = [row for row in map(_feed_row, feed.values()) if isinstance(row, ActionRow)]
+        for row in actions:
+            if row.status in RED:
+                red_actions.index(commit, self._keys, session_id, row, is_red=False)
+        time_series.count(commit, self._keys, [(row.time, -1, -(row.status in RED)) for row in actions])

@@ -1,0 +1,1 @@
+"""Answers the fleet's queries, once or live."""

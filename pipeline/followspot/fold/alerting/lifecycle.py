@@ -1,0 +1,161 @@
+"""The life of an alert: a concern is raised, fires if it lasts, and then resolves or expires."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+from followspot.fold.alerting.rules import Rules, seconds
+from followspot.fold.entries import Action, Concern, Concerns, Head
+from followspot.fold.state import CONCERNS, HEAD, Memory, action_key
+from followspot.fold.verdict.reds import command_of
+from followspot.rows import AlertRow, AlertState, RuleName
+from followspot.tools.status import printed_by
+from followspot.util.text import clip
+
+_FIRED = "alerts"
+_MOST_CONCERNS = 160
+_AFTER_THE_END = 60
+"""Seconds that an alert outlives its session: word of the end can overtake the result that resolves it."""
+_COMMAND_LENGTH = 500
+
+
+class AlertChange(NamedTuple):
+    alert: AlertRow
+    notify: bool
+    """True when it fires and when it resolves; false for a repeat and for an expiry."""
+    to: tuple[str, ...] | None
+    """The rule's destinations. None means all."""
+    output: str
+    """What the action printed, where there is something to notify."""
+
+
+def alert_ids(memory: Memory) -> list[str]:
+    """Every alert that the session has fired."""
+    head = memory.get(HEAD, Head)
+    return memory.slice(_FIRED, 0, head.alerts_fired) if head else []
+
+
+class Alerts:
+    """Serves one batch of events. A concern is known by its rule and its group."""
+
+    def __init__(self, memory: Memory, head: Head, rules: Rules) -> None:
+        self._memory = memory
+        self._head = head
+        self._rules = rules
+        self.changes: list[AlertChange] = []
+
+    def find(self, rule: RuleName, group: str) -> Concern | None:
+        return next((one for one in self._open() if one.group == group and one.rule == rule), None)
+
+    def add(self, news: Concern, threshold: int = 1) -> Concern:
+        """Opens the concern, or joins it to the open one of its group, and gives the one that is open."""
+        concerns, concern = self._open(), self.find(news.rule, news.group)
+        if concern is None:
+            concern = news
+            concerns.append(concern)
+            if len(concerns) > _MOST_CONCERNS:
+                self._announce(concerns.pop(0), "resolved", news.touched, "too many were open", expired=True)
+        else:
+            concern.count += news.count
+            concern.call_id, concern.touched, concern.reason = news.call_id, news.touched, news.reason
+            concern.waits_on = list(dict.fromkeys(concern.waits_on + news.waits_on))
+        if concern.fired is not None:
+            self._announce(concern, "firing", news.touched, concern.reason, notify=False)
+        elif concern.due is None and concern.count >= threshold:
+            concern.due = news.touched + seconds(self._rules[news.rule].delay)
+        self._keep(concerns)
+        self.pass_time(news.touched)
+        return concern
+
+    def release(self, rule: RuleName, subject: str, now: float, reason: str) -> None:
+        """The trouble with this subject is over. What waited only on it resolves."""
+        concerns = self._open()
+        for concern in [one for one in concerns if one.rule == rule and subject in one.waits_on]:
+            concern.waits_on.remove(subject)
+            if not concern.waits_on:
+                concerns.remove(concern)
+                self._announce(concern, "resolved", now, reason)
+            self._keep(concerns)
+
+    def amend(self, concern: Concern, last_words: str) -> None:
+        concern.last_words = last_words
+        self._keep(self._open())
+
+    def session_ended(self, now: float) -> None:
+        if concerns := self._open():
+            for concern in concerns:
+                concern.touched = max(concern.touched, now)
+            self._keep(concerns)
+
+    def pass_time(self, now: float) -> None:
+        while self._head.alerts_due is not None and self._head.alerts_due <= now:
+            concerns = self._open()
+            concern = min(concerns, key=self._deadline)
+            if (time := self._deadline(concern)) > now:
+                pass  # the session has been taken up again since the deadline was set
+            elif concern.due is not None:
+                self._fire(concern, time)
+            else:
+                concerns.remove(concern)
+                reason = "the session ended" if self._ends_with_session(concern) else "nothing came of it for too long"
+                self._announce(concern, "resolved", time, reason, expired=True)
+            self._keep(concerns)
+
+    def _fire(self, concern: Concern, time: float) -> None:
+        head = self._head
+        concern.due, concern.fired, concern.touched = None, time, time
+        concern.agent, concern.labels = head.row.agent, dict(head.row.labels)
+        self._memory.append(_FIRED, head.alerts_fired, self._id_of(concern))
+        head.alerts_fired += 1
+        self._announce(concern, "firing", time, concern.reason)
+
+    def _deadline(self, concern: Concern) -> float:
+        if concern.due is not None:
+            return concern.due
+        lifetime = seconds(self._rules.expire_after)
+        return concern.touched + (min(lifetime, _AFTER_THE_END) if self._ends_with_session(concern) else lifetime)
+
+    def _ends_with_session(self, concern: Concern) -> bool:
+        return self._head.ended is not None and concern.rule != "ended_red"
+
+    def _id_of(self, concern: Concern) -> str:
+        return blake2b(repr((concern.rule, self._head.row.id, concern.origin)).encode(), digest_size=10).hexdigest()
+
+    def _announce(
+        self, concern: Concern, state: AlertState, time: float, reason: str, notify: bool = True, expired: bool = False
+    ) -> None:
+        if concern.fired is None:
+            return
+        session, rule = self._head.row, self._rules[concern.rule]
+        action = self._memory.get(action_key(concern.call_id), Action) if concern.call_id else None
+        row = action.row if action else None
+        alert = AlertRow(
+            id=self._id_of(concern),
+            rule=concern.rule,
+            state=state,
+            session_id=session.id,
+            action_id=concern.call_id,
+            command=clip(command_of(action).strip(), _COMMAND_LENGTH) or None if action else None,
+            exit_code=row.exit_code if row else None,
+            time=concern.fired,
+            updated=time,
+            reason=reason,
+            count=concern.count,
+            tool=row.tool if row else None,
+            last_words=concern.last_words,
+            expired=expired,
+            agent=concern.agent,
+            title=session.title or session.prompt,
+            cwd=session.cwd,
+            labels=concern.labels,
+        )
+        notify = notify and not expired and rule.enabled
+        output = printed_by(action.result) if notify and action and action.result else ""
+        self.changes.append(AlertChange(alert, notify, rule.to, output))
+
+    def _open(self) -> list[Concern]:
+        stored = None if self._head.alerts_due is None else self._memory.get(CONCERNS, Concerns)
+        return stored.open if stored else []
+
+    def _keep(self, concerns: list[Concern]) -> None:
+        self._memory.put(CONCERNS, Concerns(concerns) if concerns else None)
+        self._head.alerts_due = min(map(self._deadline, concerns), default=None)

@@ -1,0 +1,179 @@
+"""The five rules: which happenings raise a concern, and which end it. See docs/alerts.md."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from followspot.fold.alerting.lifecycle import Alerts
+from followspot.fold.alerting.rules import Rules, seconds
+from followspot.fold.entries import Action, Concern, Head, OpenCall
+from followspot.fold.state import Memory, action_key
+from followspot.fold.turns import earlier
+from followspot.fold.verdict.reds import Reds, command_of
+from followspot.rows import RuleName
+from followspot.util.text import clip
+
+_WORDS_LENGTH = 500
+_PATIENT_KINDS = ("question", "plan", "subtask")
+_NO_CALL = ""
+
+
+class PassedOver(NamedTuple):
+    """Why a red action made a rule send nothing."""
+
+    action_id: str
+    rule: RuleName
+    reason: str
+
+
+class Monitor:
+    """Serves one batch of events. `now` is by the log, and only what is `live` raises a concern."""
+
+    def __init__(self, memory: Memory, head: Head, rules: Rules) -> None:
+        self._memory = memory
+        self._head = head
+        self._rules = rules
+        self._reds = Reds(memory, head)
+        self.alerts = Alerts(memory, head, rules)
+        self.passed_over: list[PassedOver] = []
+
+    def called(self, action: Action, now: float, live: bool) -> None:
+        assert action.row is not None
+        if action.row.kind == "terminal":
+            self._reds.called(action)
+        if action.result is not None:
+            self.answered(action, now, live and not action.result.backfill)
+
+    def answered(self, action: Action, now: float, live: bool) -> None:
+        row = action.row
+        if row is None:
+            return
+        if row.status == "failed" and row.refused:
+            self.passed_over.append(PassedOver(row.id, "red_exit", "a person refused it"))
+        elif row.status == "failed":
+            self._failed(action, now, live)
+        elif row.exit_code == 0 or (row.status == "ok" and row.verb == "ran"):
+            self._passed(action, now)
+        if row.status == "ok" and self._head.alerts_due is not None:
+            self.alerts.release("tool_error", row.tool, now, "the tool answered without an error")
+        elif row.status == "error" and row.refused:
+            self.passed_over.append(PassedOver(row.id, "tool_error", "a person refused it"))
+        elif row.status == "error" and self._applies("tool_error", action, live):
+            concern = Concern(
+                "tool_error", row.tool, row.id, row.id, [row.tool], now, "the tool answered with an error"
+            )
+            self._count(concern, self._rules.tool_error.threshold)
+
+    def said(self, text: str) -> None:
+        """The model's words, or none at the start of a turn."""
+        head = self._head
+        head.last_words = clip(text.strip(), _WORDS_LENGTH) or None
+        concern = self.alerts.find("ended_red", str(head.row.counts.turns))
+        if concern is not None and concern.fired is None and head.last_words:
+            self.alerts.amend(concern, head.last_words)
+
+    def ended(self, now: float, live: bool) -> None:
+        """The agent has stopped, for this turn or for good."""
+        head = self._head
+        if head.ended is not None:
+            self.alerts.session_ended(now)
+        tasks = {
+            red.job.task: red.shown.id
+            for red in self._reds.take_unreported()
+            if not red.job.probe and self._applies("ended_red", self._action(red.shown.id), live)
+        }
+        if tasks:
+            newest, turn = [*tasks.values()][-1], str(head.row.counts.turns)
+            reason = f"the {'turn' if head.ended is None else 'session'} ended with the command still red"
+            self.alerts.add(
+                Concern("ended_red", turn, newest, newest, [*tasks], now, reason, len(tasks), head.last_words)
+            )
+
+    def review_waits(self, now: float) -> None:
+        """A call that was found stuck has moved on once it is closed, or is being timed afresh."""
+        if concern := self.alerts.find("stuck", ""):
+            untimed = {call_id for call_id, call in self._waits() if call.since is None}
+            for call_id in [call_id for call_id in concern.waits_on if call_id not in untimed]:
+                self.alerts.release("stuck", call_id, now, "it no longer waits")
+
+    def pass_time(self, now: float) -> None:
+        while (wait := self._first_overdue()) and wait[0] <= now:
+            self.alerts.pass_time(wait[0])
+            self._stuck(*wait)
+        self.alerts.pass_time(now)
+
+    def deadline(self) -> float | None:
+        wait = self._first_overdue()
+        return earlier(wait[0] if wait else None, self._head.alerts_due)
+
+    def _failed(self, action: Action, now: float, live: bool) -> None:
+        row, turn = action.row, self._head.turn
+        assert row is not None
+        job = self._reds.failed(action, live)
+        if job is None:
+            reason = "the exit code is an answer, as grep's 1 is, or the command has passed since"
+            self.passed_over.append(PassedOver(row.id, "red_exit", reason))
+            return
+        if self._applies("red_exit", action, live):
+            concern = Concern("red_exit", job.task, row.id, row.id, [job.task], now, "the command exited non-zero")
+            self._count(concern, self._rules.red_exit.threshold)
+        if self._applies("failure_loop", action, live):
+            concern = Concern("failure_loop", job.task, row.id, row.id, [job.task], now, "the command keeps failing")
+            self._count(concern, self._rules.failure_loop.threshold)
+        if turn and turn.ended is not None and row.finished is not None and row.finished < turn.ended:
+            self.ended(now, live)  # word of the end overtook this result
+
+    def _passed(self, action: Action, now: float) -> None:
+        for task, fixed in self._reds.passed(action).items():
+            self.alerts.release("failure_loop", task, now, "the command has passed")
+            if fixed:
+                self.alerts.release("red_exit", task, now, "the command has passed")
+                self.alerts.release("ended_red", task, now, "the command has passed")
+
+    def _count(self, news: Concern, threshold: int) -> None:
+        was_open = self.alerts.find(news.rule, news.group)
+        had_fired = was_open is not None and was_open.fired is not None
+        concern = self.alerts.add(news, threshold)
+        if had_fired:
+            reason = "it joins an alert that is already firing"
+        elif concern.fired is not None:
+            return
+        elif concern.due is None:
+            reason = f"it is failure {concern.count} of the {threshold} that `threshold` asks for"
+        else:
+            reason = "it fires only if the trouble outlasts `delay`"
+        self.passed_over.append(PassedOver(news.origin, news.rule, reason))
+
+    def _applies(self, rule: RuleName, action: Action, live: bool) -> bool:
+        assert action.row is not None
+        objection = self._rules[rule].objection(self._head.row, command_of(action)) if live else "it is history"
+        if objection is not None:
+            self.passed_over.append(PassedOver(action.row.id, rule, objection))
+        return objection is None
+
+    def _waits(self) -> Iterable[tuple[str, OpenCall]]:
+        recorded, unrecorded = self._head.open_calls.items(), self._head.unrecorded_call
+        return recorded if unrecorded is None else [*recorded, (_NO_CALL, unrecorded)]
+
+    def _first_overdue(self) -> tuple[float, str, OpenCall] | None:
+        rule, first = self._rules.stuck, None
+        for call_id, call in self._waits() if rule.enabled else ():
+            if call.since is not None:
+                due = call.since + seconds(rule.waiting if call.waiting else rule.pending)
+                if first is None or due < first[0]:
+                    first = due, call_id, call
+        return first
+
+    def _stuck(self, time: float, call_id: str, call: OpenCall) -> None:
+        call.since = None
+        action = None if call_id == _NO_CALL else self._action(call_id)
+        in_background = action is not None and action.row is not None and action.row.verb == "ran_background"
+        if not call.waiting and (call.kind in _PATIENT_KINDS or in_background):
+            return
+        if self._rules.stuck.objection(self._head.row, command_of(action) if action else "") is None:
+            reason = "it is still waiting for permission" if call.waiting else "the call has had no result for too long"
+            self.alerts.add(Concern("stuck", "", f"{call_id} {time}", call_id or None, [call_id], time, reason))
+
+    def _action(self, call_id: str) -> Action:
+        action = self._memory.get(action_key(call_id), Action)
+        assert action is not None
+        return action

@@ -1,0 +1,1 @@
+"""The file ledger: baselines, patches and diffs."""

@@ -1,0 +1,114 @@
+"""The things that a call can do to a file, and their effect on its text."""
+
+from dataclasses import dataclass, field
+
+from followspot.util.text import join_lines, split_lines, with_lf
+
+
+@dataclass(slots=True)
+class Fragment:
+    """An edit's old text and new text, which may begin and end in mid-line."""
+
+    old: str
+    new: str
+    everywhere: bool = False
+
+    def sides(self) -> tuple[list[str], list[str]]:
+        return split_lines(self.old), split_lines(self.new)
+
+    def applied(self, text: str) -> str | None:
+        """The text after this change, or None if the old text is not in it."""
+        old, new = with_lf(self.old), with_lf(self.new)
+        if not old:
+            return None if text else new
+        if not text.endswith("\n") and old not in text:
+            text += "\n"
+        return text.replace(old, new, -1 if self.everywhere else 1) if old in text else None
+
+
+@dataclass(slots=True)
+class Hunk:
+    """Whole lines of a patch, context included."""
+
+    old: list[str] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
+    heading: str = ""
+    old_line: int | None = None
+    new_line: int | None = None
+
+    def sides(self) -> tuple[list[str], list[str]]:
+        return self.old, self.new
+
+    def applied(self, text: str) -> str | None:
+        lines = split_lines(text)
+        at = self._place_in(lines)
+        return None if at is None else join_lines(lines[:at] + self.new + lines[at + len(self.old) :])
+
+    def _place_in(self, lines: list[str]) -> int | None:
+        if not self.old:
+            return len(lines) if self.new_line is None else min(max(self.new_line - 1, 0), len(lines))
+        first, length = self.old[0], len(self.old)
+        places = [at for at, line in enumerate(lines) if line == first and lines[at : at + length] == self.old]
+        if (stated := self.new_line) is not None:
+            return min(places, key=lambda at: abs(at + 1 - stated), default=None)
+        heading_at = next((at for at, line in enumerate(lines) if self.heading and line.strip() == self.heading), 0)
+        return next((at for at in places if at >= heading_at), places[0] if places else None)
+
+
+@dataclass(slots=True)
+class Cell(Hunk):
+    """The new source of a notebook's cell. The call does not give the old one."""
+
+    def applied(self, text: str) -> None:
+        """The file is JSON, in which a cell's lines do not stand as they are."""
+
+
+@dataclass(slots=True)
+class Read:
+    path: str
+
+
+@dataclass(slots=True)
+class Write:
+    path: str
+    text: str
+    by_patch: bool = False
+    existed: bool = False
+
+
+@dataclass(slots=True)
+class Edit:
+    path: str
+    pieces: list[Fragment | Hunk]
+    by_patch: bool = False
+    moved_from: str | None = None
+
+    @property
+    def fills_from_nothing(self) -> bool:
+        """An edit with no old text is how some agents make a file."""
+        return any(isinstance(piece, Fragment) and not piece.old for piece in self.pieces[:1])
+
+    def applied(self, text: str) -> tuple[str, int]:
+        """The text after the pieces whose old text is in it, and how many those are."""
+        found = 0
+        for piece in self.pieces:
+            if (changed := piece.applied(text)) is not None:
+                text, found = changed, found + 1
+        return text, found
+
+
+@dataclass(slots=True)
+class Delete:
+    path: str
+    text: str | None = None
+    """What the file held, where the patch states it."""
+
+
+@dataclass(slots=True)
+class MoveAway:
+    """The first half of a move. The Edit of the new path always comes next."""
+
+    path: str
+
+
+Operation = Read | Write | Edit | Delete | MoveAway

@@ -1,0 +1,60 @@
+"""A file's history: the actions that touched it, and what each did to it."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from followspot.events import FileReport
+from followspot.fold.entries import Action
+from followspot.fold.files.changes import Operation
+from followspot.fold.files.operations import operations_of
+from followspot.fold.files.paths import identity, resolve
+from followspot.fold.state import Memory, action_key, file_key
+
+
+def operations_in(action: Action) -> list[Operation]:
+    """One for each of the action's touches."""
+    return operations_of(action.row.kind, action.call) if action.row and action.call and not action.plain else []
+
+
+class Step(Struct, frozen=True):
+    action: Action
+    number: int
+    """Which of the action's touches it is."""
+    report: FileReport | None
+    """What the agent said of the file, if anything."""
+
+
+class Histories:
+    """Takes each action apart once, since a patch can touch thousands of files. The actions' touches must be final."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._indexes: dict[str, tuple[dict[tuple[str, int], int], dict[str, FileReport]]] = {}
+        self._operations: dict[str, list[Operation]] = {}
+
+    def steps(self, file: str, start: int, stop: int) -> Iterator[Step]:
+        """Of the file with this identity."""
+        keys = [action_key(call_id) for call_id in self._memory.slice(file_key(file), start, stop)]
+        self._memory.fetch(keys)
+        for step, key in enumerate(keys, start):
+            action = self._memory.get(key, Action)
+            assert action is not None
+            numbers, reports = self._indexes.get(key) or self._indexes.setdefault(key, _index(action))
+            yield Step(action, numbers[file, step], reports.get(file))
+
+    def operation(self, step: Step) -> Operation:
+        assert step.action.row is not None
+        call_id = step.action.row.id
+        if call_id not in self._operations:
+            self._operations[call_id] = operations_in(step.action)
+        return self._operations[call_id][step.number]
+
+    def remember(self, call_id: str, operations: list[Operation]) -> None:
+        self._operations[call_id] = operations
+
+
+def _index(action: Action) -> tuple[dict[tuple[str, int], int], dict[str, FileReport]]:
+    numbers = {(identity(touch.path), touch.step): number for number, touch in enumerate(action.touches)}
+    reports = reversed(action.result.files) if action.result else ()
+    return numbers, {identity(resolve(report.path, action.cwd)): report for report in reports}

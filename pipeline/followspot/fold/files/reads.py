@@ -1,0 +1,121 @@
+"""A file's text, taken out of a read tool's answer: numbers, wrappers and footers are no part of it."""
+
+import re
+
+from msgspec import Struct
+
+from followspot.events import ToolCall, ToolResult
+from followspot.tools import arguments as spelt
+from followspot.tools.status import readable
+from followspot.util.jsontext import JsonObject, as_object
+from followspot.util.text import join_lines, split_lines, with_lf
+
+_FOLDER = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?<type>directory</type>")
+_OPENING = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?(?:<type>file</type>\s*)?<(file|content)>\n?")
+_FOOTER = re.compile(r"[(\[](?:End of file|Showing lines|File has more lines|Output (?:truncated|capped))\b.*[)\]]")
+_REACHES_THE_END = re.compile(r"End of file|Showing lines \d+-(\d+) of \1\b")
+_NUMBERED = re.compile(r"^( *\d{1,9})(?=(.))(?:→|\t|\| ?|: ?)(.*)", re.MULTILINE)
+"""A line's number, the first character of its separator, and its text."""
+_REMINDER = "<system-reminder>"
+_OPENING_REMINDER = re.compile(r"\A<system-reminder>.*?</system-reminder>\n*", re.DOTALL)
+_NOTICES = ("File unchanged since last read", "Wasted call", "PDF file read: ", "PDF pages extracted: ", '<cell id="')
+"""What Claude Code answers in place of the file's text."""
+
+
+class Excerpt(Struct, frozen=True):
+    text: str
+    """With LF line ends."""
+    start_line: int
+    partial: bool
+    """The file goes on after it."""
+
+
+def is_listing(result: ToolResult) -> bool:
+    if result.read is not None and result.read.folder:
+        return True
+    return _FOLDER.match(_answer_text(result) or "") is not None
+
+
+def excerpt_of(call: ToolCall, result: ToolResult) -> Excerpt | None:
+    """None where the answer holds no text of the file: a folder listing, an image, a notice, nothing."""
+    if is_listing(result):
+        return None
+    arguments, report = as_object(call.arguments), result.read
+    if report is not None and report.text is not None:
+        text = with_lf(report.text)
+        partial = _fills_limit(arguments, text) if report.partial is None else report.partial
+        return Excerpt(text, report.start_line or _asked_line(arguments) or 1, partial)
+    answer = _answer_text(result)
+    if answer is None or answer.startswith(_NOTICES):
+        return None
+    excerpt = _undecorated(with_lf(answer), arguments)
+    if report is None:
+        return excerpt
+    partial = excerpt.partial if report.partial is None else report.partial
+    return Excerpt(excerpt.text, report.start_line or excerpt.start_line, partial)
+
+
+def _answer_text(result: ToolResult) -> str | None:
+    if isinstance(result.output, str):
+        return result.output
+    if isinstance(result.output, dict):
+        return spelt.text(result.output, ("content", "text"))
+    if isinstance(result.output, list):
+        only_text = all(isinstance(block, dict) and block.get("type") == "text" for block in result.output)
+        return readable(result.output) if result.output and only_text else None
+    return None
+
+
+def _asked_line(arguments: JsonObject) -> int | None:
+    line = spelt.number(arguments, spelt.FIRST_LINE)
+    return line if line is not None and line > 0 else None
+
+
+def _fills_limit(arguments: JsonObject, text: str) -> bool:
+    limit = spelt.number(arguments, ("limit",))
+    return limit is not None and 0 < limit <= len(split_lines(text))
+
+
+def _undecorated(answer: str, arguments: JsonObject) -> Excerpt:
+    while answer.rstrip().endswith("</system-reminder>") and _REMINDER in answer:
+        answer = answer[: answer.rindex(_REMINDER)].rstrip("\n")
+    answer, footer = _without_footer(_OPENING_REMINDER.sub("", answer))
+    opening = _OPENING.match(answer)
+    wrapped = opening is not None and answer.rstrip().endswith(f"</{opening[1]}>")
+    if opening and wrapped:
+        answer, inner_footer = _without_footer(answer[opening.end() : answer.rindex("</")])
+        footer = footer or inner_footer
+    lines = split_lines(answer)
+    asked = _asked_line(arguments)
+    start_line, lines = _unnumbered(lines, surely=wrapped or footer is not None or asked is not None) or (asked, lines)
+    text = join_lines(lines)
+    partial = not _REACHES_THE_END.match(footer, 1) if footer else _fills_limit(arguments, text)
+    return Excerpt(text, start_line or 1, partial)
+
+
+def _without_footer(answer: str) -> tuple[str, str | None]:
+    """The blank line before a footer goes with it."""
+    start = answer.rfind("\n", 0, -1) + 1
+    if not (footer := _FOOTER.fullmatch(answer[start:].removesuffix("\n"))):
+        return answer, None
+    rest = answer[:start]
+    return rest[:-1] if rest == "\n" or rest.endswith("\n\n") else rest, footer[0]
+
+
+def _unnumbered(lines: list[str], *, surely: bool) -> tuple[int, list[str]] | None:
+    """The first number and the bare lines, if every line has the next number and the same separator."""
+    first = _NUMBERED.match(lines[0]) if lines else None
+    if first is None:
+        return None
+    start, separator = int(first[1]), first[2]
+    # "2024: a year" is a file's own text, unless something else points to numbering.
+    if not (surely or start == 1 or separator == "→" or first[1][0] in " 0"):
+        return None
+    text = "\n".join(lines).rstrip("\n")
+    numbers, separators, texts = zip(*_NUMBERED.findall(text), strict=True)
+    if {*separators} != {separator} or [*map(int, numbers)] != [*range(start, start + text.count("\n") + 1)]:
+        return None
+    bare = [*texts]
+    if separator in "→\t" and not bare[-1]:
+        bare.pop()  # Claude Code numbers the nothing that follows a file's last line end
+    return start, bare

@@ -1,0 +1,65 @@
+"""Folds events in memory, with no server and no store, to the same rows that a server would hold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from followspot.events import Event
+from followspot.fold.alerting.rules import DEFAULT_RULES, Rules
+from followspot.fold.entries import Action
+from followspot.fold.session import Changes, Fold
+from followspot.fold.state import Memory, action_key
+from followspot.rows import ActionRow, FeedRow, FileRow, SessionRow
+
+
+@dataclass(slots=True)
+class ReplayedSession:
+    row: SessionRow
+    memory: Memory = field(default_factory=Memory)
+    feed: dict[int, FeedRow] = field(default_factory=dict)
+    """By position."""
+    ledger: dict[str, FileRow] = field(default_factory=dict)
+
+    def actions(self) -> list[Action]:
+        rows = (row for row in self.feed.values() if isinstance(row, ActionRow))
+        return [action for row in rows if (action := self.memory.get(action_key(row.id), Action))]
+
+    def files(self) -> list[FileRow]:
+        return sorted(self.ledger.values(), key=lambda file: file.order)
+
+    def keep(self, changes: Changes) -> Changes:
+        self.memory.take_changed()
+        self.row = changes.session
+        self.feed.update((row.position, row) for row in changes.feed)
+        for path, file in changes.files.items():
+            if file is None:
+                self.ledger.pop(path, None)
+            else:
+                self.ledger[path] = file
+        return changes
+
+
+class Replay:
+    def __init__(self, rules: Rules = DEFAULT_RULES) -> None:
+        self._rules = rules
+        self.sessions: dict[str, ReplayedSession] = {}
+        """In the order of their first events."""
+
+    def take(self, events: Iterable[Event], arrived: float) -> list[Changes]:
+        batches: dict[str, list[Event]] = {}
+        for event in events:
+            batches.setdefault(event.session_id, []).append(event)
+        changes = []
+        for session_id, batch in batches.items():
+            session = self.sessions.setdefault(session_id, ReplayedSession(SessionRow(session_id)))
+            fold = Fold(session_id, session.memory, self._rules)
+            fold.take(batch, arrived)
+            changes.append(session.keep(fold.finish()))
+        return changes
+
+    def pass_time(self, now: float) -> list[Changes]:
+        changes = []
+        for session_id, session in self.sessions.items():
+            fold = Fold(session_id, session.memory, self._rules)
+            fold.pass_time(now)
+            changes.append(session.keep(fold.finish()))
+        return changes

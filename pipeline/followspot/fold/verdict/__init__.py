@@ -1,0 +1,1 @@
+"""Judges an agent's work: checks, standing failures and claims."""

@@ -1,0 +1,1 @@
+"""What is derived from a session's state for display."""

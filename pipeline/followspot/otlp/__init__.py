@@ -1,1 +1,0 @@
-"""OpenTelemetry traces: a request gives spans, and the spans of tools give events."""

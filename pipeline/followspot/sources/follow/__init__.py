@@ -1,0 +1,1 @@
+"""Follows files as they grow."""

@@ -1,0 +1,1 @@
+"""Reaches a Redis, or installs and runs one."""

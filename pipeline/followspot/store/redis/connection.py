@@ -1,0 +1,130 @@
+"""Clients for one Redis, and its failures in plain words."""
+
+import asyncio
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import hiredis
+import redis
+import redis.asyncio
+from redis.asyncio.connection import AbstractConnection
+from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
+
+from followspot.errors import FollowspotError, Unavailable
+from followspot.store.keys import Keys
+
+_PATIENCE = 15
+_OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3, "max_connections": 64, "timeout": _PATIENCE}
+_SAFE_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction"}
+
+
+class _Packer:
+    """A commit has thousands of words, and redis-py's own packer would encode each in Python."""
+
+    @staticmethod
+    def pack(command: Any, *words: Any) -> list[bytes]:
+        whole: Any = (*command.split(), *words)  # hiredis's hint allows a tuple of one word only
+        return [hiredis.pack_command(whole)]
+
+
+class _AsyncConnection(AbstractConnection):
+    """It times out by itself: `socket_timeout` uses `wait_for`, which on Python 3.11 can swallow a cancellation."""
+
+    def pack_command(self, *words: Any) -> list[bytes]:
+        return _Packer.pack(*words)
+
+    async def send_packed_command(self, *arguments: Any, **options: Any) -> None:
+        await _in_time(super().send_packed_command(*arguments, **options))
+
+    async def read_response(self, *arguments: Any, **options: Any) -> Any:
+        return await _in_time(super().read_response(*arguments, **options))
+
+
+async def _in_time(exchange: Awaitable[Any]) -> Any:
+    try:
+        async with asyncio.timeout(_PATIENCE):
+            return await exchange
+    except TimeoutError:
+        raise redis.TimeoutError(f"no answer within {_PATIENCE} seconds") from None
+
+
+class Connection:
+    """Neither client retries by itself: whether a command may be sent twice is the caller's to know."""
+
+    def __init__(self, url: str) -> None:
+        self.url, self.keys = url, Keys()
+        try:
+            self.address = without_credentials(url)
+            pool = redis.asyncio.BlockingConnectionPool.from_url(url, socket_timeout=None, **_OPTIONS)
+            blocking_pool = redis.BlockingConnectionPool.from_url(
+                url, socket_timeout=_PATIENCE, command_packer=_Packer(), **_OPTIONS
+            )
+        except ValueError as error:
+            raise FollowspotError(f"the address of Redis is not usable: {error}") from None
+        pool.connection_class = type("TimedConnection", (_AsyncConnection, pool.connection_class), {})
+        # Any, because redis-py's hints cover every protocol and mode at once, and so fit no single use.
+        self.redis: Any = redis.asyncio.Redis.from_pool(pool)
+        self.blocking: Any = redis.Redis.from_pool(blocking_pool)
+        """For threads."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.redis.aclose()
+        self.blocking.close()
+
+    async def check_writable(self) -> None:
+        """Raises as a real write would when memory or the disk is full, but changes nothing."""
+        await self.redis.set(self.keys.prefix + "absent", "", xx=True)
+
+    async def unsafe_settings(self) -> list[str]:
+        """How the server's settings could lose events. Hosted servers often will not say."""
+        try:
+            found = {name: (await self.redis.config_get(name)).get(name) for name in _SAFE_SETTINGS}
+        except ResponseError:
+            return []
+        return [
+            f"Redis has {name} {found[name]}, and can lose events; set {name} {safe}"
+            for name, safe in _SAFE_SETTINGS.items()
+            if found[name] not in (safe, None)
+        ]
+
+
+@cache
+def script(name: str) -> str:
+    return files("followspot.store").joinpath("lua", f"{name}.lua").read_text("utf-8")
+
+
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+@contextmanager
+def as_unavailable() -> Iterator[None]:
+    """For callers that know nothing of Redis, and only need to know that they may try again."""
+    try:
+        yield
+    except RedisError as error:
+        raise Unavailable(explain(error)) from error
+
+
+def explain(error: Exception) -> str:
+    if not isinstance(error, RedisError):
+        return str(error)
+    if isinstance(error, OutOfMemoryError) or "maxmemory" in str(error):
+        return "Redis is out of memory: raise its maxmemory, or lower --keep-mb"
+    if "MISCONF" in str(error) or "Errors writing" in str(error):
+        return "Redis cannot write to its disk, which may be full"
+    if isinstance(error, BusyLoadingError):
+        return "Redis is loading its data"
+    if isinstance(error, AuthenticationError):
+        return "Redis refused the user name or password"
+    if isinstance(error, ResponseError):
+        return f"Redis refused a command: {str(error).rpartition('caused error: ')[2][:200]}"
+    return f"Redis cannot be reached: {str(error).rstrip('.') or 'no answer'}"

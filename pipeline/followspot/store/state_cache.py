@@ -1,0 +1,91 @@
+"""The fold's memories of a partition's sessions: fetched in batches, cached, and written back."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from followspot.fold.entries import Entry
+from followspot.fold.state import HEAD, Memory
+from followspot.store import codec
+from followspot.store.commit import Commit, Word
+from followspot.store.redis.connection import Connection, script
+
+_ENTRY_OVERHEAD = 400
+
+
+class _Shelf:
+    """Reads entries, and keeps count of their size.
+
+    It is apart from the cache because each Memory refers to it: in a cycle, a cache that was dropped
+    would stay until the collector's rare full pass.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self._redis, self._keys = connection.blocking, connection.keys
+        self._recall_many = self._redis.register_script(script("recall"))
+        self.size = 0
+
+    def recall(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
+        return self._decoded(self._redis.hmget(self._keys.memory(session_id), keys))
+
+    def recall_many(self, wanted: Mapping[str, list[str]]) -> list[Entry | None]:
+        counted = [word for keys in wanted.values() for word in (len(keys), *keys)]
+        return self._decoded(self._recall_many([*map(self._keys.memory, wanted)], counted))
+
+    def count(self, stored: bytes) -> None:
+        self.size += codec.unpacked_size(stored) + _ENTRY_OVERHEAD
+
+    def _decoded(self, stored: list[bytes | None]) -> list[Entry | None]:
+        for one in filter(None, stored):
+            self.count(one)
+        return [codec.decode(one) if one else None for one in stored]
+
+
+class Memories:
+    """Blocks. What it holds is right only while this worker's commits succeed; after a failure, `clear` it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._keys = connection.keys
+        self._shelf = _Shelf(connection)
+        self._cached: dict[str, Memory] = {}
+
+    @property
+    def size(self) -> int:
+        """At least about the bytes that it holds."""
+        return self._shelf.size
+
+    def of(self, session_id: str) -> Memory:
+        if session_id not in self._cached:
+            self._cached[session_id] = Memory(partial(self._shelf.recall, session_id))
+        return self._cached[session_id]
+
+    def fetch(self, wanted: Mapping[str, list[str]]) -> Collection[str]:
+        """Gets these keys of these sessions in one round trip. Gives the sessions that lacked any."""
+        missing = {
+            session_id: keys
+            for session_id, needed in wanted.items()
+            if needed and (memory := self.of(session_id)).recall is not None and (keys := memory.missing(needed))
+        }
+        found = iter(self._shelf.recall_many(missing) if missing else ())
+        for session_id, keys in missing.items():
+            memory = self._cached[session_id]
+            memory.at_hand.update(zip(keys, found, strict=False))
+            if HEAD in keys and memory.at_hand[HEAD] is None:
+                memory.recall = None  # a new session: there is nothing to look for
+        return missing
+
+    def save(self, commit: Commit, session_id: str, changed: Mapping[str, Entry | None]) -> None:
+        kept: list[Word] = []
+        for key, entry in changed.items():
+            if entry is not None:
+                stored = codec.encode(entry)
+                kept += key, stored
+                self._shelf.count(stored)
+        commit.add_many("HSET", self._keys.memory(session_id), kept)
+        commit.add_many("HDEL", self._keys.memory(session_id), [key for key, entry in changed.items() if entry is None])
+
+    def drop(self, session_id: str) -> None:
+        self._cached.pop(session_id, None)
+
+    def clear(self) -> None:
+        self._cached.clear()
+        self._shelf.size = 0

@@ -1,0 +1,1 @@
+"""What the adapters and the fold both know of agents' tools."""

@@ -1,0 +1,1 @@
+"""The worker: it reads the log, folds it and commits the result."""

@@ -1,0 +1,94 @@
+"""Folds records of any number of sessions into the draft of one commit. It reads from Redis, and blocks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from followspot.fold.alerting.rules import Rules
+from followspot.fold.entries import Head
+from followspot.fold.session import Fold
+from followspot.fold.state import HEAD, Memory, keys_needed_by
+from followspot.log.records import Record
+from followspot.store.commit import Commit, Writer
+from followspot.store.keys import RELOAD, Keys
+from followspot.store.state_cache import Memories
+from followspot.store.timers import Timers
+
+_FETCH_ROUNDS = 2  # a file, and then its history
+
+
+class _Folding(msgspec.Struct):
+    """A session that has taken its events. All are finished together, so that they can share round trips."""
+
+    session_id: str
+    memory: Memory
+    fold: Fold
+    head_before: bytes
+    has_events: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Drafter:
+    """A draft changes the memories, so they must be cleared if it is not applied."""
+
+    partition: int
+    keys: Keys
+    memories: Memories
+    timers: Timers
+    rules: Rules
+    writers: Sequence[Writer]
+
+    def draft(self, records: list[Record]) -> Commit:
+        by_session: dict[str, list[Record]] = {}
+        for record in records:
+            by_session.setdefault(record.session_id, []).append(record)
+        self.memories.fetch(
+            {
+                session_id: keys_needed_by(event for record in own for event in record.events)
+                for session_id, own in by_session.items()
+            }
+        )
+        commit = Commit(self.partition, max((record.arrived for record in records), default=0))
+        begun = [one for session_id, own in by_session.items() if (one := self._begin(commit, session_id, own))]
+        self._fetch_to_finish(begun)
+        for one in begun:
+            self._finish(commit, one)
+        return commit
+
+    def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
+        """None for a timer whose session has gone."""
+        memory = self.memories.of(session_id)
+        head, has_events = memory.get(HEAD, Head), any(record.events for record in records)
+        if head is None:
+            if not has_events:
+                self.timers.set(commit, session_id, None)
+                return None
+            commit.add("HSET", self.keys.partitions, session_id, self.partition)
+            commit.add("TOUCH", self.keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
+        head_before = msgspec.msgpack.encode(head)
+        fold = Fold(session_id, memory, self.rules)
+        for record in records:
+            if record.events:
+                fold.take(record.events, record.arrived)
+            else:
+                fold.pass_time(record.arrived)
+        return _Folding(session_id, memory, fold, head_before, has_events)
+
+    def _fetch_to_finish(self, begun: list[_Folding]) -> None:
+        unfetched = [one for one in begun if one.memory.recall is not None]
+        for _ in range(_FETCH_ROUNDS):
+            fetched = self.memories.fetch({one.session_id: one.fold.keys_to_finish() for one in unfetched})
+            unfetched = [one for one in unfetched if one.session_id in fetched]
+
+    def _finish(self, commit: Commit, folding: _Folding) -> None:
+        session_id, changes = folding.session_id, folding.fold.finish()
+        changed = folding.memory.take_changed()
+        # The head is always among them, so repeats show only in that it is as it was.
+        if len(changed) > 1 or msgspec.msgpack.encode(changed[HEAD]) != folding.head_before:
+            self.memories.save(commit, session_id, changed)
+            for writer in self.writers:
+                writer.write(commit, session_id, changes)
+            if folding.has_events:
+                commit.gather("ZADD", self.keys.arrivals, commit.time, session_id)
+        self.timers.set(commit, session_id, changes.deadline)

@@ -1,0 +1,131 @@
+"""One process's work on the log, a lap at a time: read, fold, commit, release. It is the same for both logs.
+
+Redis's cursor is the only truth. Whenever something goes wrong, the shift drops all that it holds
+of its partitions and reads the cursors again, which is right whether or not the last commit happened.
+"""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from redis.exceptions import RedisError
+
+from followspot.errors import Unavailable
+from followspot.fold.alerting.rules import Rules
+from followspot.log.base import Log, Stretch
+from followspot.store.commit import Cursor, Fenced, Writer
+from followspot.store.redis.connection import Connection, explain
+from followspot.store.retention import Progress, Retention
+from followspot.worker.partition import Partition, Tally, bound_caches
+
+_TICK = 1.0
+_RETRY_PAUSE = 0.25
+_SWEEP_SECONDS = 0.015
+_SPACING_PER_RECORD = 0.004
+_LONGEST_SPACING = 0.03
+
+
+@dataclass(slots=True)
+class Lap:
+    """What a lap came to. It is handed back to be counted, since it may have run in a child process."""
+
+    partitions: int | None = None
+    tallies: Sequence[Tally] = ()
+    folding_seconds: float = 0
+    committed_at: float = 0
+    retention: Progress | None = None
+    is_sweeping: bool = False
+    """A round of retention is due, or under way."""
+    was_fenced: bool = False
+    trouble: str | None = None
+
+
+class Shift:
+    def __init__(
+        self, log: Log, connection: Connection, rules: Rules, writers: Sequence[Writer], retention: Retention
+    ) -> None:
+        self._log, self._connection = log, connection
+        self._rules, self._writers, self._retention = rules, writers, retention
+        self._partitions: dict[int, Partition] = {}
+        self._checked = self._not_before = 0.0
+
+    async def lap(self, patience: float = _TICK) -> Lap:
+        """Waits so many seconds at most for something to do. It may be cancelled, or killed, at any point."""
+        if (pause := self._not_before - time.monotonic()) > 0:
+            await asyncio.sleep(pause)
+        lap = Lap()
+        try:
+            await self._take_up_partitions()
+            lap.partitions = len(self._partitions)
+            if time.time() >= self._retention.due:
+                lap.retention = await self._sweep()
+            await self._advance(lap, patience)
+        except (RedisError, Unavailable) as error:
+            self._partitions.clear()
+            lap.trouble, self._not_before = explain(error), time.monotonic() + _RETRY_PAUSE
+        except Fenced:
+            self._partitions.clear()
+            lap.was_fenced = True
+        lap.is_sweeping = time.time() >= self._retention.due
+        return lap
+
+    def hand_over(self) -> None:
+        """Another shift goes on from here. If this one comes back, it starts from what Redis then holds."""
+        self._partitions.clear()
+        self._retention.end_round()
+
+    async def _advance(self, lap: Lap, patience: float) -> None:
+        timers = {number: partition.timers.earliest for number, partition in self._partitions.items()}
+        deadline = min([self._retention.due, *timers.values()])
+        positions = {number: partition.cursor.position for number, partition in self._partitions.items()}
+        # Taken before the read: if this process is frozen after it, what came meanwhile is not taken for silence.
+        now = time.time()
+        stretches = await self._log.read(positions, wait=max(0.005, min(patience, deadline - now)))
+        moved = [one for one in stretches if one.end != positions[one.partition]]
+        due = [one for one in stretches if one not in moved and timers[one.partition] <= now]
+        began = time.monotonic()
+        if moved or due:
+            lap.tallies = await asyncio.to_thread(self._fold, moved + due, now)
+            lap.folding_seconds, lap.committed_at = time.monotonic() - began, time.time()
+        for stretch in moved:
+            await self._log.release(stretch)
+        if moved and all(stretch.caught_up for stretch in stretches):
+            await asyncio.sleep(began + _spacing(sum(len(stretch.payloads) for stretch in moved)) - time.monotonic())
+
+    async def _sweep(self) -> Progress:
+        forgetters = {number: partition.forget for number, partition in self._partitions.items()}
+        return await asyncio.to_thread(self._retention.sweep, time.time(), forgetters, _SWEEP_SECONDS)
+
+    def _fold(self, stretches: list[Stretch], now: float) -> list[Tally]:
+        tallies = [self._partitions[one.partition].fold(one, now) for one in stretches]
+        bound_caches(self._partitions.values())
+        return tallies
+
+    async def _take_up_partitions(self) -> None:
+        assigned = set(self._log.assigned())
+        stale = self._partitions.keys() - assigned
+        if time.monotonic() >= self._checked + _TICK:
+            stale |= await self._moved_partitions()
+        for number in stale:
+            del self._partitions[number]
+        for number in assigned - self._partitions.keys():
+            partition = await asyncio.to_thread(Partition, number, self._connection, self._rules, self._writers)
+            self._partitions[number] = partition
+            if partition.cursor.position:  # the last worker may have ended between its commit and its release
+                await self._log.release(Stretch(number, [], partition.cursor.position, caught_up=False))
+
+    async def _moved_partitions(self) -> set[int]:
+        """Without this an idle worker would not notice that Redis has gone back, since it commits nothing."""
+        stored = await self._connection.redis.hgetall(self._connection.keys.cursors)
+        self._checked = time.monotonic()
+        return {
+            number
+            for number, partition in self._partitions.items()
+            if Cursor.parse(stored.get(str(number).encode())) != partition.cursor
+        }
+
+
+def _spacing(records: int) -> float:
+    """From one commit to the next. Each has a cost of its own, which records that come thick and fast should share."""
+    return min(_LONGEST_SPACING, max(0, records - 2) * _SPACING_PER_RECORD)

@@ -1,0 +1,99 @@
+"""Moves the worker's laps to a second core while they keep it busy.
+
+In `serve` the fold shares one core with every socket, and each of its reads waits its turn among them.
+Under load a child process takes over the shift, and ends when things are quiet again. Since every
+commit is fenced, the two can change over at any moment.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+
+from followspot.util.child_process import Child, ChildLost
+from followspot.worker.loop import Lap, Shift
+
+logger = logging.getLogger(__name__)
+
+Recipe = Callable[[], Shift]
+"""Run once in the child, so it must pickle."""
+
+_WINDOW = 0.25
+_BUSY_SHARE = 0.5
+_QUIET_SHARE = 0.15
+_QUIET_FOR = 15
+_PAUSE_AFTER_LOSS = 60
+
+
+class Relief:
+    def __init__(self, recipe: Recipe) -> None:
+        self._child = Child("relief", partial(_InTheChild, recipe))
+        self._starting: asyncio.Task[None] | None = None
+        """Done once the child is ready. None while there is no child, or if it could not start."""
+        self._is_in_charge = False
+        self._window_began, self._busy_seconds = time.monotonic(), 0.0
+        self._needed_until = self._not_before = 0.0
+
+    async def laps(self, own: Shift) -> list[Lap]:
+        """The next few laps, run by this process's own shift or by the child's."""
+        try:
+            laps = await self._child.ask(_WINDOW) if self._is_in_charge else [await own.lap()]
+        except ChildLost as error:
+            self._give_up(error)
+            return []  # what its last laps committed stays, and is missing only from the metrics
+        self._weigh(sum(lap.folding_seconds for lap in laps))
+        if not self._is_in_charge and self._starting is not None and self._starting.done():
+            logger.debug("folding in a second process")
+            own.hand_over()
+            self._is_in_charge = True
+        elif self._is_in_charge and time.monotonic() > self._needed_until and not laps[-1].is_sweeping:
+            await self.stop()
+        return laps
+
+    async def stop(self) -> None:
+        if self._starting is not None:
+            self._starting.cancel()
+            await asyncio.wait([self._starting])
+        self._starting, self._is_in_charge = None, False
+        await self._child.stop()
+
+    def _weigh(self, busy_seconds: float) -> None:
+        now = time.monotonic()
+        self._busy_seconds += busy_seconds
+        if now < self._window_began + _WINDOW:
+            return
+        share = self._busy_seconds / (now - self._window_began)
+        self._window_began, self._busy_seconds = now, 0
+        if share > _QUIET_SHARE:
+            self._needed_until = now + _QUIET_FOR
+        if share > _BUSY_SHARE and self._starting is None and now >= self._not_before:
+            self._starting = asyncio.create_task(self._start())
+
+    async def _start(self) -> None:
+        try:
+            await self._child.start()
+        except ChildLost as error:
+            self._give_up(error)
+
+    def _give_up(self, error: ChildLost) -> None:
+        logger.warning("folding without a second process: %s", error)
+        self._starting, self._is_in_charge = None, False
+        self._not_before = time.monotonic() + _PAUSE_AFTER_LOSS
+
+
+class _InTheChild:
+    """Runs laps only while the parent waits for them, so it stops when the parent does."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._shift, self._runner = recipe(), asyncio.Runner()
+
+    def __call__(self, seconds: float) -> list[Lap]:
+        return self._runner.run(self._laps_for(seconds))
+
+    async def _laps_for(self, seconds: float) -> list[Lap]:
+        laps, end = [], time.monotonic() + seconds
+        while seconds > 0:
+            laps.append(await self._shift.lap(patience=seconds))
+            seconds = end - time.monotonic()
+        return laps

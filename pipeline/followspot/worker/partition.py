@@ -1,0 +1,131 @@
+"""One partition of the log, as the worker that folds it sees it. Every method blocks."""
+
+import logging
+import math
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from redis.exceptions import RedisError
+
+from followspot import limits
+from followspot.errors import BadRecord
+from followspot.fold.alerting.rules import Rules
+from followspot.log.base import Stretch
+from followspot.log.records import Record, halves, unpack
+from followspot.store.commit import Commit, Committer, Cursor, Fenced, Writer
+from followspot.store.dead_letters import note, set_aside
+from followspot.store.redis.connection import Connection
+from followspot.store.state_cache import Memories
+from followspot.store.timers import Timers
+from followspot.worker.batch import Drafter
+
+logger = logging.getLogger(__name__)
+
+_CACHE_BYTES = 24 * limits.MIB
+
+
+@dataclass(slots=True)
+class Tally:
+    """What folding one stretch came to."""
+
+    events: int = 0
+    set_aside: int = 0
+    first_arrival: float | None = None
+
+
+class Partition:
+    """Once a method has raised, the object is out of step with Redis: make a new one."""
+
+    def __init__(self, number: int, connection: Connection, rules: Rules, writers: Sequence[Writer]) -> None:
+        self.number = number
+        self.cursor = Cursor.parse(connection.blocking.hget(connection.keys.cursors, number))
+        self.memories, self.timers = Memories(connection), Timers(connection, number)
+        self._keys, self._writers = connection.keys, writers
+        self._drafter = Drafter(number, connection.keys, self.memories, self.timers, rules, writers)
+        self._committer = Committer(connection)
+        self._tally = Tally()
+
+    def fold(self, stretch: Stretch, now: float) -> Tally:
+        """Commits the stretch, and the timers that are due.
+
+        Behind the log's end, the time is that of the records: a call whose result is waiting in
+        the backlog is not stuck.
+        """
+        self._tally = Tally()
+        records = self._unpacked(stretch.payloads)
+        if stretch.payloads or stretch.end != self.cursor.position:
+            self._settle(records, stretch.end)
+        if records:
+            self._tally.first_arrival = records[0].arrived
+        log_time = now if stretch.caught_up else records[-1].arrived if records else -math.inf
+        if log_time >= self.timers.earliest:
+            due = [Record(session_id, log_time) for session_id in self.timers.due(log_time)]
+            self._settle(due, self.cursor.position)
+            self.timers.find_earliest()
+        return self._tally
+
+    def forget(self, session_id: str, position: str | None = None) -> None:
+        commit = Commit(self.number, time.time())
+        for writer in self._writers:
+            writer.forget(commit, session_id, self.memories.of(session_id))
+        self._apply(commit, position)
+        self.memories.drop(session_id)
+
+    def _settle(self, records: list[Record], position: str) -> None:
+        """Commits the records at once if it can, and else in halves, down to the one event that is at fault.
+
+        The cursor moves only with the last half. Folding the first again leads to the same state.
+        """
+        try:
+            if len(records) == 1 and records[0].forget:
+                return self.forget(records[0].session_id, position)
+            if not any(record.forget for record in records):
+                return self._commit(records, position)
+        except (RedisError, Fenced):
+            raise
+        except Exception as error:
+            self.memories.clear()
+            if len(records) == 1 and len(records[0].events) <= 1:
+                return self._give_up(records[0], error, position)
+        parts = records if len(records) > 1 else list(halves(records[0]))
+        self._settle(parts[: len(parts) // 2], self.cursor.position)
+        return self._settle(parts[len(parts) // 2 :], position)
+
+    def _commit(self, records: list[Record], position: str) -> None:
+        self._apply(self._drafter.draft(records), position)
+        self._tally.events += sum(len(record.events) for record in records)
+
+    def _unpacked(self, payloads: list[bytes]) -> list[Record]:
+        records = []
+        for payload in payloads:
+            try:
+                records.append(unpack(payload))
+            except BadRecord as error:
+                logger.warning("set aside a record of partition %d: %s", self.number, error)
+                self._apply(self._setting_aside(str(error), payload), None)
+        return records
+
+    def _give_up(self, record: Record, error: Exception, position: str) -> None:
+        logger.error("set aside an event of session %r, which is a bug to report", record.session_id, exc_info=error)
+        commit = self._setting_aside(f"the fold failed with {type(error).__name__}; the worker's log has the rest")
+        if not record.events:
+            self.timers.set(commit, record.session_id, None)
+        self._apply(commit, position)
+
+    def _setting_aside(self, reason: str, payload: bytes = b"") -> Commit:
+        self._tally.set_aside += 1
+        commit = Commit(self.number, time.time())
+        origin = f"partition {self.number} of the log, after {self.cursor.position or 'its start'}"
+        set_aside(commit, self._keys, note(origin, reason, payload))
+        return commit
+
+    def _apply(self, commit: Commit, position: str | None) -> None:
+        self.cursor = self._committer.apply(commit, self.cursor, self.cursor.position if position is None else position)
+
+
+def bound_caches(partitions: Collection[Partition]) -> None:
+    """Emptying them costs little: each batch has to ask Redis about its new calls anyway."""
+    if sum(partition.memories.size for partition in partitions) > _CACHE_BYTES:
+        for partition in partitions:
+            partition.memories.clear()

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+from followspot.sources.files.discovery import Root, discover
+from tests.sources.following import append
+
+
+def places(environ):
+    return {(root.agent, str(root.path)) for root in discover(Path("/home/me"), environ, 7)}
+
+
+def test_agents_are_looked_for_under_the_home_folder():
+    assert places({}) >= {
+        ("claude-code", "/home/me/.claude/projects"),
+        ("opencode", "/home/me/.local/share/opencode/opencode.db"),
+    }
+
+
+def test_each_agents_own_variables_are_honoured():
+    assert places({"CLAUDE_CONFIG_DIR": "/c", "XDG_DATA_HOME": "/x"}) >= {
+        ("claude-code", "/c/projects"),
+        ("opencode", "/x/opencode/opencode.db"),
+    }
+    assert ("opencode", "/elsewhere/my.db") in places({"OPENCODE_DB": "/elsewhere/my.db"})
+
+
+def test_a_folder_is_searched_for_what_may_be_a_recording(tmp_path):
+    wanted = [tmp_path / name for name in ("RUN.JSONL", "a/b/é.json", "a/opencode.db")]
+    others = [tmp_path / name for name in ("notes.txt", "other.db", "node_modules/x.json", ".git/y.json")]
+    for path in wanted + others:
+        append(path, b"{}")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    (tmp_path / "dangling.json").symlink_to(tmp_path / "absent")
+    root = Root(tmp_path)
+    assert sorted(root.files()) == [path for path in wanted + others if root.holds(path)] == wanted
