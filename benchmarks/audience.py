@@ -15,7 +15,7 @@ from tests.support.server import Server, session_path
 
 FLEET_FEED = "live"
 
-_PATIENCE = 120
+_TIMEOUT = 120
 
 
 def session_feed(session_id: str) -> str:
@@ -29,7 +29,7 @@ def open_feed(server: Server, feed: str, **options: Any) -> connect:
         proxy=None,
         max_size=None,
         ping_interval=None,
-        open_timeout=_PATIENCE,
+        open_timeout=_TIMEOUT,
         **options,
     )
 
@@ -73,7 +73,7 @@ class Audience:
 
     async def leave(self) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT):
                 while any(self._due.values()):
                     await asyncio.sleep(0.02)
         verify("Events that never reached their viewer", sum(map(len, self._due.values())), 0)

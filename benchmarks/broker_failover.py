@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.figures import print_table
 from tests.faults.outcome import check_outcome, undisturbed_outcome
-from tests.faults.rig import PATIENCE, Rig, Undisturbed
+from tests.faults.rig import TIMEOUT, Rig, Undisturbed
 from tests.faults.traffic import Traffic, posts_of
 from tests.support.kafka import Broker
 from tests.support.waiting import eventually
@@ -55,7 +55,7 @@ def fail_over(ending: signal.Signals, first: Broker, members: dict[int, Member],
     folded = time.monotonic() - began
     leader.kill()
     leader.start()
-    eventually(lambda: all(len(one["isr"]) == 3 for one in partitions(first)), "the replicas catch up", PATIENCE)
+    eventually(lambda: all(len(one["isr"]) == 3 for one in partitions(first)), "the replicas catch up", TIMEOUT)
     return [ending.name, f"{led[number]}", f"{acknowledged:.1f} s", f"{folded:.1f} s"]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.figures import verify
 from tests.support.server import Server
 
-_PATIENCE = 120
+_TIMEOUT = 120
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def finished_actions(server: Server) -> int:
 
 def wait_until_folded(server: Server, events: int) -> None:
     """Until it has committed so many events since it started."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while (folded := server.metric("followspot_events_folded_total")) < events and time.monotonic() < deadline:
         time.sleep(0.05)
     verify("Events folded", folded, events)

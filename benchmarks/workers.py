@@ -26,7 +26,7 @@ from tests.support.server import Server
 from tests.support.waiting import eventually
 
 PARTITIONS = Settings().kafka_partitions
-_PATIENCE = 600
+_TIMEOUT = 600
 
 
 class Installation(ExitStack):
@@ -52,7 +52,7 @@ class Installation(ExitStack):
         return sum(worker.metric("followspot_events_folded_total") for worker in self.workers)
 
     def wait_until_folded(self) -> None:
-        eventually(lambda: self.gateway.get("status")["backlog"] == 0, "the backlog is empty", _PATIENCE)
+        eventually(lambda: self.gateway.get("status")["backlog"] == 0, "the backlog is empty", _TIMEOUT)
 
 
 def rounds(sessions: int, events: int, in_a_record: int) -> Iterator[list[Event]]:

@@ -18,7 +18,7 @@ from benchmarks.usage import Usage, process_tree, usage_of
 from tests.support.processes import FOLLOWSPOT, Process, free_port
 from tests.support.server import Server, session_path
 
-_PATIENCE = 600
+_TIMEOUT = 600
 
 
 class Product(ABC):
@@ -34,7 +34,7 @@ class Product(ABC):
         self.launched = time.monotonic()
         self._launch()
         try:
-            self.process.wait_until(self._is_ready, f"{self.name} is ready", _PATIENCE)
+            self.process.wait_until(self._is_ready, f"{self.name} is ready", _TIMEOUT)
         except BaseException:
             self.__exit__()
             raise
@@ -50,7 +50,7 @@ class Product(ABC):
     def usage(self) -> Usage:
         return usage_of(self.process.popen.pid)
 
-    def wait_for_actions(self, expected: int, seconds: float = _PATIENCE) -> None:
+    def wait_for_actions(self, expected: int, seconds: float = _TIMEOUT) -> None:
         """Counting slows the product, so it counts seldom until the end is near."""
         began = time.monotonic()
         while (stored := self._finished_actions()) < expected and (waited := time.monotonic() - began) < seconds:

@@ -11,7 +11,7 @@ from benchmarks.figures import WorkNotDone
 from benchmarks.side_by_side.products import Product
 
 _FRAME_HEADER_BYTES = 4
-_PATIENCE = 60
+_TIMEOUT = 60
 
 
 class Tab:
@@ -40,10 +40,10 @@ class Tab:
         return self._page.evaluate("window.painted ?? {}")
 
     def wait_for(self, marker: str) -> float:
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _TIMEOUT
         while marker not in (painted := self.painted()):
             if time.monotonic() > deadline:
-                raise WorkNotDone(f"{self._product.name} did not paint {marker} within {_PATIENCE} seconds")
+                raise WorkNotDone(f"{self._product.name} did not paint {marker} within {_TIMEOUT} seconds")
             self.pause(0.2)
         return painted[marker]
 

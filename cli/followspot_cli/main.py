@@ -8,7 +8,7 @@ import click
 
 from followspot import __version__
 from followspot.errors import FollowspotError
-from followspot.util.gc_tuning import collect_seldom
+from followspot.util.gc_tuning import tune_gc
 from followspot_cli.terminal import discard_output, remark
 
 _COMMANDS = {
@@ -55,7 +55,7 @@ def followspot() -> None:
 
 
 def main() -> None:
-    collect_seldom()
+    tune_gc()
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_FLAGS):
         arguments.insert(0, "serve")

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from followspot import metrics
 from followspot.errors import Unavailable
 from followspot.store.redis.connection import explain
-from followspot_ui.auth.middleware import Doors
+from followspot_ui.auth.middleware import AuthMiddleware
 from followspot_ui.auth.origins import Site
 from followspot_ui.auth.tokens import Tokens
 from followspot_ui.http.headers import SafetyHeaders
@@ -49,7 +49,7 @@ def create_app(routes: Sequence[BaseRoute], services: Services, tokens: Tokens, 
             Middleware(RawPaths, site.prefix),
             Middleware(SafetyHeaders),
             *([other_sites] if site.other_origins else []),
-            Middleware(Doors, tokens, site),
+            Middleware(AuthMiddleware, tokens, site),
             Middleware(_gzip_for_readers),
         ],
         exception_handlers=dict.fromkeys(

@@ -30,7 +30,7 @@ Kind = Literal[
 ]
 Status = Literal["pending", "ok", "failed", "error"]
 Basis = Literal["fragment", "written", "read", "unseen", "patch", "reported"]
-SessionState = Literal["running", "waiting", "idle", "silent", "ended"]
+RunState = Literal["running", "waiting", "idle", "silent", "ended"]
 FileState = Literal["created", "modified", "read", "deleted"]
 RuleName = Literal["red_exit", "ended_red", "failure_loop", "stuck", "tool_error"]
 AlertState = Literal["firing", "resolved"]
@@ -83,7 +83,7 @@ class SessionRow(Struct):
     parent_id: str | None = None
     parent_call_id: str | None = None
     labels: dict[str, str] = {}
-    state: SessionState = "idle"
+    state: RunState = "idle"
     counts: Counts = field(default_factory=Counts)
     model: str | None = None
     prompt: str | None = None

@@ -40,7 +40,7 @@ def records_of(source):
 def with_odd_fields(source, chance):
     """Still JSON, but with fields that are missing, misplaced, cut or of another type."""
     records = records_of(source)
-    places = list(_places(records))
+    places = list(_checkpoints(records))
     for holder, key in chance.sample(places, chance.randint(1, 1 + len(places) // 20)):
         other_holder, other_key = chance.choice(places)
         value, other = _at(holder, key), _at(other_holder, other_key)
@@ -69,11 +69,11 @@ def faults(source, seed):
     return [reason for reason in skipped if reason.startswith(_CRASH)] + [f"unhandled in {name}" for name in unhandled]
 
 
-def _places(value):
+def _checkpoints(value):
     keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
     for key in keys:
         yield value, key
-        yield from _places(value[key])
+        yield from _checkpoints(value[key])
 
 
 def _at(holder, key):

@@ -9,7 +9,7 @@ import msgspec
 
 from followspot.fold.entries import Action
 from followspot.fold.session import Fold
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 from followspot.fold.views.detail import detail_of
 from followspot.rows import ActionRow, MessageRow, SessionRow
 from followspot.sources.parsing.recording import Recording
@@ -68,11 +68,11 @@ def session_of(*records, path=PATH):
 
 
 def _fold(session_id, events):
-    memory = Memory()
-    folding = Fold(session_id, memory)
+    state = SessionState()
+    folding = Fold(session_id, state)
     folding.take(events, NOW)
     changes = folding.finish()
-    actions = {row.id: memory.get(action_key(row.id), Action) for row in changes.feed if isinstance(row, ActionRow)}
+    actions = {row.id: state.get(action_key(row.id), Action) for row in changes.feed if isinstance(row, ActionRow)}
     return Session(
         changes.session,
         [row for row in changes.feed if isinstance(row, MessageRow)],

@@ -12,16 +12,16 @@ from datetime import datetime
 import msgspec
 import pytest
 
-from followspot.alerts.dispatcher import Courier
+from followspot.alerts.dispatcher import Dispatcher
 from followspot.alerts.senders.http import Poster
 from followspot.alerts.settings import AlertSettings
-from followspot.alerts.store import AlertBook
+from followspot.alerts.store import AlertStore
 from followspot.alerts.writer import AlertWriter
 from followspot.errors import FollowspotError
 from followspot.events import Event
 from followspot.fold.alerting.rules import Rules
 from followspot.fold.session import Fold
-from followspot.fold.state import Memory
+from followspot.fold.state import SessionState
 from followspot.masking import Masker
 from followspot.store.commit import Commit, Committer, Cursor
 from followspot.store.redis.connection import Connection
@@ -33,7 +33,7 @@ from tests.support.waiting import eventually
 class Rig:
     def __init__(self, connection, settings, rules):
         self.connection, self.settings, self.rules = connection, settings, rules
-        self.book = AlertBook(connection.redis, connection.keys)
+        self.alert_store = AlertStore(connection.redis, connection.keys)
         self._cursor, self._memories = Cursor(), {}
 
     def commit(self, *runs, at=None, then_pass=0):
@@ -42,7 +42,7 @@ class Rig:
         writer = AlertWriter(self.connection.keys, self.settings, [], self.rules)
         for events in runs:
             session_id = events[0]["session_id"]
-            fold = Fold(session_id, self._memories.setdefault(session_id, Memory()), self.rules)
+            fold = Fold(session_id, self._memories.setdefault(session_id, SessionState()), self.rules)
             fold.take(msgspec.convert(events, list[Event]), now)
             fold.pass_time(now + then_pass)
             writer.write(commit, session_id, fold.finish())
@@ -58,7 +58,10 @@ class Rig:
         loop = asyncio.get_running_loop()
 
         def found():
-            rows = {row.name: row for row in asyncio.run_coroutine_threadsafe(self.book.destinations(), loop).result()}
+            rows = {
+                row.name: row
+                for row in asyncio.run_coroutine_threadsafe(self.alert_store.destinations(), loop).result()
+            }
             return condition(rows) and rows
 
         return await asyncio.to_thread(eventually, found)
@@ -70,11 +73,11 @@ class Rig:
 @pytest.fixture
 def rig(redis_server, receiver):
     @asynccontextmanager
-    async def running(couriers=1, rules=None, masker=None, **table):
+    async def running(dispatchers=1, rules=None, masker=None, **table):
         settings = msgspec.convert({"destinations": {"hook": receiver.url}} | table, AlertSettings)
         async with Connection(redis_server.url) as connection:
-            courier = (connection.redis, connection.keys, settings, [], "https://spot.example", masker)
-            tasks = [asyncio.create_task(Courier(*courier).run()) for _ in range(couriers)]
+            dispatcher = (connection.redis, connection.keys, settings, [], "https://spot.example", masker)
+            tasks = [asyncio.create_task(Dispatcher(*dispatcher).run()) for _ in range(dispatchers)]
             try:
                 yield Rig(connection, settings, msgspec.convert(rules or {}, Rules))
             finally:
@@ -94,7 +97,7 @@ def sessions_of(notices):
 
 
 async def test_several_couriers_send_each_notice_once_and_in_order(rig, receiver):
-    async with rig(couriers=3, storm_cap=100) as own:
+    async with rig(dispatchers=3, storm_cap=100) as own:
         own.commit(*(red(f"s{n}") for n in range(30)))
         assert (await own.drained()).sent == 30
     assert sessions_of(receiver.notices) == [f"s{n}" for n in range(30)]
@@ -124,7 +127,7 @@ async def test_a_courier_that_wakes_from_a_freeze_does_not_send_what_it_had_read
     over = threading.Event()
     first = asyncio.create_task(asyncio.to_thread(freezer.loop.run_until_complete, first_courier()))
     try:
-        async with rig(couriers=0, **table) as own:
+        async with rig(dispatchers=0, **table) as own:
             own.commit(red("s"))
             assert await asyncio.to_thread(freezer.frozen.wait, 30)
             async with rig(**table):
@@ -148,10 +151,10 @@ async def test_retry_after_is_obeyed_and_the_failure_shows_until_it_is_over(rig,
     async with rig() as own:
         own.commit(red("s"))
         await own.until(lambda rows: rows["hook"].error == "it answered 404 Not Found")
-        assert [alert.failures for alert in await own.book.current()] == [{"hook": "it answered 404 Not Found"}]
+        assert [alert.failures for alert in await own.alert_store.current()] == [{"hook": "it answered 404 Not Found"}]
         receiver.status = 200
         assert (await own.drained()).error is None
-        assert [alert.failures for alert in await own.book.current()] == [{}]
+        assert [alert.failures for alert in await own.alert_store.current()] == [{}]
     assert receiver.requests[1].time - receiver.requests[0].time >= 1
     assert len({request.headers["Webhook-Id"] for request in receiver.requests}) == 1
 
@@ -162,7 +165,7 @@ async def test_a_notice_that_is_refused_or_too_old_is_dropped_in_plain_sight(rig
         own.commit(red("old"), at=time.time() - 3601)
         own.commit(red("refused"), red("next"))
         assert (await own.drained()).dropped == 2
-        failures = {alert.session_id: alert.failures for alert in await own.book.current()}
+        failures = {alert.session_id: alert.failures for alert in await own.alert_store.current()}
     assert sessions_of(receiver.notices) == ["next"]
     assert failures["refused"] == {"hook": "dropped: it answered 400 Bad Request"}
 
@@ -182,7 +185,7 @@ async def test_a_rule_names_its_destinations(rig, receiver, other_receiver):
     async with rig(rules=rules, destinations={"hook": receiver.url, "pager": other_receiver.url}) as own:
         own.commit(red("s"))
         await own.until(lambda rows: rows["pager"].sent and not rows["hook"].waiting)
-        assert await own.book.firing_count() == 2
+        assert await own.alert_store.firing_count() == 2
     assert ([notice["rule"] for notice in other_receiver.notices], receiver.notices) == (["failure_loop"], [])
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from followspot.alerts.routing import Routing
 from followspot.alerts.settings import AlertSettings
-from followspot.alerts.storm import StormCap, Window
+from followspot.alerts.storm import StormCap, StormWindow
 from followspot.errors import FollowspotError
 from followspot.fold.alerting.rules import Rules
 
@@ -46,7 +46,7 @@ def test_an_address_is_one_destination_however_often_it_is_given(monkeypatch):
 
 def test_while_a_storm_goes_on_there_are_only_summaries():
     cap = StormCap(notices=3, seconds=30)
-    raging = cap.after_sending(Window(30, 3), 50)
+    raging = cap.after_sending(StormWindow(30, 3), 50)
     assert cap.is_full(cap.window_at(raging, 31))
     easing = cap.after_sending(raging, 2)
     assert not cap.is_full(cap.window_at(easing, 61))

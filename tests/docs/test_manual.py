@@ -72,6 +72,6 @@ def test_every_field_of_an_event_is_in_the_reference():
 
 def test_every_field_of_a_row_is_promised_or_said_not_to_be():
     fields = fields_of(rows.SessionRow, rows.FeedRow, rows.TurnRow, rows.FileRow, rows.Diff, rows.ReadView, rows.Raw)
-    values = {value for one in (rows.Kind, rows.Basis, rows.Status, rows.SessionState) for value in get_args(one)}
+    values = {value for one in (rows.Kind, rows.Basis, rows.Status, rows.RunState) for value in get_args(one)}
 
     assert (fields - fields_of(Usage)) | values <= names_in("docs/api.md")

@@ -3,7 +3,7 @@
 import shutil
 import signal
 
-from tests.faults.rig import PATIENCE
+from tests.faults.rig import TIMEOUT
 from tests.faults.traffic import POSTS_IN_A_SURGE
 from tests.support.events import info, ndjson
 from tests.support.waiting import eventually
@@ -39,7 +39,7 @@ def worker_frozen(rig, sender, chance):
     _flow_and_fold(rig, sender)
     gate.hold_next_commit()
     sender.surge()
-    assert gate.holding.wait(PATIENCE), "the worker did not commit"
+    assert gate.holding.wait(TIMEOUT), "the worker did not commit"
     worker.popen.send_signal(signal.SIGSTOP)
     _flow_and_fold(rig, sender)
     worker.popen.send_signal(signal.SIGCONT)
@@ -92,7 +92,7 @@ def redis_restored_from_an_older_copy(rig, sender, chance):
     redis, copy = rig.redis, rig.folder / "copy"
     _in_mid_flow(sender, chance)
     redis.client.bgrewriteaof()
-    eventually(lambda: not redis.client.info("persistence")["aof_rewrite_in_progress"], "Redis has saved", PATIENCE)
+    eventually(lambda: not redis.client.info("persistence")["aof_rewrite_in_progress"], "Redis has saved", TIMEOUT)
     shutil.copytree(redis.folder, copy)
     _flow_and_fold(rig, sender)
     redis.kill()

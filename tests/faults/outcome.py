@@ -1,6 +1,6 @@
 """What a run has left behind, in a form in which two runs can be compared."""
 
-from tests.faults.rig import PATIENCE
+from tests.faults.rig import TIMEOUT
 from tests.faults.traffic import Traffic
 from tests.support.server import session_path
 from tests.support.waiting import eventually
@@ -40,7 +40,7 @@ def undisturbed_outcome(installation, sessions, posts):
     state = state_of(installation, sessions)
     alerts = {name: alert["state"] for own in state.values() for name, alert in own["alerts"].items()}
     assert {"firing", "resolved"} == set(alerts.values()), "the traffic would not put the alerts to the test"
-    eventually(lambda: notices_of(installation, sessions)["last"] == alerts, "every notice is sent", PATIENCE)
+    eventually(lambda: notices_of(installation, sessions)["last"] == alerts, "every notice is sent", TIMEOUT)
     return state, notices_of(installation, sessions)
 
 
@@ -50,9 +50,9 @@ def check_outcome(traffic, undisturbed):
     traffic.sender.finish()
     installation.wait_until_folded()
     _check_same("the state", state_of(installation, sessions), state)
-    eventually(lambda: _check_same("the notices", notices_of(installation, sessions), notices), "notices", PATIENCE)
+    eventually(lambda: _check_same("the notices", notices_of(installation, sessions), notices), "notices", TIMEOUT)
     for session, watcher in traffic.watchers.items():
-        eventually(lambda session=session, one=watcher: _check_viewer(one.viewer, state[session]), "viewers", PATIENCE)
+        eventually(lambda session=session, one=watcher: _check_viewer(one.viewer, state[session]), "viewers", TIMEOUT)
 
 
 def _check_viewer(viewer, state):

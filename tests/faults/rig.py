@@ -10,7 +10,7 @@ from tests.support.server import Server
 from tests.support.waiting import eventually
 
 PARTITIONS = 6
-PATIENCE = 90
+TIMEOUT = 90
 # No storm is summed up, so that notices can be compared one by one.
 _SETTINGS = "[alerts]\nstorm_cap = 1000000\n"
 _PUBLIC_URL = "http://localhost"  # the links in notices are compared too
@@ -27,7 +27,7 @@ class Installation(ExitStack):
 
     def wait_until_folded(self):
         """All that has been acknowledged so far."""
-        eventually(lambda: self.gateways[0].get("status")["backlog"] == 0, "the backlog is empty", PATIENCE)
+        eventually(lambda: self.gateways[0].get("status")["backlog"] == 0, "the backlog is empty", TIMEOUT)
 
 
 class Undisturbed(Installation):
@@ -68,7 +68,7 @@ class Rig(Installation):
 
     def wait_until_ready(self, servers=None):
         for server in servers or (*self.gateways, *self.workers):
-            server.wait_until(server.is_ready, "/readyz answers 200", PATIENCE)
+            server.wait_until(server.is_ready, "/readyz answers 200", TIMEOUT)
 
     def wait_until_shared_out(self, workers):
         """Without Kafka there is one partition, and all workers race for it."""
@@ -77,5 +77,5 @@ class Rig(Installation):
             worker.wait_until(
                 lambda worker=worker: worker.metric("followspot_partitions_assigned") == share,
                 f"it folds {share} partitions",
-                PATIENCE,
+                TIMEOUT,
             )

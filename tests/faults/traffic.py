@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 import httpx
 from websockets.exceptions import WebSocketException
 
-from tests.faults.rig import PATIENCE
+from tests.faults.rig import TIMEOUT
 from tests.support.events import info, message, ndjson, run, use
 from tests.support.server import Viewer
 from tests.support.waiting import eventually
@@ -66,7 +66,7 @@ class Sender(_Background):
         self._allowed = min(self._allowed + POSTS_IN_A_SURGE, len(self._posts))
 
     def wait(self, left=0):
-        eventually(lambda: self._allowed - self.acknowledged <= left, "the posts are acknowledged", PATIENCE)
+        eventually(lambda: self._allowed - self.acknowledged <= left, "the posts are acknowledged", TIMEOUT)
 
     def send_up_to(self, posts):
         while self.acknowledged < posts:

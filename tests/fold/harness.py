@@ -6,7 +6,7 @@ from followspot.events import Event
 from followspot.fold.alerting.rules import Rules
 from followspot.fold.entries import Entry
 from followspot.fold.session import Fold
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 from followspot.fold.views.detail import detail_of
 from followspot.fold.views.export import events_of
 from followspot.rows import ActionRow
@@ -81,12 +81,12 @@ class Folded:
         self.alerts, self.passed_over = [], []
         self.session = self.deadline = None
         self.recalled = self.written = 0
-        self._cached = self.memory() if cached else None
+        self._cached = self.state() if cached else None
         if items:
             self.take(*items)
 
-    def memory(self):
-        return Memory(self._recall)
+    def state(self):
+        return SessionState(self._load)
 
     def take(self, *items):
         batch = [msgspec.convert({"time": self.now} | msgspec.to_builtins(one), Event) for one in flat(items)]
@@ -100,7 +100,7 @@ class Folded:
         return self
 
     def action(self, call_id):
-        return msgspec.to_builtins(detail_of(*self._recall([action_key(call_id)])))
+        return msgspec.to_builtins(detail_of(*self._load([action_key(call_id)])))
 
     def diffs(self, call_id):
         return [(one["path"], one["basis"], one["added"], one["removed"]) for one in self.action(call_id)["diffs"]]
@@ -122,16 +122,16 @@ class Folded:
         details = [self.action(row.id) for _, row in sorted(self.feed.items()) if isinstance(row, ActionRow)]
         return {"session": self.session, "feed": self.feed, "turns": self.turns, "files": self.ledger, "all": details}
 
-    def _recall(self, keys):
+    def _load(self, keys):
         self.recalled += len(keys)
         return [_ENTRY.decode(self.stored[key]) if key in self.stored else None for key in keys]
 
     def _commit(self, step):
-        memory = self._cached or self.memory()
-        fold = Fold("s", memory, self.rules)
+        state = self._cached or self.state()
+        fold = Fold("s", state, self.rules)
         step(fold)
         changes = _copied(fold.finish())
-        for key, entry in memory.take_changed().items():
+        for key, entry in state.take_changed().items():
             self.stored[key] = msgspec.msgpack.encode(entry)
             self.written += len(self.stored[key])
             if entry is None:

@@ -4,7 +4,7 @@ import msgspec
 
 from followspot.events import Event
 from followspot.fold.alerting.rules import Rules
-from followspot.log.base import Stretch
+from followspot.log.base import Segment
 from followspot.log.records import Record, pack
 from followspot.store.row_writer import RowWriter
 from followspot.worker.partition import Partition
@@ -22,4 +22,4 @@ def payloads(events, arrived):
 
 def commit(partition, events, arrived=1000.0, end="end", now=None):
     """With `now`, the log has nothing more."""
-    partition.fold(Stretch(partition.number, payloads(events, arrived), end, now is not None), now or 0)
+    partition.fold(Segment(partition.number, payloads(events, arrived), end, now is not None), now or 0)

@@ -52,7 +52,7 @@ async def test_a_child_that_stops_answering_is_ended_and_another_can_follow(chil
     os.kill(frozen, signal.SIGSTOP)
 
     with monkeypatch.context() as patch:
-        patch.setattr(child_module, "_PATIENCE", 0.05)
+        patch.setattr(child_module, "_TIMEOUT", 0.05)
         with pytest.raises(ChildLost, match="TimeoutError"):
             await child.ask(os.getpid)
 

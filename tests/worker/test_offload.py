@@ -16,7 +16,7 @@ from followspot.store.reader import Store
 from followspot.worker import offload
 from followspot.worker.runner import Worker
 from followspot_cli.config.settings import Settings
-from followspot_cli.server.worker import set_up_relief, shift_for
+from followspot_cli.server.worker import loop_for, set_up_offload
 from tests.support.events import run, use
 from tests.support.folding import commit, partition_of, payloads
 from tests.support.processes import children_running, has_ended
@@ -39,7 +39,7 @@ class Flood:
     def until_relieved(self):
         eventually(lambda: self.more() or "folding in a second process" in self._server.log, "a child folds", 120)
         self.more()
-        (child,) = children_running("relief", self._server.popen.pid)
+        (child,) = children_running("fold", self._server.popen.pid)
         return child
 
     def check(self):
@@ -96,8 +96,8 @@ async def relieved(connection, monkeypatch, caplog):
     monkeypatch.setattr(offload, "_QUIET_FOR", 2)
     caplog.set_level(logging.DEBUG, offload.__name__)
     commit(partition_of(connection), run("aged", "c1"), arrived=1, end="0-1")
-    helper = offload.Relief(partial(set_up_relief, Settings(), connection.url))
-    worker = Worker(shift_for(Settings(keep_days=100_000), connection, RedisStreamLog(connection)), helper)
+    helper = offload.Offload(partial(set_up_offload, Settings(), connection.url))
+    worker = Worker(loop_for(Settings(keep_days=100_000), connection, RedisStreamLog(connection)), helper)
     running = asyncio.create_task(worker.run())
     try:
         await until(lambda: "folding in a second process" in caplog.text)
@@ -137,12 +137,12 @@ async def test_the_childs_trouble_is_the_workers_until_it_has_passed(relieved, r
     await until(lambda: relieved.trouble is None)
     await connection.redis.connection_pool.disconnect()
     await fold_a_command(connection, "c1")
-    assert children_running("relief")
+    assert children_running("fold")
 
 
 async def test_when_it_is_quiet_the_child_ends_and_the_parent_goes_on(relieved, connection, monkeypatch):
     await fold_a_command(connection, "c1")
-    (child,) = children_running("relief")
+    (child,) = children_running("fold")
 
     monkeypatch.setattr(offload, "_BUSY_SHARE", math.inf)
     monkeypatch.setattr(offload, "_QUIET_SHARE", math.inf)

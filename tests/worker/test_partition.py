@@ -7,7 +7,7 @@ import pytest
 from followspot.fleet.index.writer import FleetWriter
 from followspot.fold.turns import SILENT_AFTER
 from followspot.limits import LARGEST_COUNT
-from followspot.log.base import Stretch
+from followspot.log.base import Segment
 from followspot.log.records import Record, pack
 from followspot.store.commit import Fenced
 from followspot.store.dead_letters import newest_set_aside
@@ -69,7 +69,7 @@ async def test_an_event_that_breaks_the_worker_is_set_aside_alone(connection):
 async def test_a_record_that_is_not_ours_is_set_aside(connection):
     partition = partition_of(connection)
 
-    partition.fold(Stretch(0, [b"stray", *payloads(run("s", "c1"), 1)], "3", caught_up=False), 0)
+    partition.fold(Segment(0, [b"stray", *payloads(run("s", "c1"), 1)], "3", caught_up=False), 0)
 
     assert await action_ids(connection, "s") == ["c1"]
     assert [kept.sample for kept in await newest_set_aside(connection, 10)] == ["stray"]
@@ -77,9 +77,9 @@ async def test_a_record_that_is_not_ours_is_set_aside(connection):
 
 async def test_forgetting_takes_its_place_among_the_events(connection):
     forget = [packed.payload for packed in pack(Record("s", 2, forget=True))]
-    stretch = Stretch(0, [*payloads(run("s", "old"), 1), *forget, *payloads(run("s", "new"), 3)], "5", caught_up=False)
+    segment = Segment(0, [*payloads(run("s", "old"), 1), *forget, *payloads(run("s", "new"), 3)], "5", caught_up=False)
 
-    partition_of(connection).fold(stretch, 0)
+    partition_of(connection).fold(segment, 0)
 
     assert await action_ids(connection, "s") == ["new"]
 
@@ -91,10 +91,10 @@ async def test_timers_outlive_the_worker_and_fire_only_when_it_has_caught_up(con
     commit(partition_of(connection), [call("s", "c1")], arrived=1000)
     successor, much_later = partition_of(connection), 1000 + 2 * SILENT_AFTER
 
-    successor.fold(Stretch(0, payloads([result("other", "c1")], 1001), "2", caught_up=False), much_later)
+    successor.fold(Segment(0, payloads([result("other", "c1")], 1001), "2", caught_up=False), much_later)
     assert await state() == "running"
 
-    successor.fold(Stretch(0, [], "2", caught_up=True), much_later)
+    successor.fold(Segment(0, [], "2", caught_up=True), much_later)
     assert await state() == "silent"
 
 
@@ -111,9 +111,9 @@ async def test_token_counts_cannot_add_up_to_more_than_can_be_read_back(connecti
 async def test_a_dropped_partition_frees_its_cache_without_the_collector(connection):
     partition = partition_of(connection)
     commit(partition, run("s", "c1"))
-    partition.memories.clear()
+    partition.states.clear()
     commit(partition, run("s", "c2"))
-    cache = weakref.ref(partition.memories)
+    cache = weakref.ref(partition.states)
 
     del partition
 
@@ -154,12 +154,12 @@ async def test_folding_leaves_no_reference_cycles(connection):
     """The process that folds under load seldom looks for them."""
     partition = partition_of(connection, FleetWriter(connection))
     commit(partition, work_of(["known"], "before"))
-    partition.memories.clear()
+    partition.states.clear()
     gc.collect()
     gc.disable()
     try:
         commit(partition, work_of(["known", "new"], "after"), now=1000 + 2 * SILENT_AFTER)
-        partition.memories.clear()
+        partition.states.clear()
         assert gc.collect() == 0
     finally:
         gc.enable()

@@ -63,17 +63,17 @@ def _write(path: Path, content: bytes) -> None:
     """`path` is where a symbolic link leads, so that the link stays. A new file is for its owner alone."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    draft = Path(name)
+    build = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(descriptor)
         if path.exists():
-            draft.chmod(stat.S_IMODE(path.stat().st_mode))
-        draft.replace(path)
+            build.chmod(stat.S_IMODE(path.stat().st_mode))
+        build.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        build.unlink(missing_ok=True)
 
 
 def _lines(change: Change) -> Iterator[str]:

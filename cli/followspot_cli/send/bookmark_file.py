@@ -29,9 +29,9 @@ class BookmarkFile:
 
     async def save(self, changed: Mapping[str, bytes | None]) -> None:
         self._bookmarks = {key: value for key, value in {**self._bookmarks, **changed}.items() if value is not None}
-        draft = self._path.with_suffix(".draft")
+        build = self._path.with_suffix(".draft")
         try:
-            draft.write_bytes(msgspec.msgpack.encode(self._bookmarks))
-            draft.replace(self._path)
+            build.write_bytes(msgspec.msgpack.encode(self._bookmarks))
+            build.replace(self._path)
         except OSError as error:
             raise Unavailable(f"cannot write {self._path}: {error.strerror}") from error

@@ -4,15 +4,15 @@ import threading
 from collections.abc import Iterable
 
 from followspot import limits
-from followspot.sources.inputs import Stretch
+from followspot.sources.inputs import InputChunk
 
 _HELD_BYTES = 64 * limits.MIB
 _TAKEN_BYTES = 2 * limits.MIB
 
 
 class Spool:
-    def __init__(self, stretches: Iterable[Stretch]) -> None:
-        self._held: list[Stretch] = []
+    def __init__(self, stretches: Iterable[InputChunk]) -> None:
+        self._held: list[InputChunk] = []
         self._size = 0
         self._ended = self._abandoned = False
         self._failure: Exception | None = None
@@ -25,7 +25,7 @@ class Spool:
         """The input is still open and there is room for it, so waiting costs nobody anything."""
         return not self._ended and self._size < _HELD_BYTES
 
-    def take(self) -> list[Stretch]:
+    def take(self) -> list[InputChunk]:
         """Waits for some. At the end it gives none, or raises what the reading raised."""
         with self._changed:
             self._changed.wait_for(lambda: self._held or self._ended)
@@ -46,7 +46,7 @@ class Spool:
             self._changed.notify_all()
         self._reader.join()
 
-    def _fill(self, stretches: Iterable[Stretch]) -> None:
+    def _fill(self, stretches: Iterable[InputChunk]) -> None:
         try:
             for stretch in stretches:
                 with self._changed:

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 import click
 
-from followspot.alerts.dispatcher import Courier
+from followspot.alerts.dispatcher import Dispatcher
 from followspot.errors import FollowspotError
 from followspot.fleet.query.overview import Overview
 from followspot.log.intake import Intake
@@ -24,15 +24,15 @@ from followspot.sources.follow.tailer import Tailer
 from followspot.store.bookmarks import StoredBookmarks
 from followspot.store.reader import Store
 from followspot.store.wakeups import Wakeups
-from followspot.util.gc_tuning import settle_memory
-from followspot.worker.offload import Relief
+from followspot.util.gc_tuning import freeze_heap
+from followspot.worker.offload import Offload
 from followspot.worker.runner import Worker
 from followspot_cli.config.settings import Settings, expanded
 from followspot_cli.lifetime import in_background, run_until_stopped
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote.address import ADDRESS_FILE, address_of, tokens_of
 from followspot_cli.server.backend import Backend, open_backend
-from followspot_cli.server.worker import set_up_relief, shift_for
+from followspot_cli.server.worker import loop_for, set_up_offload
 from followspot_ui.app import create_app, gateway_routes
 from followspot_ui.auth.origins import Site, is_loopback
 from followspot_ui.auth.tokens import ROLES, Tokens
@@ -98,7 +98,7 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
             _announce(settings, tokens, address, opens=parts == WHOLE and not settings.no_open)
         else:
             logger.info("the worker has started")
-        settle_memory()
+        freeze_heap()
         yield intake
 
 
@@ -107,17 +107,17 @@ async def _working(
     settings: Settings, parts: Parts, backend: Backend, masker: Masker, address: str
 ) -> AsyncIterator[Worker]:
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
-    courier = Courier(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
+    dispatcher = Dispatcher(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
     # Only `serve` shares its core with sockets. A child cannot read Kafka's partitions, which are this process's.
-    can_be_relieved = parts.gateway and not settings.kafka and (os.cpu_count() or 1) > 1
-    relief = Relief(partial(set_up_relief, settings, connection.url)) if can_be_relieved else None
-    worker = Worker(shift_for(settings, connection, backend.log), relief)
+    can_offload = parts.gateway and not settings.kafka and (os.cpu_count() or 1) > 1
+    offload = Offload(partial(set_up_offload, settings, connection.url)) if can_offload else None
+    worker = Worker(loop_for(settings, connection, backend.log), offload)
     try:
-        async with in_background(worker.run(), courier.run()):
+        async with in_background(worker.run(), dispatcher.run()):
             yield worker
     finally:
-        if relief:
-            await relief.stop()
+        if offload:
+            await offload.stop()
 
 
 def _roots(settings: Settings, parts: Parts) -> list[Root]:

@@ -28,7 +28,7 @@ _LOCKED_PAGE = """<!doctype html>
 </main></html>"""
 
 
-class Doors:
+class AuthMiddleware:
     def __init__(self, app: ASGIApp, tokens: Tokens, site: Site) -> None:
         self._app, self._tokens, self._site = app, tokens, site
 

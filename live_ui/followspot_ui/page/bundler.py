@@ -11,11 +11,11 @@ _EXPORT = re.compile(r"^export (?=(?:const|class|(?:async )?function\*?) ([\w$]+
 _OTHER_FORM = re.compile(r"^(?:import|export)\b.*", re.MULTILINE)
 
 
-def joined_styles(sheet: Path) -> str:
-    return _STYLE_IMPORT.sub(lambda found: joined_styles(sheet.parent / found["path"]), sheet.read_text("utf-8"))
+def bundle_styles(sheet: Path) -> str:
+    return _STYLE_IMPORT.sub(lambda found: bundle_styles(sheet.parent / found["path"]), sheet.read_text("utf-8"))
 
 
-def joined_modules(entry: Path) -> str:
+def bundle_modules(entry: Path) -> str:
     """Each module becomes a function that is run once, after those that it imports, and returns its exports.
 
     That means the same as long as no imports form a cycle and no export is assigned again, so both are refused.

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from followspot_ui.page.bundler import joined_modules, joined_styles
+from followspot_ui.page.bundler import bundle_modules, bundle_styles
 from followspot_ui.services import services
 
 _STATIC = Path(__file__).parents[1] / "static"
@@ -68,7 +68,7 @@ async def _static(request: Request) -> Response:
 def _files() -> dict[str, _File]:
     icons = (_STATIC / "icons").glob("*.svg")
     return {
-        "main.js": _File.of(joined_modules(_STATIC / "main.js"), "text/javascript"),
-        "main.css": _File.of(joined_styles(_STATIC / "main.css"), "text/css"),
+        "main.js": _File.of(bundle_modules(_STATIC / "main.js"), "text/javascript"),
+        "main.css": _File.of(bundle_styles(_STATIC / "main.css"), "text/css"),
         **{f"icons/{icon.name}": _File.of(icon.read_text("utf-8"), "image/svg+xml") for icon in icons},
     }

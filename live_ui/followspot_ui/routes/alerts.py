@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from followspot.alerts.store import AlertBook
+from followspot.alerts.store import AlertStore
 from followspot.rows import AlertRow, AlertState
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.services import services
@@ -36,8 +36,8 @@ async def list_destinations(request: Request) -> Response:
     return json_response({"destinations": await _book(request).destinations()})
 
 
-def _book(request: Request) -> AlertBook:
-    return services(request).fleet.book
+def _book(request: Request) -> AlertStore:
+    return services(request).fleet.alert_store
 
 
 async def _alert(request: Request) -> AlertRow:

@@ -13,12 +13,12 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from followspot.fleet.entries import Redness
-from followspot.fleet.filters import Query, Scope, Sort, Standing
+from followspot.fleet.filters import Query, Scope, Sort, StateFilter
 from followspot.fleet.index import red_actions
 from followspot.fleet.index.time_series import SPANS
 from followspot.fleet.query.live import TICK, FleetFeed, Window
 from followspot.fleet.terms import plain
-from followspot.rows import SessionState
+from followspot.rows import RunState
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.http.websocket import serve_viewer
 from followspot_ui.services import services
@@ -41,8 +41,8 @@ def query_of(request: HTTPConnection) -> Query:
         parent=request.query_params.get("parent", ""),
         phrase=phrase,
     )
-    standing = Standing(
-        states=frozenset(_choices(request, "state", get_args(SessionState))),
+    standing = StateFilter(
+        states=frozenset(_choices(request, "state", get_args(RunState))),
         redness=frozenset(_choices(request, "red", get_args(Redness))),
         needs_a_person=_is_on(request, "attention"),
     )
@@ -88,7 +88,7 @@ async def list_sessions(request: Request) -> Response:
 
 async def list_red_actions(request: Request) -> Response:
     own, paging, query = services(request), Paging.of(request), query_of(request)
-    sessions = (await own.fleet.select(Query())).roster.entries
+    sessions = (await own.fleet.select(Query())).cache.entries
     found, following = await red_actions.read(own.store.connection, sessions, query, *paging)
     return json_response(
         {
@@ -103,7 +103,7 @@ async def summary(request: Request) -> Response:
     fleet, span = services(request).fleet, span_of(request)
     selection = await fleet.select(query_of(request))
     chart = await fleet.chart(span)
-    return json_response({"totals": selection.totals(), "chart": chart, "facets": selection.roster.facets()})
+    return json_response({"totals": selection.totals(), "chart": chart, "facets": selection.cache.facets()})
 
 
 async def follow_fleet(socket: WebSocket) -> None:

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from followspot import __version__
 from followspot.errors import Unavailable
 from followspot.sources.status import SourcesStatus
-from followspot.store.dead_letters import SetAside, newest_set_aside
+from followspot.store.dead_letters import DeadLetter, newest_set_aside
 from followspot.store.format import stamped
 from followspot.store.redis.connection import explain
 from followspot.store.retention import Keep, Swept, swept_so_far
@@ -21,7 +21,7 @@ from followspot_ui.auth.tokens import Role
 from followspot_ui.http.responses import error_response, json_response
 from followspot_ui.services import Services, services
 
-_PATIENCE = 2
+_TIMEOUT = 2
 _SET_ASIDE_SHOWN = 20
 
 
@@ -35,7 +35,7 @@ class Status(msgspec.Struct):
     keep: Keep
     sessions: int | None = None
     swept: Swept | None = None
-    set_aside: list[SetAside] = []
+    set_aside: list[DeadLetter] = []
     log: str | None = None
     backlog: int | None = None
     redis_bytes: int | None = None
@@ -54,7 +54,7 @@ async def readyz(request: Request) -> Response:
 
 async def prometheus_metrics(request: Request) -> Response:
     with suppress(Unavailable, TimeoutError):
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT):
             await services(request).intake.backlog()
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
@@ -64,7 +64,7 @@ async def status(request: Request) -> Response:
     found = Status(__version__, request.scope["role"], await _trouble(own), own.sources(), own.keep)
     connection = own.store.connection
     with suppress(RedisError, Unavailable, TimeoutError):
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT):
             found.sessions = await own.store.session_count()
             found.swept = await swept_so_far(connection)
             found.set_aside = await newest_set_aside(connection, _SET_ASIDE_SHOWN)
@@ -76,14 +76,14 @@ async def status(request: Request) -> Response:
 
 async def _trouble(own: Services) -> str | None:
     try:
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT):
             await own.store.connection.check_writable()
             await own.intake.backlog()
             await own.intake.check_room()
     except (RedisError, Unavailable) as error:
         return explain(error)
     except TimeoutError:
-        return f"Redis or the log did not answer within {_PATIENCE} seconds"
+        return f"Redis or the log did not answer within {_TIMEOUT} seconds"
     return own.trouble()
 
 

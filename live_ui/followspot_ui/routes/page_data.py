@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute, Route
 from followspot.events import Message
 from followspot.fold.entries import Action, Note
 from followspot.fold.files.versions import versions_of
-from followspot.fold.state import Memory, note_key
+from followspot.fold.state import SessionState, note_key
 from followspot.rows import FeedRow, FileRow, MessageRow
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
@@ -76,8 +76,8 @@ async def get_raw(request: Request) -> Response:
 
 
 async def get_message(request: Request) -> Response:
-    def answer(memory: Memory) -> Response:
-        note = memory.get(note_key(Message, request.query_params.get("id", "")), Note)
+    def answer(state: SessionState) -> Response:
+        note = state.get(note_key(Message, request.query_params.get("id", "")), Note)
         if note is None or not isinstance(note.event, Message):
             raise HTTPException(404, "the session has no such message")
         return _answer(request, prose_body(note.event.text))
@@ -86,9 +86,9 @@ async def get_message(request: Request) -> Response:
 
 
 async def get_file(request: Request) -> Response:
-    def answer(memory: Memory) -> Response:
+    def answer(state: SessionState) -> Response:
         path = request.query_params.get("path", "")
-        if (versions := versions_of(memory, path)) is None:
+        if (versions := versions_of(state, path)) is None:
             raise HTTPException(404, "the session has not touched this file")
         return _answer(request, file_body(path, versions, side_by_side=_side_by_side(request)))
 
@@ -100,9 +100,9 @@ async def get_changes(request: Request) -> Response:
     store, session = services(request).store, await session_of(request)
     stored = await store.files(session.id, 0, session.counts.files)
 
-    def patch(memory: Memory) -> str:
+    def patch(state: SessionState) -> str:
         files = (msgspec.json.decode(row, type=FileRow) for row in stored)
-        changed = ((file, versions_of(memory, file.path)) for file in files if file.state != "read")
+        changed = ((file, versions_of(state, file.path)) for file in files if file.state != "read")
         return "".join(file_patch(file, versions, session.cwd) for file, versions in changed if versions)
 
     return _download(await store.inspect(session.id, patch), "changes.diff")

@@ -6,7 +6,7 @@ Calls and results are left to the files, which alone always have the exit code.
 from collections.abc import Callable
 
 from followspot.adapters import fields
-from followspot.adapters.validation import vet
+from followspot.adapters.validation import validate
 from followspot.errors import BadRecord
 from followspot.events import Event, SessionEnd, SessionInfo, ToolProgress
 from followspot.util import jsontext
@@ -51,7 +51,7 @@ def read_hook(agent: str, body: bytes) -> list[Event]:
     event = AGENTS[agent](payload)
     if event is None:
         return []
-    vet(event)
+    validate(event)
     return [SessionInfo(session_id=event.session_id, id="hook", agent=agent), event]
 
 

@@ -11,7 +11,7 @@ _ENCODER = msgspec.msgpack.Encoder()
 _DECODER: msgspec.msgpack.Decoder[Event] = msgspec.msgpack.Decoder(Event)
 
 
-def vet(event: Event) -> None:
+def validate(event: Event) -> None:
     """Raises BadRecord for an event that could not be stored, or read back."""
     try:
         stored = _ENCODER.encode(event)

@@ -65,9 +65,9 @@ def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Dest
 def sender_for(destination: Destination, settings: AlertSettings) -> Sender:
     """Each kind's library is imported only if there is such a destination."""
     if destination.kind == "apprise":
-        from followspot.alerts.senders.apprise import Service
+        from followspot.alerts.senders.apprise import AppriseSender
 
-        return Service(destination.address)
+        return AppriseSender(destination.address)
     if destination.kind == "alertmanager":
         from followspot.alerts.senders.alertmanager import Alertmanager
 

@@ -15,7 +15,7 @@ from followspot.alerts.destinations import Destination, Sender, Undelivered, des
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.lease import Lapsed
 from followspot.alerts.notices import Notice, Summary, Ticket
-from followspot.alerts.outbox import Outbox, Standing, register
+from followspot.alerts.outbox import DeliveryState, Outbox, register
 from followspot.alerts.settings import AlertSettings
 from followspot.alerts.storm import StormCap
 from followspot.fold.alerting.rules import seconds
@@ -31,7 +31,7 @@ _LARGEST_SUMMARY = 5000
 _SETBACKS_BEFORE_OVERTAKING = 5
 
 
-class Courier:
+class Dispatcher:
     """Every worker runs one. Each destination has its own task, so a dead one delays no other."""
 
     def __init__(
@@ -122,7 +122,7 @@ class _Round:
             await self._record(standing, tickets, notices, failure)
         return 0
 
-    async def _overtake(self, sender: Sender, standing: Standing) -> bool:
+    async def _overtake(self, sender: Sender, standing: DeliveryState) -> bool:
         """A notice that the receiver chokes on must not hold up the rest, so after a while it gets every other try."""
         turn, is_the_heads = divmod(standing.setbacks - _SETBACKS_BEFORE_OVERTAKING, 2)
         if turn < 0 or is_the_heads or not (tickets := await self._outbox.overtaker(turn)):
@@ -135,7 +135,7 @@ class _Round:
         return True
 
     async def _record(
-        self, standing: Standing, tickets: list[Ticket], notices: list[Notice], failure: Undelivered | None
+        self, standing: DeliveryState, tickets: list[Ticket], notices: list[Notice], failure: Undelivered | None
     ) -> None:
         name = self._destination.name
         if failure is None:

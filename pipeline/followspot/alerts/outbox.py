@@ -11,7 +11,7 @@ from followspot.alerts.destinations import Destination
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.lease import Lease
 from followspot.alerts.notices import Notice, Ticket
-from followspot.alerts.storm import Window
+from followspot.alerts.storm import StormWindow
 from followspot.rows import AlertRow
 
 _BLOCK = 10
@@ -20,7 +20,7 @@ _OVERTAKERS = 500
 _FAILURES_KEPT = 30 * 86400
 
 
-class Standing(Struct):
+class DeliveryState(Struct):
     """How delivery to a destination stands. Every worker goes by it."""
 
     kind: str
@@ -32,7 +32,7 @@ class Standing(Struct):
     """Tries since the head of the outbox first failed in a way that may be its own fault."""
     error: str | None = None
     retry_at: float | None = None
-    window: Window = Window()
+    window: StormWindow = StormWindow()
 
 
 class Outbox:
@@ -46,9 +46,9 @@ class Outbox:
         """True as soon as it is not empty. Moving the head onto itself waits without taking anything."""
         return await self._redis.blmove(self._queue, self._queue, _BLOCK, "LEFT", "LEFT") is not None
 
-    async def standing(self) -> Standing:
+    async def standing(self) -> DeliveryState:
         stored = await self._redis.hget(self._keys.destinations, self._destination.name)
-        return msgspec.json.decode(stored, type=Standing) if stored else Standing(self._destination.kind)
+        return msgspec.json.decode(stored, type=DeliveryState) if stored else DeliveryState(self._destination.kind)
 
     async def length(self) -> int:
         return int(await self._redis.llen(self._queue))
@@ -92,7 +92,7 @@ class Outbox:
         ]
 
     async def record(
-        self, standing: Standing, done: Sequence[Ticket], tried: Sequence[Notice] = (), error: str | None = None
+        self, standing: DeliveryState, done: Sequence[Ticket], tried: Sequence[Notice] = (), error: str | None = None
     ) -> None:
         """Takes out the tickets that are done with, and notes on the alerts that were tried how it went."""
         keys, name = self._keys, self._destination.name
@@ -115,4 +115,4 @@ async def register(redis: Any, keys: AlertKeys, destinations: Sequence[Destinati
     for gone in set(await redis.hkeys(keys.destinations)) - names:
         await redis.hdel(keys.destinations, gone)
     for destination in destinations:
-        await redis.hsetnx(keys.destinations, destination.name, msgspec.json.encode(Standing(destination.kind)))
+        await redis.hsetnx(keys.destinations, destination.name, msgspec.json.encode(DeliveryState(destination.kind)))

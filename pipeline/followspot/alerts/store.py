@@ -7,7 +7,7 @@ import msgspec
 
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.notices import path_of
-from followspot.alerts.outbox import Standing
+from followspot.alerts.outbox import DeliveryState
 from followspot.rows import AlertRow, AlertState, DestinationRow
 from followspot.store.keys import Keys
 
@@ -15,7 +15,7 @@ _CURRENT_FIRING = 100
 _CURRENT_OTHERS = 20
 
 
-class AlertBook:
+class AlertStore:
     """Lists are newest first."""
 
     def __init__(self, redis: Any, keys: Keys, path_prefix: str = "") -> None:
@@ -65,7 +65,7 @@ class AlertBook:
                 stored, waiting = await both.hget(self._keys.destinations, name).llen(self._keys.outbox(name)).execute()
             if stored is None:
                 continue
-            one = msgspec.json.decode(stored, type=Standing)
+            one = msgspec.json.decode(stored, type=DeliveryState)
             retry_at = one.retry_at if waiting else None
             rows.append(DestinationRow(name, one.kind, waiting, one.sent, one.dropped, one.error, retry_at))
         return rows

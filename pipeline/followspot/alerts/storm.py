@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 
-class Window(Struct, frozen=True):
+class StormWindow(Struct, frozen=True):
     end: float = 0
     used: int = 0
 
@@ -18,15 +18,15 @@ class StormCap(NamedTuple):
     notices: int
     seconds: float
 
-    def window_at(self, window: Window, time: float) -> Window:
-        return window if time < window.end else Window(time + self.seconds)
+    def window_at(self, window: StormWindow, time: float) -> StormWindow:
+        return window if time < window.end else StormWindow(time + self.seconds)
 
-    def is_full(self, window: Window) -> bool:
+    def is_full(self, window: StormWindow) -> bool:
         """Then its other notices wait for its end, and go as one."""
         return window.used >= self.notices
 
-    def after_sending(self, window: Window, count: int) -> Window:
+    def after_sending(self, window: StormWindow, count: int) -> StormWindow:
         """After a summary of more than the cap, the storm is taken to go on: the next window starts full."""
         if count > self.notices:
-            return Window(window.end + self.seconds, self.notices)
-        return Window(window.end, window.used + count)
+            return StormWindow(window.end + self.seconds, self.notices)
+        return StormWindow(window.end, window.used + count)

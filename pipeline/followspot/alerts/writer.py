@@ -14,7 +14,7 @@ from followspot.alerts.settings import AlertSettings
 from followspot.fold.alerting.lifecycle import AlertChange, alert_ids
 from followspot.fold.alerting.rules import Rules, seconds
 from followspot.fold.session import Changes
-from followspot.fold.state import Memory
+from followspot.fold.state import SessionState
 from followspot.rows import AlertRow, AlertState
 from followspot.store.commit import Commit, Word
 from followspot.store.keys import Keys
@@ -48,9 +48,9 @@ class AlertWriter:
                 self._queue(commit, change, destinations)
         commit.add("INCR", keys.version)
 
-    def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
+    def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
         keys = self._keys
-        fired = alert_ids(memory)
+        fired = alert_ids(state)
         if not fired:
             return
         members: list[Word] = [*fired]

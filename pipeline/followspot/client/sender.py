@@ -21,7 +21,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 _AT_EXIT = 2.0
 
 
-class Sender:
+class BackgroundSender:
     def __init__(self, server: Server) -> None:
         self._server = server
         self.reset()
@@ -105,12 +105,12 @@ class Sender:
         self._hurry.clear()
 
 
-_senders: dict[Server, Sender] = {}
+_senders: dict[Server, BackgroundSender] = {}
 
 
-def sender_for(server: Server) -> Sender:
+def sender_for(server: Server) -> BackgroundSender:
     """Sessions share one, so that a thousand sessions need one thread."""
-    return _senders.setdefault(server, Sender(server))
+    return _senders.setdefault(server, BackgroundSender(server))
 
 
 def _flush_all() -> None:

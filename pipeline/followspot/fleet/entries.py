@@ -8,13 +8,13 @@ from typing import Literal, Self, get_args
 import msgspec
 
 from followspot.fleet.terms import plain
-from followspot.rows import SessionRow, SessionState
+from followspot.rows import RunState, SessionRow
 
 Redness = Literal["still", "fixed", "none"]
 
 NEEDS_A_PERSON_FOR = 24 * 60 * 60
 """Seconds after its last event. Without an end, old history would bury today's runs."""
-TOTALS = ("sessions", "attention", *get_args(SessionState), "still_red", "actions", "red")
+TOTALS = ("sessions", "attention", *get_args(RunState), "still_red", "actions", "red")
 
 _session_row = msgspec.json.Decoder(SessionRow).decode
 
@@ -35,7 +35,7 @@ class Entry(msgspec.Struct, frozen=True):
     id: str
     json: bytes
     parent_id: str | None
-    state: SessionState
+    state: RunState
     redness: Redness
     agent: str | None
     project: str | None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from followspot.fleet.entries import Entry, Redness
-from followspot.rows import SessionState
+from followspot.rows import RunState
 
 Sort = Literal["recent", "attention"]
 
@@ -32,10 +32,10 @@ class Scope:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class StateFilter:
     """How a session must be doing. An empty field allows anything."""
 
-    states: frozenset[SessionState] = frozenset()
+    states: frozenset[RunState] = frozenset()
     redness: frozenset[Redness] = frozenset()
     needs_a_person: bool = False
 
@@ -50,7 +50,7 @@ class Standing:
 @dataclass(frozen=True, slots=True)
 class Query:
     scope: Scope = Scope()
-    standing: Standing = Standing()
+    standing: StateFilter = StateFilter()
     sort: Sort = "recent"
     fold: bool = False
     """Leaves out all but the last few subagents at rest under each parent."""

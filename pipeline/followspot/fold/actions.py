@@ -9,7 +9,7 @@ from followspot.fold.entries import Action, Head, OpenCall
 from followspot.fold.files.history import operations_in
 from followspot.fold.files.ledger import Ledger
 from followspot.fold.files.paths import resolve
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 from followspot.fold.turns import Turns
 from followspot.fold.views.describe import depends_on_result, describe
 from followspot.fold.views.glance import update_glance
@@ -37,14 +37,14 @@ class Actions:
     `since` is when the event reached the log, or None for history.
     """
 
-    def __init__(self, memory: Memory, head: Head, turns: Turns) -> None:
-        self._memory = memory
+    def __init__(self, state: SessionState, head: Head, turns: Turns) -> None:
+        self._state = state
         self._head = head
         self._turns = turns
-        self._changed = ChangedActions(memory, head)
+        self._changed = ChangedActions(state, head)
         self._count_before = head.row.counts.actions
         self.restated: dict[str, Restated] = {}
-        self.ledger = Ledger(memory, head, self._changed)
+        self.ledger = Ledger(state, head, self._changed)
 
     def call(self, call: ToolCall, time: float, since: float | None) -> Action | None:
         action = self._action(call.call_id)
@@ -102,7 +102,7 @@ class Actions:
         action.result, action.answered = result, (head.row.counts.feed, head.notes)
         head.unrecorded_call = None
         if action.row is None:
-            self._memory.put(action_key(result.call_id), action)
+            self._state.put(action_key(result.call_id), action)
         else:
             if result.call_id not in self.restated:
                 self.restated[result.call_id] = Restated(action, action.row.status)
@@ -128,7 +128,7 @@ class Actions:
         if (open_call := head.open_calls.get(call_id)) and open_call.waiting != progress.waiting:
             open_call.waiting, open_call.since = progress.waiting, since
         if action.row is None:
-            self._memory.put(action_key(call_id), action)
+            self._state.put(action_key(call_id), action)
         else:
             action.row.waiting = progress.waiting
             self._changed.save(action)
@@ -136,7 +136,7 @@ class Actions:
 
     def finish(self) -> list[ActionRow]:
         """The rows that changed. Call it once the ledger has settled, since +N −N come from there."""
-        update_glance(self._memory, self._head, self._changed.by_id, self._count_before)
+        update_glance(self._state, self._head, self._changed.by_id, self._count_before)
         rows = []
         for action in self._changed.by_id.values():
             assert action.row is not None
@@ -149,7 +149,7 @@ class Actions:
         return rows
 
     def _action(self, call_id: str) -> Action:
-        return self._memory.get(action_key(call_id), Action) or Action()
+        return self._state.get(action_key(call_id), Action) or Action()
 
     def _describe(self, action: Action, row: ActionRow, call: ToolCall) -> None:
         try:

@@ -1,12 +1,12 @@
 """The actions that one batch of events has changed."""
 
 from followspot.fold.entries import Action, Head
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 
 
 class ChangedActions:
-    def __init__(self, memory: Memory, head: Head) -> None:
-        self._memory = memory
+    def __init__(self, state: SessionState, head: Head) -> None:
+        self._state = state
         self._head = head
         self.by_id: dict[str, Action] = {}
 
@@ -14,7 +14,7 @@ class ChangedActions:
         assert action.row is not None
         if action.row.id not in self.by_id:
             self.by_id[action.row.id] = action
-            self._memory.put(action_key(action.row.id), action)
+            self._state.put(action_key(action.row.id), action)
 
     def give_up(self, action: Action) -> None:
         """Whatever an agent puts in a call, the action stays visible and the stream goes on."""

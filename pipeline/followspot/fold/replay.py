@@ -7,27 +7,27 @@ from followspot.events import Event
 from followspot.fold.alerting.rules import DEFAULT_RULES, Rules
 from followspot.fold.entries import Action
 from followspot.fold.session import Changes, Fold
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 from followspot.rows import ActionRow, FeedRow, FileRow, SessionRow
 
 
 @dataclass(slots=True)
 class ReplayedSession:
     row: SessionRow
-    memory: Memory = field(default_factory=Memory)
+    state: SessionState = field(default_factory=SessionState)
     feed: dict[int, FeedRow] = field(default_factory=dict)
     """By position."""
     ledger: dict[str, FileRow] = field(default_factory=dict)
 
     def actions(self) -> list[Action]:
         rows = (row for row in self.feed.values() if isinstance(row, ActionRow))
-        return [action for row in rows if (action := self.memory.get(action_key(row.id), Action))]
+        return [action for row in rows if (action := self.state.get(action_key(row.id), Action))]
 
     def files(self) -> list[FileRow]:
         return sorted(self.ledger.values(), key=lambda file: file.order)
 
     def keep(self, changes: Changes) -> Changes:
-        self.memory.take_changed()
+        self.state.take_changed()
         self.row = changes.session
         self.feed.update((row.position, row) for row in changes.feed)
         for path, file in changes.files.items():
@@ -51,7 +51,7 @@ class Replay:
         changes = []
         for session_id, batch in batches.items():
             session = self.sessions.setdefault(session_id, ReplayedSession(SessionRow(session_id)))
-            fold = Fold(session_id, session.memory, self._rules)
+            fold = Fold(session_id, session.state, self._rules)
             fold.take(batch, arrived)
             changes.append(session.keep(fold.finish()))
         return changes
@@ -59,7 +59,7 @@ class Replay:
     def pass_time(self, now: float) -> list[Changes]:
         changes = []
         for session_id, session in self.sessions.items():
-            fold = Fold(session_id, session.memory, self._rules)
+            fold = Fold(session_id, session.state, self._rules)
             fold.pass_time(now)
             changes.append(session.keep(fold.finish()))
         return changes

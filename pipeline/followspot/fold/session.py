@@ -19,7 +19,7 @@ from followspot.fold.alerting.lifecycle import AlertChange
 from followspot.fold.alerting.monitor import Monitor, PassedOver
 from followspot.fold.alerting.rules import DEFAULT_RULES, Rules
 from followspot.fold.entries import Head, Note
-from followspot.fold.state import HEAD, Memory, note_key
+from followspot.fold.state import HEAD, SessionState, note_key
 from followspot.fold.turns import SILENT_AFTER, Turns, earlier, next_deadline, state_of
 from followspot.limits import LARGEST_COUNT
 from followspot.rows import FeedRow, FileRow, MessageRow, SessionRow, TurnRow
@@ -51,12 +51,12 @@ class Changes:
 class Fold:
     """Takes one batch of one session's events; `finish` ends it. The new state is then in the memory."""
 
-    def __init__(self, session_id: str, memory: Memory, rules: Rules = DEFAULT_RULES) -> None:
-        self._memory = memory
-        self._head = memory.get(HEAD, Head) or Head(SessionRow(session_id))
+    def __init__(self, session_id: str, state: SessionState, rules: Rules = DEFAULT_RULES) -> None:
+        self._state = state
+        self._head = state.get(HEAD, Head) or Head(SessionRow(session_id))
         self._turns = Turns(self._head)
-        self._actions = Actions(memory, self._head, self._turns)
-        self._monitor = Monitor(memory, self._head, rules)
+        self._actions = Actions(state, self._head, self._turns)
+        self._monitor = Monitor(state, self._head, rules)
         self._messages: list[MessageRow] = []
 
     def take(self, events: Iterable[Event], arrived: float) -> None:
@@ -98,7 +98,7 @@ class Fold:
         feed: list[FeedRow] = [*self._messages, *self._actions.finish()]
         feed.sort(key=lambda row: row.position)
         head.row.state = state_of(head)
-        self._memory.put(HEAD, head)
+        self._state.put(HEAD, head)
         return Changes(
             head.row,
             feed,
@@ -145,12 +145,12 @@ class Fold:
         usage = event.usage if isinstance(event, Message) else None
         if event.id is not None:
             key = note_key(type(event), event.id)
-            if known := self._memory.get(key, Note):
+            if known := self._state.get(key, Note):
                 if usage and isinstance(known.event, Message) and self._raise_usage(known.event, usage):
-                    self._memory.put(key, known)
+                    self._state.put(key, known)
                 return False
             kept = ToolProgress(session_id=event.session_id) if isinstance(event, ToolProgress) else event
-            self._memory.put(key, Note(kept, head.row.counts.feed, head.notes))
+            self._state.put(key, Note(kept, head.row.counts.feed, head.notes))
             head.notes += 1
         if usage:
             self._add_usage(usage.input, usage.cached, usage.output)

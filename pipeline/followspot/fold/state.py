@@ -6,7 +6,7 @@ from typing import TypeVar
 from followspot.events import OF_A_CALL, Event, ToolProgress
 from followspot.fold.entries import Entry, Page
 
-Recall = Callable[[Sequence[str]], Iterable[Entry | None]]
+Load = Callable[[Sequence[str]], Iterable[Entry | None]]
 """Gives the stored entries of these keys, with None for each that has none."""
 
 AnEntry = TypeVar("AnEntry", bound=Entry)
@@ -45,30 +45,30 @@ def keys_needed_by(events: Iterable[Event]) -> list[str]:
     return keys
 
 
-class Memory:
+class SessionState:
     """Without `recall`, what is at hand is all there is."""
 
-    def __init__(self, recall: Recall | None = None) -> None:
-        self.recall = recall
-        self.at_hand: dict[str, Entry | None] = {}
+    def __init__(self, load: Load | None = None) -> None:
+        self.load = load
+        self.loaded: dict[str, Entry | None] = {}
         self._changed: dict[str, Entry | None] = {}
 
     def get(self, key: str, expected: type[AnEntry]) -> AnEntry | None:
-        if key not in self.at_hand and self.recall is not None:
+        if key not in self.loaded and self.load is not None:
             self.fetch([key])
-        entry = self.at_hand.get(key)
+        entry = self.loaded.get(key)
         return entry if isinstance(entry, expected) else None
 
     def fetch(self, keys: Iterable[str]) -> None:
-        if self.recall is not None and (missing := self.missing(keys)):
-            self.at_hand.update(zip(missing, self.recall(missing), strict=True))
+        if self.load is not None and (missing := self.missing(keys)):
+            self.loaded.update(zip(missing, self.load(missing), strict=True))
 
     def missing(self, keys: Iterable[str]) -> list[str]:
-        return [key for key in dict.fromkeys(keys) if key not in self.at_hand]
+        return [key for key in dict.fromkeys(keys) if key not in self.loaded]
 
     def put(self, key: str, entry: Entry | None) -> None:
         """Sets an entry, or removes it with None. An entry that is changed in place must be put again."""
-        self.at_hand[key] = self._changed[key] = entry
+        self.loaded[key] = self._changed[key] = entry
 
     def take_changed(self) -> dict[str, Entry | None]:
         changed, self._changed = self._changed, {}

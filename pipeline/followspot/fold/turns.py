@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from followspot.fold.entries import Head
-from followspot.rows import SessionState, TurnRow
+from followspot.rows import RunState, TurnRow
 from followspot.util.text import clip, first_line
 
 SILENT_AFTER = 10 * 60
@@ -63,7 +63,7 @@ class Turns:
         return head.turn
 
 
-def state_of(head: Head) -> SessionState:
+def state_of(head: Head) -> RunState:
     if head.ended is not None:
         return "ended"
     if head.unrecorded_call or any(call.waiting or call.kind in _ASKS_A_PERSON for call in head.open_calls.values()):

@@ -9,7 +9,7 @@ START = ""
 """The position before a partition's first record."""
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """Consecutive records of one partition."""
 
     partition: int
@@ -36,12 +36,12 @@ class Log(Protocol):
     def assigned(self) -> Collection[int]:
         """The partitions that this process should fold now. Being wrong is safe: commits are fenced."""
 
-    async def read(self, positions: Mapping[int, str], wait: float) -> list[Stretch]:
+    async def read(self, positions: Mapping[int, str], wait: float) -> list[Segment]:
         """What follows each position, which may be anywhere: the log keeps no place of its own.
 
         Waits at most `wait` seconds for a record. A partition that is known to have nothing more
         gives an empty stretch that is caught up; one of which nothing is known gives none.
         """
 
-    async def release(self, stretch: Stretch) -> None:
+    async def release(self, segment: Segment) -> None:
         """The stretch and all before it are committed."""

@@ -17,7 +17,7 @@ _BACKLOG_MEMORY = 256 * limits.MIB
 _BACKLOG_GOOD_FOR = 0.25
 _HISTORY_BACKLOG = 4
 _HISTORY_PAUSE = 0.015
-_HISTORY_PATIENCE = 1.0
+_HISTORY_TIMEOUT = 1.0
 _PACKED_IN_PLACE = 1000
 _BATCH_GOOD_FOR = 5
 
@@ -60,8 +60,8 @@ class Intake:
 
     async def wait_for_room(self) -> None:
         """History calls this before each batch, so that live events never queue behind much of it."""
-        patient_until = time.monotonic() + _HISTORY_PATIENCE
-        while time.monotonic() < patient_until:
+        deadline = time.monotonic() + _HISTORY_TIMEOUT
+        while time.monotonic() < deadline:
             try:
                 if (await self.backlog()).records <= _HISTORY_BACKLOG:
                     return

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from followspot.log.base import Backlog, Stretch
+from followspot.log.base import Backlog, Segment
 from followspot.log.records import Packed
 from followspot.store.redis.connection import Connection, script
 from followspot.util.batching import Batcher
@@ -38,7 +38,7 @@ class RedisStreamLog:
     def assigned(self) -> Collection[int]:
         return (_PARTITION,)
 
-    async def read(self, positions: Mapping[int, str], wait: float) -> list[Stretch]:
+    async def read(self, positions: Mapping[int, str], wait: float) -> list[Segment]:
         position, count = positions[_PARTITION], self._count
         reply = await self._redis.xread({self._key: position or "0"}, count, block=max(1, round(wait * 1000)))
         entries = reply[0][1] if reply else []
@@ -46,10 +46,10 @@ class RedisStreamLog:
         if payloads:
             position = entries[-1][0].decode()
             self._count = _fitting_count(payloads, asked=count)
-        return [Stretch(_PARTITION, payloads, position, caught_up=len(payloads) < count)]
+        return [Segment(_PARTITION, payloads, position, caught_up=len(payloads) < count)]
 
-    async def release(self, stretch: Stretch) -> None:
-        milliseconds, sequence = stretch.end.split("-")
+    async def release(self, segment: Segment) -> None:
+        milliseconds, sequence = segment.end.split("-")
         await self._redis.xtrim(self._key, minid=f"{milliseconds}-{int(sequence) + 1}", approximate=False)
 
 

@@ -13,7 +13,7 @@ from followspot.adapters.registry import no_known_format
 from followspot.errors import FollowspotError
 from followspot.sources.files.discovery import Root
 from followspot.sources.files.reader import Bookmark, reason_of
-from followspot.sources.files.reader_cache import Order, Readers, is_database
+from followspot.sources.files.reader_cache import ReaderCache, ReadRequest, is_database
 from followspot.sources.parsing.compressed import unpacked_chunks
 from followspot.sources.parsing.recording import Reading, Recording, printable
 from followspot.sources.parsing.records import Rejected
@@ -25,7 +25,7 @@ _PIPE_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class InputChunk:
     """A part of one input."""
 
     file: str
@@ -73,7 +73,7 @@ class Inputs:
     def size(self) -> int:
         return sum(file.stat().st_size for files in self._files.values() for file in files if file.exists())
 
-    def __iter__(self) -> Iterator[Stretch]:
+    def __iter__(self) -> Iterator[InputChunk]:
         for name in self._names:
             try:
                 if name == STANDARD_INPUT:
@@ -88,7 +88,7 @@ class Inputs:
                 raise Unreadable(name, reason_of(error)) from error
 
 
-def _folder(folder: Path, files: list[Path]) -> Iterator[Stretch]:
+def _folder(folder: Path, files: list[Path]) -> Iterator[InputChunk]:
     found = False
     for path in files:
         try:
@@ -96,45 +96,45 @@ def _folder(folder: Path, files: list[Path]) -> Iterator[Stretch]:
             found = True
         except _Unrecognised as error:
             if error.cut:
-                yield Stretch(printable(path), Reading(skipped=[error.cut]))
+                yield InputChunk(printable(path), Reading(skipped=[error.cut]))
         except OSError as error:
-            yield Stretch(printable(path), Reading(skipped=[Rejected(0, reason_of(error))]))
+            yield InputChunk(printable(path), Reading(skipped=[Rejected(0, reason_of(error))]))
     if not found:
         raise Unreadable(
             folder, f"holds no recording; its files are {no_known_format()}" if files else "holds no recording"
         )
 
 
-def _file(path: Path, *, patient: bool) -> Iterator[Stretch]:
+def _file(path: Path, *, patient: bool) -> Iterator[InputChunk]:
     name, status = printable(path), path.stat()
     if is_database(path):
-        readers, order = Readers(1), Order(path, Bookmark(), _STEP_BYTES)
+        readers, order = ReaderCache(1), ReadRequest(path, Bookmark(), _STEP_BYTES)
         left = status.st_size
         while (step := readers.step(order)).more:
             order.bookmark, size = step.bookmark, min(left, _STEP_BYTES)
             left -= size
-            yield Stretch(name, step.reading, size=_STEP_BYTES, of_file=size)
-        yield Stretch(name, step.reading, size=_STEP_BYTES, of_file=left)
+            yield InputChunk(name, step.reading, size=_STEP_BYTES, of_file=size)
+        yield InputChunk(name, step.reading, size=_STEP_BYTES, of_file=left)
         return
     recording, position = Recording(path.resolve()), 0
     with path.open("rb") as file:
         for chunk in unpacked_chunks(file, _STEP_BYTES):
             before, position = position, file.tell()
-            yield Stretch(name, recording.feed(chunk, status.st_mtime), size=len(chunk), of_file=position - before)
+            yield InputChunk(name, recording.feed(chunk, status.st_mtime), size=len(chunk), of_file=position - before)
             if recording.looks_foreign and not patient:
                 break
-    yield Stretch(name, _end(path, recording, status.st_mtime))
+    yield InputChunk(name, _end(path, recording, status.st_mtime))
 
 
-def _stream(name: str, stream: FileIO, on_input: Callable[[bytes], None] | None) -> Iterator[Stretch]:
+def _stream(name: str, stream: FileIO, on_input: Callable[[bytes], None] | None) -> Iterator[InputChunk]:
     recording = Recording()
     with stream:
         for chunk in iter(partial(stream.read, _STEP_BYTES), b""):
             if on_input:
                 on_input(chunk)
             reading = recording.feed(chunk, time.time(), paused=len(chunk) < _PIPE_BYTES)
-            yield Stretch(name, reading, is_stream=True, size=len(chunk))
-    yield Stretch(
+            yield InputChunk(name, reading, is_stream=True, size=len(chunk))
+    yield InputChunk(
         name, _end("standard input" if name == STANDARD_INPUT else name, recording, time.time()), is_stream=True
     )
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from followspot.adapters.native import event_of
-from followspot.adapters.validation import vet
+from followspot.adapters.validation import validate
 from followspot.errors import BadRecord
 from followspot.events import Event
 from followspot.limits import EVENT_BYTES, REQUEST_LINES, TOO_MANY_LINES
-from followspot.sources.parsing.records import Piece, Record, Rejected, records_in
+from followspot.sources.parsing.records import JsonRecord, Piece, Rejected, records_in
 from followspot.sources.parsing.splitter import Splitter
 
 _CHUNK_BYTES = 256 * 1024
@@ -54,11 +54,11 @@ def _split(body: bytes) -> Iterator[Piece]:
     yield from splitter.finish()
 
 
-def _event_in(record: Record, may_outgrow_limit: bool) -> Event | Rejected:
+def _event_in(record: JsonRecord, may_outgrow_limit: bool) -> Event | Rejected:
     try:
         event = event_of(record.value)
         if may_outgrow_limit:
-            vet(event)
+            validate(event)
     except BadRecord as error:
         return Rejected(record.line, str(error))
     return event

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, Self
 import msgspec
 
 from followspot.fold.session import Changes
-from followspot.fold.state import Memory
+from followspot.fold.state import SessionState
 from followspot.store.redis.connection import Connection, script
 
 Word = str | bytes | int | float
@@ -79,7 +79,7 @@ class Writer(Protocol):
     def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
         """Called at most once a commit for each session."""
 
-    def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
+    def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
         """Leaves nothing of the session. The commit holds nothing else, so what Redis says now is current."""
 
 

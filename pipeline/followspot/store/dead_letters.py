@@ -14,7 +14,7 @@ _KEPT = 1000
 _SAMPLE_BYTES = 1024
 
 
-class SetAside(msgspec.Struct):
+class DeadLetter(msgspec.Struct):
     time: float
     origin: str
     reason: str
@@ -22,22 +22,22 @@ class SetAside(msgspec.Struct):
     """The beginning of a record that belongs to no session. A session's own stays out: it must go with the session."""
 
 
-def note(origin: str, reason: str, payload: bytes = b"") -> SetAside:
-    return SetAside(time.time(), origin, mask(reason[:500]), mask(payload[:_SAMPLE_BYTES].decode(errors="replace")))
+def note(origin: str, reason: str, payload: bytes = b"") -> DeadLetter:
+    return DeadLetter(time.time(), origin, mask(reason[:500]), mask(payload[:_SAMPLE_BYTES].decode(errors="replace")))
 
 
-def set_aside(commit: Commit, keys: Keys, record: SetAside) -> None:
+def set_aside(commit: Commit, keys: Keys, record: DeadLetter) -> None:
     commit.add("LPUSH", keys.set_aside, msgspec.json.encode(record))
     commit.add("LTRIM", keys.set_aside, 0, _KEPT - 1)
 
 
-async def set_aside_now(connection: Connection, records: Sequence[SetAside]) -> None:
+async def set_aside_now(connection: Connection, records: Sequence[DeadLetter]) -> None:
     """For what the log itself finds, outside any commit."""
     key, newest = connection.keys.set_aside, map(msgspec.json.encode, records[-_KEPT:])
     async with connection.redis.pipeline(transaction=True) as together:
         await together.lpush(key, *newest).ltrim(key, 0, _KEPT - 1).execute()
 
 
-async def newest_set_aside(connection: Connection, limit: int) -> list[SetAside]:
+async def newest_set_aside(connection: Connection, limit: int) -> list[DeadLetter]:
     stored = await connection.redis.lrange(connection.keys.set_aside, 0, limit - 1)
-    return [msgspec.json.decode(one, type=SetAside) for one in stored]
+    return [msgspec.json.decode(one, type=DeadLetter) for one in stored]

@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from followspot.events import Event
 from followspot.fold.entries import Action
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 from followspot.fold.views.export import events_of
 from followspot.fold.views.marks import ACTION_MARKS
 from followspot.rows import SessionRow
@@ -17,7 +17,7 @@ from followspot.store import codec
 from followspot.store.keys import feed_field, turn_field
 from followspot.store.live import LiveReader
 from followspot.store.redis.connection import Connection
-from followspot.store.state_cache import Memories
+from followspot.store.state_cache import StateCache
 
 Value = TypeVar("Value")
 
@@ -79,9 +79,9 @@ class Store:
         action = codec.decode(stored) if stored else None
         return action if isinstance(action, Action) and action.row is not None else None
 
-    async def inspect(self, session_id: str, look: Callable[[Memory], Value]) -> Value:
+    async def inspect(self, session_id: str, look: Callable[[SessionState], Value]) -> Value:
         """Runs a function of the fold over the session's memory, in a thread."""
-        return await asyncio.to_thread(look, Memories(self.connection).of(session_id))
+        return await asyncio.to_thread(look, StateCache(self.connection).of(session_id))
 
     def export(self, session_id: str) -> Iterator[Event]:
         """Blocks."""

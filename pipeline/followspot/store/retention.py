@@ -47,7 +47,7 @@ class Swept(msgspec.Struct):
     last: float | None = None
 
 
-class Progress(NamedTuple):
+class SweepResult(NamedTuple):
     removed: Counter[Reason]
     """Since the last time."""
     stored_bytes: int | None
@@ -71,7 +71,7 @@ class Retention:
         self.due = 0.0
         """When to call `sweep`. It stays in the past until the round is finished."""
 
-    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> Progress:
+    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> SweepResult:
         """Goes on with the round in hand, or begins one. It stops after so many seconds, as it holds up the fold."""
         until, self._forgetters = time.monotonic() + seconds, forgetters
         steps, self._round = self._round or self._steps(now), None  # a round that raises is begun again
@@ -83,7 +83,7 @@ class Retention:
             self.end_round()
             self.due = now + _INTERVAL
         removed, self._unreported = self._unreported, Counter()
-        return Progress(removed, None if self._round else sum(self._sizes.values()))
+        return SweepResult(removed, None if self._round else sum(self._sizes.values()))
 
     def end_round(self) -> None:
         """Finished or not. The log gets one line for all that it removed."""

@@ -6,7 +6,7 @@ import msgspec
 
 from followspot.fold.entries import Head
 from followspot.fold.session import Changes
-from followspot.fold.state import HEAD, Memory
+from followspot.fold.state import HEAD, SessionState
 from followspot.fold.views.marks import mark_of
 from followspot.rows import FeedRow, FileRow, SessionRow
 from followspot.store.commit import Commit, Word
@@ -39,7 +39,7 @@ class RowWriter:
         self._touch(commit, session_id, fields, trim=counts.feed + counts.turns + counts.files > LONGEST_RESUME)
         self._list(commit, changes.session)
 
-    def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
+    def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
         keys = self._keys
         commit.add("UNLINK", *keys.of_session(session_id))
         for listing in (keys.sessions, keys.partitions):
@@ -48,7 +48,7 @@ class RowWriter:
             commit.add("ZREM", index, session_id)
         commit.add("TOUCH", keys.changed, RELOAD)
         commit.changed_sessions.add(session_id)
-        if (head := memory.get(HEAD, Head)) and (parent_id := head.row.parent_id):
+        if (head := state.get(HEAD, Head)) and (parent_id := head.row.parent_id):
             commit.add("ZREM", keys.children(parent_id), session_id)
             commit.add("ZREM", keys.revisions(parent_id), child_field(session_id))
             if self._redis.hexists(keys.sessions, parent_id):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from followspot.fold.entries import Entry
-from followspot.fold.state import HEAD, Memory
+from followspot.fold.state import HEAD, SessionState
 from followspot.store import codec
 from followspot.store.commit import Commit, Word
 from followspot.store.redis.connection import Connection, script
@@ -21,15 +21,15 @@ class _Shelf:
 
     def __init__(self, connection: Connection) -> None:
         self._redis, self._keys = connection.blocking, connection.keys
-        self._recall_many = self._redis.register_script(script("recall"))
+        self._load_many = self._redis.register_script(script("load_entries"))
         self.size = 0
 
-    def recall(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
+    def load(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
         return self._decoded(self._redis.hmget(self._keys.memory(session_id), keys))
 
     def recall_many(self, wanted: Mapping[str, list[str]]) -> list[Entry | None]:
         counted = [word for keys in wanted.values() for word in (len(keys), *keys)]
-        return self._decoded(self._recall_many([*map(self._keys.memory, wanted)], counted))
+        return self._decoded(self._load_many([*map(self._keys.memory, wanted)], counted))
 
     def count(self, stored: bytes) -> None:
         self.size += codec.unpacked_size(stored) + _ENTRY_OVERHEAD
@@ -40,22 +40,22 @@ class _Shelf:
         return [codec.decode(one) if one else None for one in stored]
 
 
-class Memories:
+class StateCache:
     """Blocks. What it holds is right only while this worker's commits succeed; after a failure, `clear` it."""
 
     def __init__(self, connection: Connection) -> None:
         self._keys = connection.keys
         self._shelf = _Shelf(connection)
-        self._cached: dict[str, Memory] = {}
+        self._cached: dict[str, SessionState] = {}
 
     @property
     def size(self) -> int:
         """At least about the bytes that it holds."""
         return self._shelf.size
 
-    def of(self, session_id: str) -> Memory:
+    def of(self, session_id: str) -> SessionState:
         if session_id not in self._cached:
-            self._cached[session_id] = Memory(partial(self._shelf.recall, session_id))
+            self._cached[session_id] = SessionState(partial(self._shelf.load, session_id))
         return self._cached[session_id]
 
     def fetch(self, wanted: Mapping[str, list[str]]) -> Collection[str]:
@@ -63,14 +63,14 @@ class Memories:
         missing = {
             session_id: keys
             for session_id, needed in wanted.items()
-            if needed and (memory := self.of(session_id)).recall is not None and (keys := memory.missing(needed))
+            if needed and (state := self.of(session_id)).load is not None and (keys := state.missing(needed))
         }
         found = iter(self._shelf.recall_many(missing) if missing else ())
         for session_id, keys in missing.items():
-            memory = self._cached[session_id]
-            memory.at_hand.update(zip(keys, found, strict=False))
-            if HEAD in keys and memory.at_hand[HEAD] is None:
-                memory.recall = None  # a new session: there is nothing to look for
+            state = self._cached[session_id]
+            state.loaded.update(zip(keys, found, strict=False))
+            if HEAD in keys and state.loaded[HEAD] is None:
+                state.load = None  # a new session: there is nothing to look for
         return missing
 
     def save(self, commit: Commit, session_id: str, changed: Mapping[str, Entry | None]) -> None:

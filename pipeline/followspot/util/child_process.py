@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, Generic, TypeVar
 
 from followspot import limits
-from followspot.util.gc_tuning import collect_seldom, settle_memory
+from followspot.util.gc_tuning import freeze_heap, tune_gc
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
@@ -23,7 +23,7 @@ Answer = TypeVar("Answer")
 _LENGTH = struct.Struct("!Q")
 _GREETING = b"\0followspot\0"
 """What stands before it was printed while Python started."""
-_PATIENCE = 60
+_TIMEOUT = 60
 
 
 class ChildLost(Exception):
@@ -62,7 +62,7 @@ class Child(Generic[Question, Answer]):
 
     async def _exchange(self, message: object) -> Any:
         try:
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT):
                 process = self._process or await self._launch()
                 assert process.stdin is not None
                 assert process.stdout is not None
@@ -92,12 +92,12 @@ class Child(Generic[Question, Answer]):
 
 def _answer_parent() -> None:
     """Until the parent has gone, perhaps in the middle of a message."""
-    collect_seldom(serves_sockets=False)
+    tune_gc(serves_sockets=False)
     parent = _take_standard_output()
     with suppress(EOFError, BrokenPipeError):
         _send(parent, _GREETING)
         answer = _receive()()
-        settle_memory()
+        freeze_heap()
         _send(parent, *_framed(None))
         while True:
             _send(parent, *_framed(_outcome(answer, _receive())))

@@ -8,11 +8,11 @@ import msgspec
 from followspot.fold.alerting.rules import Rules
 from followspot.fold.entries import Head
 from followspot.fold.session import Fold
-from followspot.fold.state import HEAD, Memory, keys_needed_by
+from followspot.fold.state import HEAD, SessionState, keys_needed_by
 from followspot.log.records import Record
 from followspot.store.commit import Commit, Writer
 from followspot.store.keys import RELOAD, Keys
-from followspot.store.state_cache import Memories
+from followspot.store.state_cache import StateCache
 from followspot.store.timers import Timers
 
 _FETCH_ROUNDS = 2  # a file, and then its history
@@ -22,28 +22,28 @@ class _Folding(msgspec.Struct):
     """A session that has taken its events. All are finished together, so that they can share round trips."""
 
     session_id: str
-    memory: Memory
+    state: SessionState
     fold: Fold
     head_before: bytes
     has_events: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Drafter:
+class CommitBuilder:
     """A draft changes the memories, so they must be cleared if it is not applied."""
 
     partition: int
     keys: Keys
-    memories: Memories
+    states: StateCache
     timers: Timers
     rules: Rules
     writers: Sequence[Writer]
 
-    def draft(self, records: list[Record]) -> Commit:
+    def build(self, records: list[Record]) -> Commit:
         by_session: dict[str, list[Record]] = {}
         for record in records:
             by_session.setdefault(record.session_id, []).append(record)
-        self.memories.fetch(
+        self.states.fetch(
             {
                 session_id: keys_needed_by(event for record in own for event in record.events)
                 for session_id, own in by_session.items()
@@ -58,8 +58,8 @@ class Drafter:
 
     def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
         """None for a timer whose session has gone."""
-        memory = self.memories.of(session_id)
-        head, has_events = memory.get(HEAD, Head), any(record.events for record in records)
+        state = self.states.of(session_id)
+        head, has_events = state.get(HEAD, Head), any(record.events for record in records)
         if head is None:
             if not has_events:
                 self.timers.set(commit, session_id, None)
@@ -67,26 +67,26 @@ class Drafter:
             commit.add("HSET", self.keys.partitions, session_id, self.partition)
             commit.add("TOUCH", self.keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
         head_before = msgspec.msgpack.encode(head)
-        fold = Fold(session_id, memory, self.rules)
+        fold = Fold(session_id, state, self.rules)
         for record in records:
             if record.events:
                 fold.take(record.events, record.arrived)
             else:
                 fold.pass_time(record.arrived)
-        return _Folding(session_id, memory, fold, head_before, has_events)
+        return _Folding(session_id, state, fold, head_before, has_events)
 
     def _fetch_to_finish(self, begun: list[_Folding]) -> None:
-        unfetched = [one for one in begun if one.memory.recall is not None]
+        unfetched = [one for one in begun if one.state.load is not None]
         for _ in range(_FETCH_ROUNDS):
-            fetched = self.memories.fetch({one.session_id: one.fold.keys_to_finish() for one in unfetched})
+            fetched = self.states.fetch({one.session_id: one.fold.keys_to_finish() for one in unfetched})
             unfetched = [one for one in unfetched if one.session_id in fetched]
 
     def _finish(self, commit: Commit, folding: _Folding) -> None:
         session_id, changes = folding.session_id, folding.fold.finish()
-        changed = folding.memory.take_changed()
+        changed = folding.state.take_changed()
         # The head is always among them, so repeats show only in that it is as it was.
         if len(changed) > 1 or msgspec.msgpack.encode(changed[HEAD]) != folding.head_before:
-            self.memories.save(commit, session_id, changed)
+            self.states.save(commit, session_id, changed)
             for writer in self.writers:
                 writer.write(commit, session_id, changes)
             if folding.has_events:

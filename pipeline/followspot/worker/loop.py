@@ -13,11 +13,11 @@ from redis.exceptions import RedisError
 
 from followspot.errors import Unavailable
 from followspot.fold.alerting.rules import Rules
-from followspot.log.base import Log, Stretch
+from followspot.log.base import Log, Segment
 from followspot.store.commit import Cursor, Fenced, Writer
 from followspot.store.redis.connection import Connection, explain
-from followspot.store.retention import Progress, Retention
-from followspot.worker.partition import Partition, Tally, bound_caches
+from followspot.store.retention import Retention, SweepResult
+from followspot.worker.partition import FoldCounts, Partition, bound_caches
 
 _TICK = 1.0
 _RETRY_PAUSE = 0.25
@@ -27,21 +27,21 @@ _LONGEST_SPACING = 0.03
 
 
 @dataclass(slots=True)
-class Lap:
+class Poll:
     """What a lap came to. It is handed back to be counted, since it may have run in a child process."""
 
     partitions: int | None = None
-    tallies: Sequence[Tally] = ()
+    tallies: Sequence[FoldCounts] = ()
     folding_seconds: float = 0
     committed_at: float = 0
-    retention: Progress | None = None
+    retention: SweepResult | None = None
     is_sweeping: bool = False
     """A round of retention is due, or under way."""
     was_fenced: bool = False
     trouble: str | None = None
 
 
-class Shift:
+class WorkerLoop:
     def __init__(
         self, log: Log, connection: Connection, rules: Rules, writers: Sequence[Writer], retention: Retention
     ) -> None:
@@ -50,55 +50,55 @@ class Shift:
         self._partitions: dict[int, Partition] = {}
         self._checked = self._not_before = 0.0
 
-    async def lap(self, patience: float = _TICK) -> Lap:
+    async def poll(self, wait: float = _TICK) -> Poll:
         """Waits so many seconds at most for something to do. It may be cancelled, or killed, at any point."""
         if (pause := self._not_before - time.monotonic()) > 0:
             await asyncio.sleep(pause)
-        lap = Lap()
+        poll = Poll()
         try:
             await self._take_up_partitions()
-            lap.partitions = len(self._partitions)
+            poll.partitions = len(self._partitions)
             if time.time() >= self._retention.due:
-                lap.retention = await self._sweep()
-            await self._advance(lap, patience)
+                poll.retention = await self._sweep()
+            await self._advance(poll, wait)
         except (RedisError, Unavailable) as error:
             self._partitions.clear()
-            lap.trouble, self._not_before = explain(error), time.monotonic() + _RETRY_PAUSE
+            poll.trouble, self._not_before = explain(error), time.monotonic() + _RETRY_PAUSE
         except Fenced:
             self._partitions.clear()
-            lap.was_fenced = True
-        lap.is_sweeping = time.time() >= self._retention.due
-        return lap
+            poll.was_fenced = True
+        poll.is_sweeping = time.time() >= self._retention.due
+        return poll
 
     def hand_over(self) -> None:
         """Another shift goes on from here. If this one comes back, it starts from what Redis then holds."""
         self._partitions.clear()
         self._retention.end_round()
 
-    async def _advance(self, lap: Lap, patience: float) -> None:
+    async def _advance(self, poll: Poll, wait: float) -> None:
         timers = {number: partition.timers.earliest for number, partition in self._partitions.items()}
         deadline = min([self._retention.due, *timers.values()])
         positions = {number: partition.cursor.position for number, partition in self._partitions.items()}
         # Taken before the read: if this process is frozen after it, what came meanwhile is not taken for silence.
         now = time.time()
-        stretches = await self._log.read(positions, wait=max(0.005, min(patience, deadline - now)))
-        moved = [one for one in stretches if one.end != positions[one.partition]]
-        due = [one for one in stretches if one not in moved and timers[one.partition] <= now]
+        segments = await self._log.read(positions, wait=max(0.005, min(wait, deadline - now)))
+        moved = [one for one in segments if one.end != positions[one.partition]]
+        due = [one for one in segments if one not in moved and timers[one.partition] <= now]
         began = time.monotonic()
         if moved or due:
-            lap.tallies = await asyncio.to_thread(self._fold, moved + due, now)
-            lap.folding_seconds, lap.committed_at = time.monotonic() - began, time.time()
-        for stretch in moved:
-            await self._log.release(stretch)
-        if moved and all(stretch.caught_up for stretch in stretches):
-            await asyncio.sleep(began + _spacing(sum(len(stretch.payloads) for stretch in moved)) - time.monotonic())
+            poll.tallies = await asyncio.to_thread(self._fold, moved + due, now)
+            poll.folding_seconds, poll.committed_at = time.monotonic() - began, time.time()
+        for segment in moved:
+            await self._log.release(segment)
+        if moved and all(segment.caught_up for segment in segments):
+            await asyncio.sleep(began + _spacing(sum(len(segment.payloads) for segment in moved)) - time.monotonic())
 
-    async def _sweep(self) -> Progress:
+    async def _sweep(self) -> SweepResult:
         forgetters = {number: partition.forget for number, partition in self._partitions.items()}
         return await asyncio.to_thread(self._retention.sweep, time.time(), forgetters, _SWEEP_SECONDS)
 
-    def _fold(self, stretches: list[Stretch], now: float) -> list[Tally]:
-        tallies = [self._partitions[one.partition].fold(one, now) for one in stretches]
+    def _fold(self, segments: list[Segment], now: float) -> list[FoldCounts]:
+        tallies = [self._partitions[one.partition].fold(one, now) for one in segments]
         bound_caches(self._partitions.values())
         return tallies
 
@@ -113,7 +113,7 @@ class Shift:
             partition = await asyncio.to_thread(Partition, number, self._connection, self._rules, self._writers)
             self._partitions[number] = partition
             if partition.cursor.position:  # the last worker may have ended between its commit and its release
-                await self._log.release(Stretch(number, [], partition.cursor.position, caught_up=False))
+                await self._log.release(Segment(number, [], partition.cursor.position, caught_up=False))
 
     async def _moved_partitions(self) -> set[int]:
         """Without this an idle worker would not notice that Redis has gone back, since it commits nothing."""

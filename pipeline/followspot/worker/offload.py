@@ -12,11 +12,11 @@ from collections.abc import Callable
 from functools import partial
 
 from followspot.util.child_process import Child, ChildLost
-from followspot.worker.loop import Lap, Shift
+from followspot.worker.loop import Poll, WorkerLoop
 
 logger = logging.getLogger(__name__)
 
-Recipe = Callable[[], Shift]
+Recipe = Callable[[], WorkerLoop]
 """Run once in the child, so it must pickle."""
 
 _WINDOW = 0.25
@@ -26,30 +26,30 @@ _QUIET_FOR = 15
 _PAUSE_AFTER_LOSS = 60
 
 
-class Relief:
+class Offload:
     def __init__(self, recipe: Recipe) -> None:
-        self._child = Child("relief", partial(_InTheChild, recipe))
+        self._child = Child("fold", partial(_ChildLoop, recipe))
         self._starting: asyncio.Task[None] | None = None
         """Done once the child is ready. None while there is no child, or if it could not start."""
         self._is_in_charge = False
         self._window_began, self._busy_seconds = time.monotonic(), 0.0
         self._needed_until = self._not_before = 0.0
 
-    async def laps(self, own: Shift) -> list[Lap]:
+    async def polls(self, own: WorkerLoop) -> list[Poll]:
         """The next few laps, run by this process's own shift or by the child's."""
         try:
-            laps = await self._child.ask(_WINDOW) if self._is_in_charge else [await own.lap()]
+            polls = await self._child.ask(_WINDOW) if self._is_in_charge else [await own.poll()]
         except ChildLost as error:
             self._give_up(error)
             return []  # what its last laps committed stays, and is missing only from the metrics
-        self._weigh(sum(lap.folding_seconds for lap in laps))
+        self._weigh(sum(poll.folding_seconds for poll in polls))
         if not self._is_in_charge and self._starting is not None and self._starting.done():
             logger.debug("folding in a second process")
             own.hand_over()
             self._is_in_charge = True
-        elif self._is_in_charge and time.monotonic() > self._needed_until and not laps[-1].is_sweeping:
+        elif self._is_in_charge and time.monotonic() > self._needed_until and not polls[-1].is_sweeping:
             await self.stop()
-        return laps
+        return polls
 
     async def stop(self) -> None:
         if self._starting is not None:
@@ -82,18 +82,18 @@ class Relief:
         self._not_before = time.monotonic() + _PAUSE_AFTER_LOSS
 
 
-class _InTheChild:
+class _ChildLoop:
     """Runs laps only while the parent waits for them, so it stops when the parent does."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self._shift, self._runner = recipe(), asyncio.Runner()
+        self._loop, self._runner = recipe(), asyncio.Runner()
 
-    def __call__(self, seconds: float) -> list[Lap]:
-        return self._runner.run(self._laps_for(seconds))
+    def __call__(self, seconds: float) -> list[Poll]:
+        return self._runner.run(self._polls_for(seconds))
 
-    async def _laps_for(self, seconds: float) -> list[Lap]:
-        laps, end = [], time.monotonic() + seconds
+    async def _polls_for(self, seconds: float) -> list[Poll]:
+        polls, end = [], time.monotonic() + seconds
         while seconds > 0:
-            laps.append(await self._shift.lap(patience=seconds))
+            polls.append(await self._loop.poll(wait=seconds))
             seconds = end - time.monotonic()
-        return laps
+        return polls

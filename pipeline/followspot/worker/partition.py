@@ -11,14 +11,14 @@ from redis.exceptions import RedisError
 from followspot import limits
 from followspot.errors import BadRecord
 from followspot.fold.alerting.rules import Rules
-from followspot.log.base import Stretch
+from followspot.log.base import Segment
 from followspot.log.records import Record, halves, unpack
 from followspot.store.commit import Commit, Committer, Cursor, Fenced, Writer
 from followspot.store.dead_letters import note, set_aside
 from followspot.store.redis.connection import Connection
-from followspot.store.state_cache import Memories
+from followspot.store.state_cache import StateCache
 from followspot.store.timers import Timers
-from followspot.worker.batch import Drafter
+from followspot.worker.batch import CommitBuilder
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _CACHE_BYTES = 24 * limits.MIB
 
 
 @dataclass(slots=True)
-class Tally:
+class FoldCounts:
     """What folding one stretch came to."""
 
     events: int = 0
@@ -40,25 +40,25 @@ class Partition:
     def __init__(self, number: int, connection: Connection, rules: Rules, writers: Sequence[Writer]) -> None:
         self.number = number
         self.cursor = Cursor.parse(connection.blocking.hget(connection.keys.cursors, number))
-        self.memories, self.timers = Memories(connection), Timers(connection, number)
+        self.states, self.timers = StateCache(connection), Timers(connection, number)
         self._keys, self._writers = connection.keys, writers
-        self._drafter = Drafter(number, connection.keys, self.memories, self.timers, rules, writers)
+        self._builder = CommitBuilder(number, connection.keys, self.states, self.timers, rules, writers)
         self._committer = Committer(connection)
-        self._tally = Tally()
+        self._tally = FoldCounts()
 
-    def fold(self, stretch: Stretch, now: float) -> Tally:
+    def fold(self, segment: Segment, now: float) -> FoldCounts:
         """Commits the stretch, and the timers that are due.
 
         Behind the log's end, the time is that of the records: a call whose result is waiting in
         the backlog is not stuck.
         """
-        self._tally = Tally()
-        records = self._unpacked(stretch.payloads)
-        if stretch.payloads or stretch.end != self.cursor.position:
-            self._settle(records, stretch.end)
+        self._tally = FoldCounts()
+        records = self._unpacked(segment.payloads)
+        if segment.payloads or segment.end != self.cursor.position:
+            self._settle(records, segment.end)
         if records:
             self._tally.first_arrival = records[0].arrived
-        log_time = now if stretch.caught_up else records[-1].arrived if records else -math.inf
+        log_time = now if segment.caught_up else records[-1].arrived if records else -math.inf
         if log_time >= self.timers.earliest:
             due = [Record(session_id, log_time) for session_id in self.timers.due(log_time)]
             self._settle(due, self.cursor.position)
@@ -68,9 +68,9 @@ class Partition:
     def forget(self, session_id: str, position: str | None = None) -> None:
         commit = Commit(self.number, time.time())
         for writer in self._writers:
-            writer.forget(commit, session_id, self.memories.of(session_id))
+            writer.forget(commit, session_id, self.states.of(session_id))
         self._apply(commit, position)
-        self.memories.drop(session_id)
+        self.states.drop(session_id)
 
     def _settle(self, records: list[Record], position: str) -> None:
         """Commits the records at once if it can, and else in halves, down to the one event that is at fault.
@@ -85,7 +85,7 @@ class Partition:
         except (RedisError, Fenced):
             raise
         except Exception as error:
-            self.memories.clear()
+            self.states.clear()
             if len(records) == 1 and len(records[0].events) <= 1:
                 return self._give_up(records[0], error, position)
         parts = records if len(records) > 1 else list(halves(records[0]))
@@ -93,7 +93,7 @@ class Partition:
         return self._settle(parts[len(parts) // 2 :], position)
 
     def _commit(self, records: list[Record], position: str) -> None:
-        self._apply(self._drafter.draft(records), position)
+        self._apply(self._builder.build(records), position)
         self._tally.events += sum(len(record.events) for record in records)
 
     def _unpacked(self, payloads: list[bytes]) -> list[Record]:
@@ -126,6 +126,6 @@ class Partition:
 
 def bound_caches(partitions: Collection[Partition]) -> None:
     """Emptying them costs little: each batch has to ask Redis about its new calls anyway."""
-    if sum(partition.memories.size for partition in partitions) > _CACHE_BYTES:
+    if sum(partition.states.size for partition in partitions) > _CACHE_BYTES:
         for partition in partitions:
-            partition.memories.clear()
+            partition.states.clear()

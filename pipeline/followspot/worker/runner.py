@@ -3,55 +3,55 @@
 import logging
 
 from followspot import metrics
-from followspot.worker.loop import Lap, Shift
-from followspot.worker.offload import Relief
+from followspot.worker.loop import Poll, WorkerLoop
+from followspot.worker.offload import Offload
 
 logger = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, shift: Shift, relief: Relief | None = None) -> None:
-        self._shift, self._relief = shift, relief
+    def __init__(self, loop: WorkerLoop, offload: Offload | None = None) -> None:
+        self._loop, self._offload = loop, offload
         self.trouble: str | None = None
         """Why it cannot commit just now."""
 
     async def run(self) -> None:
         """Until cancelled."""
         while True:
-            for lap in await self._laps():
-                _count(lap)
-                self._note_trouble(lap)
+            for poll in await self._polls():
+                _count(poll)
+                self._note_trouble(poll)
 
-    async def _laps(self) -> list[Lap]:
-        if self._relief is None:
-            return [await self._shift.lap()]
-        return await self._relief.laps(self._shift)
+    async def _polls(self) -> list[Poll]:
+        if self._offload is None:
+            return [await self._loop.poll()]
+        return await self._offload.polls(self._loop)
 
-    def _note_trouble(self, lap: Lap) -> None:
-        if lap.was_fenced:
+    def _note_trouble(self, poll: Poll) -> None:
+        if poll.was_fenced:
             logger.info("a commit was fenced off; reading the cursors again")
             return
-        if lap.trouble and not self.trouble:
-            logger.warning("folding has stopped, and will go on by itself: %s", lap.trouble)
-        elif self.trouble and not lap.trouble:
+        if poll.trouble and not self.trouble:
+            logger.warning("folding has stopped, and will go on by itself: %s", poll.trouble)
+        elif self.trouble and not poll.trouble:
             logger.info("folding goes on")
-        self.trouble = lap.trouble
+        self.trouble = poll.trouble
 
 
-def _count(lap: Lap) -> None:
-    if lap.partitions is not None:
-        metrics.PARTITIONS.set(lap.partitions)
-    if lap.was_fenced:
+def _count(poll: Poll) -> None:
+    if poll.partitions is not None:
+        metrics.PARTITIONS.set(poll.partitions)
+    if poll.was_fenced:
         metrics.COMMITS_FENCED.inc()
-    if lap.tallies:
-        metrics.COMMIT_TIME.observe(lap.folding_seconds)
-    for tally in lap.tallies:
+    if poll.tallies:
+        metrics.COMMIT_TIME.observe(poll.folding_seconds)
+    for tally in poll.tallies:
         metrics.EVENTS_FOLDED.inc(tally.events)
         metrics.RECORDS_SET_ASIDE.inc(tally.set_aside)
         if tally.first_arrival is not None:
-            metrics.LAG.observe(max(0, lap.committed_at - tally.first_arrival))
-    if lap.retention:
-        for reason, sessions in lap.retention.removed.items():
+            metrics.LAG.observe(max(0, poll.committed_at - tally.first_arrival))
+    if poll.retention:
+        for reason, sessions in poll.retention.removed.items():
             metrics.SESSIONS_SWEPT.labels(reason).inc(sessions)
-        if lap.retention.stored_bytes is not None:
-            metrics.STORED_BYTES.set(lap.retention.stored_bytes)
+        if poll.retention.stored_bytes is not None:
+            metrics.STORED_BYTES.set(poll.retention.stored_bytes)

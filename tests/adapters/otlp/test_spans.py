@@ -10,7 +10,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from followspot import limits
 from followspot.adapters.otlp import as_json, as_protobuf
 from followspot.adapters.otlp.traces import Traces
-from followspot.adapters.validation import vet
+from followspot.adapters.validation import validate
 from followspot.errors import BadRecord
 from tests.adapters.otlp.spans import START, TRACE, exported, pairs, request, sessions_after, span, tool
 from tests.support.fuzzing import damaged
@@ -184,7 +184,7 @@ def reads_or_refuses(encoding, body):
         spans = encoding.decode(body)
     export = Traces().read(spans)
     for event in export.events:
-        vet(event)
+        validate(event)
     assert bool(export.reason) == bool(export.rejected)
     encoding.success(export.rejected, export.reason)
 

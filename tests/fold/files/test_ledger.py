@@ -193,10 +193,10 @@ def test_a_removed_line_may_look_like_a_header():
 
 def test_a_files_first_and_last_versions():
     folded = Folded(read("r", "/f", ABC), edit("e", "/f", "b", "B"), write("no", "/f", "x", is_error=True))
-    versions = versions_of(folded.memory(), "/f")
+    versions = versions_of(folded.state(), "/f")
     assert ([row.id for row in versions.actions], versions.first, versions.last) == (["r", "e", "no"], ABC, "a\nB\nc\n")
-    assert versions_of(folded.take(edit("e2", "/f", "changed by hand", "y")).memory(), "/f").last is None
-    assert versions_of(folded.memory(), "/other") is None
+    assert versions_of(folded.take(edit("e2", "/f", "changed by hand", "y")).state(), "/f").last is None
+    assert versions_of(folded.state(), "/other") is None
 
 
 def test_nothing_of_a_huge_name_outlives_its_session():

@@ -9,7 +9,7 @@ from followspot.events import SessionInfo, ToolCall
 from followspot.log.intake import Intake
 from followspot.masking import Masker
 from followspot.sources.files.discovery import Root
-from followspot.sources.files.reader_cache import Readers
+from followspot.sources.files.reader_cache import ReaderCache
 from followspot.sources.follow import backfill, watcher
 from followspot.sources.follow.tailer import Tailer
 from tests.sources.following import Store, append, following, until
@@ -82,8 +82,8 @@ async def test_an_unchanged_file_is_not_opened_after_a_restart(tmp_path, store, 
     append(tmp_path / "old.jsonl", calls("c1"))
     async with following(store, tmp_path):
         await until(lambda: store.calls)
-    opened, real = set(), Readers.step
-    monkeypatch.setattr(Readers, "step", lambda self, order: opened.add(order.path.name) or real(self, order))
+    opened, real = set(), ReaderCache.step
+    monkeypatch.setattr(ReaderCache, "step", lambda self, order: opened.add(order.path.name) or real(self, order))
     append(tmp_path / "new.jsonl", calls("c2"))
     async with following(store, tmp_path):
         await until(lambda: len(store.calls) == 2)

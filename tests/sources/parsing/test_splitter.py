@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from followspot import limits
 from followspot.sources.parsing import splitter as splitter_module
-from followspot.sources.parsing.records import Record
+from followspot.sources.parsing.records import JsonRecord
 from followspot.sources.parsing.splitter import Splitter
 from followspot.util import jsontext
 
@@ -22,12 +22,12 @@ def split(*chunks):
         pieces += splitter.feed(chunk)
         pieces += splitter.settle()
     pieces += splitter.finish()
-    records = [piece.value for piece in pieces if isinstance(piece, Record)]
-    return records, [(piece.line, piece.reason) for piece in pieces if not isinstance(piece, Record)]
+    records = [piece.value for piece in pieces if isinstance(piece, JsonRecord)]
+    return records, [(piece.line, piece.reason) for piece in pieces if not isinstance(piece, JsonRecord)]
 
 
-def cut(source, places):
-    return [source[start:end] for start, end in pairwise([0, *sorted(places), len(source)])]
+def cut(source, checkpoints):
+    return [source[start:end] for start, end in pairwise([0, *sorted(checkpoints), len(source)])]
 
 
 def line(value):
@@ -57,11 +57,11 @@ VALUES = st.recursive(
     values=st.lists(st.fixed_dictionaries({"key": VALUES}), min_size=1, max_size=3),
     encoding=st.sampled_from(ENCODINGS),
     line_end=st.sampled_from(["\n", "\r\n"]),
-    places=st.lists(st.integers(0, 200), max_size=8),
+    checkpoints=st.lists(st.integers(0, 200), max_size=8),
 )
-def test_any_layout_encoding_and_pieces_give_the_same_records(layout, values, encoding, line_end, places):
+def test_any_layout_encoding_and_pieces_give_the_same_records(layout, values, encoding, line_end, checkpoints):
     source = LAYOUTS[layout](values).replace("\n", line_end).encode(encoding)
-    assert split(*cut(source, places)) == (values, [])
+    assert split(*cut(source, checkpoints)) == (values, [])
 
 
 JUNK = st.lists(st.sampled_from([*(bytes([byte]) for byte in b'{}[]",:\n\r\0 \\1\xff'), b'{"a":', b"{}", b"[\n"])).map(
@@ -69,9 +69,9 @@ JUNK = st.lists(st.sampled_from([*(bytes([byte]) for byte in b'{}[]",:\n\r\0 \\1
 )
 
 
-@given(junk=JUNK, places=st.lists(st.integers(0, 60), max_size=4))
-def test_records_after_any_junk_are_found_again(junk, places):
-    records, _ = split(*cut(line(A) + b"\n" + junk + b"\n" + line(B) + b"\n" + line(C) + b"\n", places))
+@given(junk=JUNK, checkpoints=st.lists(st.integers(0, 60), max_size=4))
+def test_records_after_any_junk_are_found_again(junk, checkpoints):
+    records, _ = split(*cut(line(A) + b"\n" + junk + b"\n" + line(B) + b"\n" + line(C) + b"\n", checkpoints))
     assert [records[0], *records[-2:]] == [A, B, C]
 
 
@@ -89,7 +89,7 @@ def test_a_part_of_a_torn_record_is_not_taken_for_a_record():
 def test_a_last_record_does_not_wait_for_its_line_end():
     for source in (line(A), json.dumps(A, indent=2).encode()):
         splitter = Splitter()
-        assert [*splitter.feed(source), *splitter.settle()] == [Record(1, A)]
+        assert [*splitter.feed(source), *splitter.settle()] == [JsonRecord(1, A)]
         assert [*splitter.feed(b"\n"), *splitter.finish()] == []
 
 

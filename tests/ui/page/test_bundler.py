@@ -2,7 +2,7 @@ from graphlib import CycleError
 
 import pytest
 
-from followspot_ui.page.bundler import joined_modules, joined_styles
+from followspot_ui.page.bundler import bundle_modules, bundle_styles
 from tests.ui.render.node import printed_by
 
 
@@ -34,7 +34,7 @@ def test_joined_modules_do_what_they_did_apart(tmp_path):
     )
 
     apart = printed_by(f'import "{entry.as_uri()}";')
-    assert printed_by(joined_modules(entry)) == apart == "shared runs once\nmain box 1 2 later 7\n"
+    assert printed_by(bundle_modules(entry)) == apart == "shared runs once\nmain box 1 2 later 7\n"
 
 
 @pytest.mark.parametrize(
@@ -43,16 +43,16 @@ def test_joined_modules_do_what_they_did_apart(tmp_path):
 )
 def test_a_form_that_cannot_be_joined_is_refused_by_name(tmp_path, statement):
     with pytest.raises(ValueError, match=r"main\.js may only") as refusal:
-        joined_modules(write(tmp_path, {"main.js": statement}))
+        bundle_modules(write(tmp_path, {"main.js": statement}))
     assert statement in str(refusal.value)
 
 
 def test_a_cycle_is_refused(tmp_path):
     files = {"a.js": 'import { b } from "./b.js";', "b.js": 'import { a } from "./a.js";'}
     with pytest.raises(CycleError):
-        joined_modules(write(tmp_path, files))
+        bundle_modules(write(tmp_path, files))
 
 
 def test_style_sheets_are_joined_in_their_order(tmp_path):
     files = {"main.css": '@import "css/b.css";\nc {}', "css/b.css": '@import "a.css";\nb {}', "css/a.css": "a {}"}
-    assert joined_styles(write(tmp_path, files)) == "a {}\nb {}\nc {}"
+    assert bundle_styles(write(tmp_path, files)) == "a {}\nb {}\nc {}"

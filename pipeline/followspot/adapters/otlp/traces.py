@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 from followspot import limits
 from followspot.adapters.otlp import conventions
 from followspot.adapters.otlp.spans import Span
-from followspot.adapters.validation import vet
+from followspot.adapters.validation import validate
 from followspot.errors import BadRecord
 from followspot.events import Event, SessionInfo, TurnEnd
 from followspot.util.text import clip
@@ -105,7 +105,7 @@ class Traces:
             *conventions.action_of(span, session_id, self._call_id(span, session_id), trace.model, error),
         ]
         for event in events:
-            vet(event)
+            validate(event)
         trace.session_id = session_id
         return events
 

@@ -19,7 +19,7 @@ def is_known(address: str) -> bool:
     return apprise.Apprise.instantiate(address) is not None
 
 
-class Service:
+class AppriseSender:
     def __init__(self, address: str) -> None:
         self._apprise = apprise.Apprise(apprise.Apprise.instantiate(address, asset=_ASSET))
         # Apprise blocks. With a thread of its own, a dead service holds up nothing else.

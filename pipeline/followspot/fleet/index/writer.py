@@ -5,7 +5,7 @@ import msgspec
 from followspot.fleet import terms
 from followspot.fleet.index import red_actions, time_series
 from followspot.fold.session import Changes
-from followspot.fold.state import Memory
+from followspot.fold.state import SessionState
 from followspot.rows import RED, ActionRow, FeedRow
 from followspot.store.commit import Commit
 from followspot.store.redis.connection import Connection
@@ -34,7 +34,7 @@ class FleetWriter:
         if lines := terms.lines_of(changes):
             commit.add("APPEND", self._keys.terms(session_id), lines)
 
-    def forget(self, commit: Commit, session_id: str, memory: Memory) -> None:
+    def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
         """The session's rows say what it added. Its terms go with its other keys."""
         feed = dict(self._redis.hscan_iter(self._keys.rows(session_id), match="p*", count=1000))
         actions = [row for row in map(_feed_row, feed.values()) if isinstance(row, ActionRow)]

@@ -25,5 +25,5 @@ class Cursors:
         if len(self._viewers) > _VIEWERS_REMEMBERED:
             self._viewers.popitem(last=False)
 
-    def recall(self, cursor: str) -> Sent | None:
+    def load(self, cursor: str) -> Sent | None:
         return next((sent for sent in self._viewers.get(cursor.partition("-")[0], ()) if sent.cursor == cursor), None)

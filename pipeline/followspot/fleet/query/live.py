@@ -38,7 +38,7 @@ class FleetFeed:
     def __init__(self, overview: Overview, query: Query, span: str, window: Window, after: str) -> None:
         self.window = window
         self._overview, self._query, self._span = overview, query, span
-        self._sent = overview.cursors.recall(after)
+        self._sent = overview.cursors.load(after)
         self._name, self._frames = secrets.token_hex(8), 0
         self._selection: Selection | None = None  # keeps it alive between frames
         self._shown: Order | None = None
@@ -69,7 +69,7 @@ class FleetFeed:
             shown = latest
         elif latest is not self._latest:
             known = set(shown.ids)
-            if gone := known - selection.roster.entries.keys():
+            if gone := known - selection.cache.entries.keys():
                 shown = shown.without(gone)
             shown = shown.followed_by([session_id for session_id in latest.ids if session_id not in known])
         self._shown, self._latest = shown, latest

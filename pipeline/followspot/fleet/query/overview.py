@@ -7,12 +7,12 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from followspot.alerts.store import AlertBook
+from followspot.alerts.store import AlertStore
 from followspot.fleet.filters import Query
 from followspot.fleet.index import time_series
 from followspot.fleet.query.cursors import Cursors
 from followspot.fleet.query.selection import Selection
-from followspot.fleet.query.session_cache import Roster, SharedRead
+from followspot.fleet.query.session_cache import SessionCache, SharedRead
 from followspot.rows import DestinationRow
 from followspot.store.redis.connection import Connection
 
@@ -33,7 +33,7 @@ class Overview:
     def __init__(self, connection: Connection, path_prefix: str) -> None:
         self.cursors = Cursors()
         self._connection = connection
-        self.book = AlertBook(connection.redis, connection.keys, path_prefix)
+        self.alert_store = AlertStore(connection.redis, connection.keys, path_prefix)
         self._selections: WeakValueDictionary[Query, Selection] = WeakValueDictionary()
         self._last_asked_for: Selection | None = None  # keeps the roster alive between requests
         self._release_timer: asyncio.TimerHandle | None = None
@@ -44,8 +44,8 @@ class Overview:
     async def select(self, query: Query, max_age: float = 0) -> Selection:
         """`max_age`, here and below, is how many seconds old the answer may be."""
         if (selection := self._selections.get(query)) is None:
-            roster = next((other.roster for other in self._selections.values()), None) or Roster(self._connection)
-            selection = self._selections[query] = Selection(self._connection, roster, query)
+            cache = next((other.cache for other in self._selections.values()), None) or SessionCache(self._connection)
+            selection = self._selections[query] = Selection(self._connection, cache, query)
         if self._release_timer:
             self._release_timer.cancel()
         self._last_asked_for = selection
@@ -63,8 +63,10 @@ class Overview:
         self._last_asked_for = None
 
     async def _read_alerts(self) -> Alerts:
-        book = self.book
-        if (version := await book.version()) != self._last_alerts.version:
-            rows = {row.id: msgspec.json.encode(row) for row in await book.current()}
-            self._last_alerts = Alerts(version, rows, await book.firing_count(), await book.destinations())
+        alert_store = self.alert_store
+        if (version := await alert_store.version()) != self._last_alerts.version:
+            rows = {row.id: msgspec.json.encode(row) for row in await alert_store.current()}
+            self._last_alerts = Alerts(
+                version, rows, await alert_store.firing_count(), await alert_store.destinations()
+            )
         return self._last_alerts

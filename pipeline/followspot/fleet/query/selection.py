@@ -9,7 +9,7 @@ from followspot.fleet.entries import TOTALS, Entry
 from followspot.fleet.filters import Query
 from followspot.fleet.query.order import Order, by_attention, by_recency
 from followspot.fleet.query.search import Search
-from followspot.fleet.query.session_cache import Roster
+from followspot.fleet.query.session_cache import SessionCache
 from followspot.store.redis.connection import Connection
 
 _STEP = 200  # sessions examined between two turns of the event loop
@@ -19,8 +19,8 @@ _REST_PER_SORT = 25  # so that sorting takes at most 4% of a core, however large
 class Selection:
     """Everyone with the same query shares one."""
 
-    def __init__(self, connection: Connection, roster: Roster, query: Query) -> None:
-        self.roster, self._query = roster, query
+    def __init__(self, connection: Connection, cache: SessionCache, query: Query) -> None:
+        self.cache, self._query = cache, query
         self._search = Search(connection, query.scope.phrase) if query.scope.phrase else None
         self._in_scope: dict[str, Entry] = {}
         self._totals: Counter[str] = Counter()
@@ -31,13 +31,13 @@ class Selection:
         self._next_sort = 0.0
 
     async def update(self, max_age: float) -> None:
-        await self.roster.refresh(max_age)
+        await self.cache.refresh(max_age)
         async with self._updating:
-            roster, version = self.roster, self.roster.version
-            changed = [*roster.changed_since(self._version)]
+            cache, version = self.cache, self.cache.version
+            changed = [*cache.changed_since(self._version)]
             for start in range(0, len(changed), _STEP):
                 await self._examine(changed[start : start + _STEP])
-            if roster.last_removal > self._version:
+            if cache.last_removal > self._version:
                 self._drop_removed()
             self._version = version
 
@@ -58,7 +58,7 @@ class Selection:
 
     async def rows(self, session_ids: Iterable[str]) -> dict[str, bytes]:
         """As JSON. In a search, each has as `match` the action that was found, if one was."""
-        entries = [entry for session_id in session_ids if (entry := self.roster.entries.get(session_id))]
+        entries = [entry for session_id in session_ids if (entry := self.cache.entries.get(session_id))]
         matches = await self._search.matches(entries) if self._search else {}
         rows = {entry.id: entry.json for entry in entries}
         for session_id, match in matches.items():
@@ -81,8 +81,8 @@ class Selection:
             self._is_sorted = False
 
     def _drop_removed(self) -> None:
-        for session_id in self._in_scope.keys() - self.roster.entries.keys():
+        for session_id in self._in_scope.keys() - self.cache.entries.keys():
             self._leave(session_id)
         self._order = None
         if self._search:
-            self._search.keep_only(self.roster.entries)
+            self._search.keep_only(self.cache.entries)

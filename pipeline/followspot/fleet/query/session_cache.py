@@ -37,7 +37,7 @@ _FACET_LENGTH = 200
 _REVISIONS_A_SECOND = 1_000_000
 
 
-class Roster:
+class SessionCache:
     def __init__(self, connection: Connection) -> None:
         self.entries: dict[str, Entry] = {}
         self.version = 0

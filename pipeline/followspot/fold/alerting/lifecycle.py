@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from followspot.fold.alerting.rules import Rules, seconds
 from followspot.fold.entries import Action, Concern, Concerns, Head
-from followspot.fold.state import CONCERNS, HEAD, Memory, action_key
+from followspot.fold.state import CONCERNS, HEAD, SessionState, action_key
 from followspot.fold.verdict.reds import command_of
 from followspot.rows import AlertRow, AlertState, RuleName
 from followspot.tools.status import printed_by
@@ -28,17 +28,17 @@ class AlertChange(NamedTuple):
     """What the action printed, where there is something to notify."""
 
 
-def alert_ids(memory: Memory) -> list[str]:
+def alert_ids(state: SessionState) -> list[str]:
     """Every alert that the session has fired."""
-    head = memory.get(HEAD, Head)
-    return memory.slice(_FIRED, 0, head.alerts_fired) if head else []
+    head = state.get(HEAD, Head)
+    return state.slice(_FIRED, 0, head.alerts_fired) if head else []
 
 
 class Alerts:
     """Serves one batch of events. A concern is known by its rule and its group."""
 
-    def __init__(self, memory: Memory, head: Head, rules: Rules) -> None:
-        self._memory = memory
+    def __init__(self, state: SessionState, head: Head, rules: Rules) -> None:
+        self._state = state
         self._head = head
         self._rules = rules
         self.changes: list[AlertChange] = []
@@ -104,7 +104,7 @@ class Alerts:
         head = self._head
         concern.due, concern.fired, concern.touched = None, time, time
         concern.agent, concern.labels = head.row.agent, dict(head.row.labels)
-        self._memory.append(_FIRED, head.alerts_fired, self._id_of(concern))
+        self._state.append(_FIRED, head.alerts_fired, self._id_of(concern))
         head.alerts_fired += 1
         self._announce(concern, "firing", time, concern.reason)
 
@@ -126,7 +126,7 @@ class Alerts:
         if concern.fired is None:
             return
         session, rule = self._head.row, self._rules[concern.rule]
-        action = self._memory.get(action_key(concern.call_id), Action) if concern.call_id else None
+        action = self._state.get(action_key(concern.call_id), Action) if concern.call_id else None
         row = action.row if action else None
         alert = AlertRow(
             id=self._id_of(concern),
@@ -153,9 +153,9 @@ class Alerts:
         self.changes.append(AlertChange(alert, notify, rule.to, output))
 
     def _open(self) -> list[Concern]:
-        stored = None if self._head.alerts_due is None else self._memory.get(CONCERNS, Concerns)
+        stored = None if self._head.alerts_due is None else self._state.get(CONCERNS, Concerns)
         return stored.open if stored else []
 
     def _keep(self, concerns: list[Concern]) -> None:
-        self._memory.put(CONCERNS, Concerns(concerns) if concerns else None)
+        self._state.put(CONCERNS, Concerns(concerns) if concerns else None)
         self._head.alerts_due = min(map(self._deadline, concerns), default=None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from followspot.fold.alerting.lifecycle import Alerts
 from followspot.fold.alerting.rules import Rules, seconds
 from followspot.fold.entries import Action, Concern, Head, OpenCall
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 from followspot.fold.turns import earlier
 from followspot.fold.verdict.reds import Reds, command_of
 from followspot.rows import RuleName
@@ -28,12 +28,12 @@ class PassedOver(NamedTuple):
 class Monitor:
     """Serves one batch of events. `now` is by the log, and only what is `live` raises a concern."""
 
-    def __init__(self, memory: Memory, head: Head, rules: Rules) -> None:
-        self._memory = memory
+    def __init__(self, state: SessionState, head: Head, rules: Rules) -> None:
+        self._state = state
         self._head = head
         self._rules = rules
-        self._reds = Reds(memory, head)
-        self.alerts = Alerts(memory, head, rules)
+        self._reds = Reds(state, head)
+        self.alerts = Alerts(state, head, rules)
         self.passed_over: list[PassedOver] = []
 
     def called(self, action: Action, now: float, live: bool) -> None:
@@ -174,6 +174,6 @@ class Monitor:
             self.alerts.add(Concern("stuck", "", f"{call_id} {time}", call_id or None, [call_id], time, reason))
 
     def _action(self, call_id: str) -> Action:
-        action = self._memory.get(action_key(call_id), Action)
+        action = self._state.get(action_key(call_id), Action)
         assert action is not None
         return action

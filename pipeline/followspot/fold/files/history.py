@@ -9,7 +9,7 @@ from followspot.fold.entries import Action
 from followspot.fold.files.changes import Operation
 from followspot.fold.files.operations import operations_of
 from followspot.fold.files.paths import identity, resolve
-from followspot.fold.state import Memory, action_key, file_key
+from followspot.fold.state import SessionState, action_key, file_key
 
 
 def operations_in(action: Action) -> list[Operation]:
@@ -17,7 +17,7 @@ def operations_in(action: Action) -> list[Operation]:
     return operations_of(action.row.kind, action.call) if action.row and action.call and not action.plain else []
 
 
-class Step(Struct, frozen=True):
+class FileStep(Struct, frozen=True):
     action: Action
     number: int
     """Which of the action's touches it is."""
@@ -28,22 +28,22 @@ class Step(Struct, frozen=True):
 class Histories:
     """Takes each action apart once, since a patch can touch thousands of files. The actions' touches must be final."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, state: SessionState) -> None:
+        self._state = state
         self._indexes: dict[str, tuple[dict[tuple[str, int], int], dict[str, FileReport]]] = {}
         self._operations: dict[str, list[Operation]] = {}
 
-    def steps(self, file: str, start: int, stop: int) -> Iterator[Step]:
+    def steps(self, file: str, start: int, stop: int) -> Iterator[FileStep]:
         """Of the file with this identity."""
-        keys = [action_key(call_id) for call_id in self._memory.slice(file_key(file), start, stop)]
-        self._memory.fetch(keys)
+        keys = [action_key(call_id) for call_id in self._state.slice(file_key(file), start, stop)]
+        self._state.fetch(keys)
         for step, key in enumerate(keys, start):
-            action = self._memory.get(key, Action)
+            action = self._state.get(key, Action)
             assert action is not None
             numbers, reports = self._indexes.get(key) or self._indexes.setdefault(key, _index(action))
-            yield Step(action, numbers[file, step], reports.get(file))
+            yield FileStep(action, numbers[file, step], reports.get(file))
 
-    def operation(self, step: Step) -> Operation:
+    def operation(self, step: FileStep) -> Operation:
         assert step.action.row is not None
         call_id = step.action.row.id
         if call_id not in self._operations:

@@ -10,10 +10,10 @@ from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.entries import Action, File, FileView, Head, Touch
 from followspot.fold.files.baselines import after_read, effect_of
 from followspot.fold.files.changes import Delete, MoveAway, Operation, Read
-from followspot.fold.files.history import Histories, Step, operations_in
+from followspot.fold.files.history import FileStep, Histories, operations_in
 from followspot.fold.files.paths import identity, resolve
 from followspot.fold.files.reads import excerpt_of, is_listing
-from followspot.fold.state import Memory, action_key, file_key, page_key
+from followspot.fold.state import SessionState, action_key, file_key, page_key
 from followspot.rows import ActionRow, FileRow, FileState
 
 _ANCHOR_REACH = 16
@@ -25,13 +25,13 @@ _REMOVALS = (Delete, MoveAway)
 class Ledger:
     """Serves one batch of events: told of actions as they change, it brings the files up to date at the end."""
 
-    def __init__(self, memory: Memory, head: Head, changed: ChangedActions) -> None:
-        self._memory = memory
+    def __init__(self, state: SessionState, head: Head, changed: ChangedActions) -> None:
+        self._state = state
         self._head = head
         self._changed = changed
         self._new: list[tuple[Action, list[Operation]]] = []
         self._stale_from: dict[str, int] = {}
-        self._histories = Histories(memory)
+        self._histories = Histories(state)
         self._rows: dict[str, FileRow | None] = {}
 
     def enter(self, action: Action, operations: list[Operation]) -> None:
@@ -40,7 +40,7 @@ class Ledger:
         self._new.append((action, operations))
         self._histories.remember(action.row.id, operations)
         if self._head.row.cwd is None:
-            self._memory.append(_HOMELESS, self._head.homeless_actions, action.row.id)
+            self._state.append(_HOMELESS, self._head.homeless_actions, action.row.id)
             self._head.homeless_actions += 1
 
     def revisit(self, action: Action) -> None:
@@ -49,17 +49,17 @@ class Ledger:
 
     def rehome(self, folder: str) -> None:
         """The session's folder has come late, so every path so far is resolved again."""
-        keys = [action_key(call_id) for call_id in self._memory.slice(_HOMELESS, 0, self._head.homeless_actions)]
-        self._memory.fetch(keys)
+        keys = [action_key(call_id) for call_id in self._state.slice(_HOMELESS, 0, self._head.homeless_actions)]
+        self._state.fetch(keys)
         self._head.homeless_actions = 0
         self._new.clear()
         self._stale_from.clear()
-        for action in filter(None, (self._memory.get(key, Action) for key in keys)):
+        for action in filter(None, (self._state.get(key, Action) for key in keys)):
             for touch in action.touches:
                 key = file_key(identity(touch.path))
-                if file := self._memory.get(key, File):
+                if file := self._state.get(key, File):
                     self._set_row(file, None)
-                    self._memory.put(key, None)
+                    self._state.put(key, None)
             action.touches = []
             action.cwd = resolve(action.cwd, folder) if action.cwd else folder
             self._new.append((action, operations_in(action)))
@@ -70,7 +70,7 @@ class Ledger:
         if not (self._new or self._stale_from):
             return []
         keys = [file_key(name) for name in (*self._stale_from, *(identity(path) for _, path in self._new_steps()))]
-        files = ((key, self._memory.at_hand.get(key)) for key in keys)
+        files = ((key, self._state.loaded.get(key)) for key in keys)
         return keys + [page_key(key, file.steps - 1) for key, file in files if isinstance(file, File)]
 
     def settle(self) -> dict[str, FileRow | None]:
@@ -86,16 +86,16 @@ class Ledger:
 
     def _record_new_steps(self) -> None:
         steps = self._new_steps()
-        self._memory.fetch(file_key(identity(path)) for _, path in steps)
+        self._state.fetch(file_key(identity(path)) for _, path in steps)
         for action, path in steps:
             assert action.row is not None
             key = file_key(identity(path))
-            file = self._memory.get(key, File) or File()
+            file = self._state.get(key, File) or File()
             touch = Touch(path, file.steps)
             action.touches.append(touch)
-            self._memory.append(key, file.steps, action.row.id)
+            self._state.append(key, file.steps, action.row.id)
             file.steps += 1
-            self._memory.put(key, file)
+            self._state.put(key, file)
             self._mark_stale(touch)
 
     def _mark_stale(self, touch: Touch) -> None:
@@ -103,7 +103,7 @@ class Ledger:
         self._stale_from[file] = min(touch.step, self._stale_from.get(file, touch.step))
 
     def _replay(self, name: str, stale_from: int) -> None:
-        file = self._memory.get(file_key(name), File)
+        file = self._state.get(file_key(name), File)
         assert file is not None
         start, view = (file.anchor, file.at_anchor) if stale_from >= file.anchor else (0, FileView())
         anchor = None
@@ -119,9 +119,9 @@ class Ledger:
                 self.revisit(action)
         file.anchor, file.at_anchor = anchor or (file.steps, view)
         self._set_row(file, view.row)
-        self._memory.put(file_key(name), file)
+        self._state.put(file_key(name), file)
 
-    def _step(self, view: FileView, step: Step) -> FileView:
+    def _step(self, view: FileView, step: FileStep) -> FileView:
         action, number, report = step.action, step.number, step.report
         row, call, result, touch = action.row, action.call, action.result, action.touches[number]
         assert row is not None

@@ -8,7 +8,7 @@ from followspot.fold.files.changes import Delete, Edit, MoveAway, Read, Write
 from followspot.fold.files.history import Histories
 from followspot.fold.files.paths import identity
 from followspot.fold.files.reads import excerpt_of
-from followspot.fold.state import Memory, file_key
+from followspot.fold.state import SessionState, file_key
 from followspot.rows import ActionRow
 from followspot.util.text import with_lf
 
@@ -23,13 +23,13 @@ class Versions:
     """The text as the session last knew it: empty for a deleted file, None if unknown."""
 
 
-def versions_of(memory: Memory, path: str) -> Versions | None:
+def versions_of(state: SessionState, path: str) -> Versions | None:
     """None if no action has touched this resolved path."""
-    file = memory.get(file_key(identity(path)), File)
+    file = state.get(file_key(identity(path)), File)
     if file is None:
         return None
     versions, changed = Versions(), False
-    histories = Histories(memory)
+    histories = Histories(state)
     for step in histories.steps(identity(path), 0, file.steps):
         action = step.action
         assert action.row is not None

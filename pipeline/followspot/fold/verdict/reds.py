@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from followspot.fold.entries import Action, Head, Job, Red, RedList
-from followspot.fold.state import REDS, Memory, action_key
+from followspot.fold.state import REDS, SessionState, action_key
 from followspot.fold.verdict.commands import covers, failed_job, folder_name, passed_jobs
 from followspot.rows import LastRed
 from followspot.tools import arguments as spelt
@@ -28,8 +28,8 @@ def command_of(action: Action) -> str:
 class Reds:
     """Serves one batch of events. It is told of each command when it is called, and when it ends."""
 
-    def __init__(self, memory: Memory, head: Head) -> None:
-        self._memory = memory
+    def __init__(self, state: SessionState, head: Head) -> None:
+        self._state = state
         self._head = head
 
     def called(self, action: Action) -> None:
@@ -62,7 +62,7 @@ class Reds:
         assert row is not None
         head.awaited_codes -= row.exit_code is not None
         if head.awaited_codes:  # an earlier command may yet turn out to have failed
-            self._memory.append(_GREENS, head.greens, row.id)
+            self._state.append(_GREENS, head.greens, row.id)
             head.greens += 1
         reds = self._reds()
         if not reds:
@@ -90,11 +90,11 @@ class Reds:
     def _has_passed_since(self, job: Job, action: Action) -> bool:
         assert action.row is not None
         start = max(action.greens_before, self._head.greens - _GREENS_LOOKED_AT)
-        keys = [action_key(call_id) for call_id in self._memory.slice(_GREENS, start, self._head.greens)]
-        self._memory.fetch(keys)
+        keys = [action_key(call_id) for call_id in self._state.slice(_GREENS, start, self._head.greens)]
+        self._state.fetch(keys)
         return any(
             covers(passed, job)
-            for green in (self._memory.get(key, Action) for key in keys)
+            for green in (self._state.get(key, Action) for key in keys)
             if green and green.row and green.row.status == "ok" and green.row.position > action.row.position
             for passed in self._passed_jobs(green)
         )
@@ -113,10 +113,10 @@ class Reds:
         return replace(job, folder=folder_name(folder)) if folder and job.folder is None else job
 
     def _reds(self) -> list[Red]:
-        stored = self._memory.get(REDS, RedList) if self._head.row.counts.still_red else None
+        stored = self._state.get(REDS, RedList) if self._head.row.counts.still_red else None
         return stored.reds if stored else []
 
     def _keep(self, reds: list[Red]) -> None:
-        self._memory.put(REDS, RedList(reds) if reds else None)
+        self._state.put(REDS, RedList(reds) if reds else None)
         self._head.row.counts.still_red = len({red.job.task for red in reds})
         self._head.row.last_red = reds[-1].shown if reds else None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from followspot.fold.entries import Action, Head
-from followspot.fold.state import Memory, action_key
+from followspot.fold.state import SessionState, action_key
 from followspot.fold.views.marks import mark_of
 from followspot.rows import Doing
 from followspot.tools.kinds import FILE_KINDS
@@ -13,7 +13,7 @@ _MARKS = 24
 _OBJECT_LENGTH = 80
 
 
-def update_glance(memory: Memory, head: Head, changed: Mapping[str, Action], actions_before: int) -> None:
+def update_glance(state: SessionState, head: Head, changed: Mapping[str, Action], actions_before: int) -> None:
     session = head.row
     if changed:
         total = session.counts.actions
@@ -25,7 +25,7 @@ def update_glance(memory: Memory, head: Head, changed: Mapping[str, Action], act
     call_id = next(reversed(head.open_calls), head.newest_call)
     if call_id is None or (session.doing and session.doing.id == call_id and call_id not in changed):
         return
-    if (newest := memory.get(action_key(call_id), Action)) and (row := newest.row):
+    if (newest := state.get(action_key(call_id), Action)) and (row := newest.row):
         subject = row.object and _shortened(row.object, keep_end=row.kind in FILE_KINDS)
         session.doing = Doing(row.id, row.kind, row.verb, subject, row.status, row.time)
 

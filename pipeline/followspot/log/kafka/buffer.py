@@ -21,7 +21,7 @@ class Held(NamedTuple):
         return len(self.payload or b"") + _OVERHEAD
 
 
-class Lane:
+class PartitionBuffer:
     """Records stay until they are released, so a commit that fails costs no second fetch."""
 
     def __init__(self, position: str) -> None:

@@ -14,11 +14,11 @@ from aiokafka.protocol.metadata import MetadataRequest
 
 from followspot.errors import FollowspotError, Unavailable
 
-PATIENCE = 5
+TIMEOUT = 5
 """Seconds without an answer after which Kafka counts as unavailable."""
 SESSION_TIMEOUT = 6
 """Seconds until the others take over from a worker that has died. Brokers allow no less by default."""
-STOP_PATIENCE = 3
+STOP_TIMEOUT = 3
 METADATA_AGE_MS = 3000
 """A broker that hangs reports no error, so only asking again shows that its partitions have a new leader."""
 
@@ -57,7 +57,7 @@ class Cluster:
         problems = []
         for broker in self.brokers:
             try:
-                async with asyncio.timeout(PATIENCE):
+                async with asyncio.timeout(TIMEOUT):
                     connection = await create_conn(*broker, **self._connection_options())
                     try:
                         await connection.send(MetadataRequest([]))
@@ -90,7 +90,7 @@ class Cluster:
             case ConnectionRefusedError():
                 return "cannot be reached: the connection was refused"
             case TimeoutError():
-                return f"did not answer within {PATIENCE} seconds"
+                return f"did not answer within {TIMEOUT} seconds"
             case ConnectionError() | errors.KafkaConnectionError():
                 return "hung up: check --kafka-tls, --kafka-cert-file and --kafka-sasl against its listener"
         return f"cannot be reached: {error}"
@@ -102,7 +102,7 @@ def addresses_in(url: str) -> list[Address]:
 
 def explain(error: BaseException) -> str:
     if isinstance(error, TimeoutError):
-        return f"Kafka did not answer within {PATIENCE} seconds"
+        return f"Kafka did not answer within {TIMEOUT} seconds"
     if isinstance(error, errors.KafkaConnectionError | errors.NodeNotReadyError):
         return "Kafka cannot be reached"
     return f"Kafka failed with {error if isinstance(error, errors.KafkaError) else repr(error)}"
@@ -112,7 +112,7 @@ def explain(error: BaseException) -> str:
 async def answering() -> AsyncIterator[None]:
     """Raises Unavailable if Kafka fails in the block, or is slow: aiokafka would retry some things for ever."""
     try:
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(TIMEOUT):
             yield
     except (errors.KafkaError, TimeoutError) as error:
         raise Unavailable(explain(error)) from error
@@ -121,7 +121,7 @@ async def answering() -> AsyncIterator[None]:
 async def stop(consumer: Any) -> None:
     """aiokafka's `stop` can wait long for a broker that is down, or let out the cancellation of a task of its own."""
     with suppress(TimeoutError):
-        await asyncio.wait_for(asyncio.gather(consumer.stop(), return_exceptions=True), STOP_PATIENCE)
+        await asyncio.wait_for(asyncio.gather(consumer.stop(), return_exceptions=True), STOP_TIMEOUT)
 
 
 def _address(url: str) -> Address:

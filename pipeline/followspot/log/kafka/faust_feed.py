@@ -18,13 +18,13 @@ from mode.threads import WorkerThread
 from mode.utils.futures import maybe_set_result
 
 from followspot.errors import FollowspotError
-from followspot.log.kafka.cluster import CLIENT_ID, METADATA_AGE_MS, SESSION_TIMEOUT, STOP_PATIENCE, Cluster, explain
+from followspot.log.kafka.cluster import CLIENT_ID, METADATA_AGE_MS, SESSION_TIMEOUT, STOP_TIMEOUT, Cluster, explain
 from followspot.log.kafka.framing import TopicRecord, kind_of
 
 _BATCH = 64
 _TICK = 0.01
 _POLL = 0.2
-_COMMIT_PATIENCE = 1
+_COMMIT_TIMEOUT = 1
 _FOR_EVER = 10**9
 
 
@@ -61,7 +61,7 @@ class FaustFeed:
             error = await app.failure
             raise FollowspotError(f"reading the topic {self._topic} has failed. {explain(error)}") from error
         finally:
-            await asyncio.wait([starting, asyncio.create_task(app.stop())], timeout=STOP_PATIENCE)
+            await asyncio.wait([starting, asyncio.create_task(app.stop())], timeout=STOP_TIMEOUT)
 
     async def _revoked(self, *_: object, **__: object) -> None:
         self._on_assigned(None)
@@ -204,7 +204,7 @@ async def _commit(consumer: Any, offsets: Mapping[TP, int]) -> bool:
     """A slow one is left to go on by itself, since aiokafka cannot cancel it cleanly."""
     own = {TopicPartition(*place): offset for place, offset in offsets.items()}
     committing = asyncio.gather(consumer.commit(own), return_exceptions=True)
-    await asyncio.wait([committing], timeout=_COMMIT_PATIENCE)
+    await asyncio.wait([committing], timeout=_COMMIT_TIMEOUT)
     return committing.done() and committing.result()[0] is None
 
 

@@ -4,15 +4,15 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
-from followspot.log.base import Backlog, Stretch
+from followspot.log.base import Backlog, Segment
 from followspot.log.intake import Intake
 from followspot.log.kafka.buffer import offset_of
 from followspot.log.kafka.cluster import Cluster, answering
 from followspot.log.kafka.lookup import Lookup
 from followspot.log.kafka.outside import Outside
-from followspot.log.kafka.reader import Reader
+from followspot.log.kafka.reader import TopicReader
 from followspot.log.kafka.topics import Topic
-from followspot.log.kafka.writer import Writer
+from followspot.log.kafka.writer import TopicWriter
 from followspot.log.records import Packed
 from followspot.masking import Masker
 from followspot.store.commit import Cursor
@@ -24,11 +24,11 @@ class KafkaLog:
 
     def __init__(self, cluster: Cluster, topic: Topic, connection: Connection, masker: Masker | None) -> None:
         self._topic, self._connection = topic, connection
-        self._writer = Writer(cluster, topic.name, topic.partitions)
+        self._writer = TopicWriter(cluster, topic.name, topic.partitions)
         self._lookup = Lookup(cluster, topic.name)
         # Outside events in the log's own topic are part of the backlog, so they must not wait for it to shrink.
         outside = Outside(Intake(self, sys.maxsize, masker), connection, masker)
-        self._reader = Reader(cluster, topic.name, self._lookup, outside)
+        self._reader = TopicReader(cluster, topic.name, self._lookup, outside)
 
     async def __aenter__(self) -> Self:
         try:
@@ -59,8 +59,8 @@ class KafkaLog:
     def assigned(self) -> Collection[int]:
         return self._reader.assigned
 
-    async def read(self, positions: Mapping[int, str], wait: float) -> list[Stretch]:
+    async def read(self, positions: Mapping[int, str], wait: float) -> list[Segment]:
         return await self._reader.read(positions, wait)
 
-    async def release(self, stretch: Stretch) -> None:
-        self._reader.release(stretch)
+    async def release(self, segment: Segment) -> None:
+        self._reader.release(segment)

@@ -8,7 +8,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import OffsetOutOfRangeError
 
 from followspot.errors import BadRecord
-from followspot.log.kafka.cluster import PATIENCE, Cluster, answering, stop
+from followspot.log.kafka.cluster import TIMEOUT, Cluster, answering, stop
 from followspot.log.kafka.framing import Kind, kind_of
 
 _POLL_MS = 50
@@ -78,7 +78,7 @@ class Lookup:
             **self._cluster.client_options(),
             auto_offset_reset="none",
             fetch_max_wait_ms=_POLL_MS,
-            request_timeout_ms=PATIENCE * 1000,
+            request_timeout_ms=TIMEOUT * 1000,
         )
 
 

@@ -14,7 +14,7 @@ from followspot.log.intake import Intake
 from followspot.log.kafka.framing import TopicRecord
 from followspot.masking import Masker
 from followspot.sources.posted import read_posted
-from followspot.store.dead_letters import SetAside, note, set_aside_now
+from followspot.store.dead_letters import DeadLetter, note, set_aside_now
 from followspot.store.redis.connection import Connection
 
 logger = logging.getLogger(__name__)
@@ -40,15 +40,15 @@ class Outside:
         """Tells the operator of something that was in a topic and cannot be folded."""
         await self._set_aside([note(_origin(topic, partition, offset), reason)])
 
-    async def _set_aside(self, notes: list[SetAside]) -> None:
+    async def _set_aside(self, notes: list[DeadLetter]) -> None:
         await set_aside_now(self._connection, notes)
         metrics.RECORDS_SET_ASIDE.inc(len(notes))
         more = f" (and {len(notes) - 1} more)" if len(notes) > 1 else ""
         logger.warning("set aside %s: %s%s", notes[0].origin, notes[0].reason, more)
 
 
-def _read(records: Sequence[TopicRecord]) -> tuple[list[Event], list[SetAside]]:
-    events, notes = list[Event](), list[SetAside]()
+def _read(records: Sequence[TopicRecord]) -> tuple[list[Event], list[DeadLetter]]:
+    events, notes = list[Event](), list[DeadLetter]()
     for record in records:
         own, rejected = read_posted(record.value)
         for number, event in enumerate(own):

@@ -10,14 +10,14 @@ from aiokafka.errors import KafkaError
 from aiokafka.partitioner import murmur2
 
 from followspot.errors import Unavailable
-from followspot.log.kafka.cluster import PATIENCE, Cluster, answering
+from followspot.log.kafka.cluster import TIMEOUT, Cluster, answering
 from followspot.log.kafka.framing import PART_BYTES, Kind, index_of, parts_of
 from followspot.log.records import Packed
 
 BATCH_BYTES = PART_BYTES + 8 * 1024
 
 
-class Writer:
+class TopicWriter:
     """Its producer is idempotent, so Kafka takes a partition's records once, in order, and with no hole."""
 
     def __init__(self, cluster: Cluster, topic: str, partitions: int) -> None:
@@ -43,7 +43,7 @@ class Writer:
                     **self._cluster.client_options(),
                     enable_idempotence=True,
                     max_batch_size=BATCH_BYTES,
-                    request_timeout_ms=PATIENCE * 1000,
+                    request_timeout_ms=TIMEOUT * 1000,
                 )
                 try:
                     await producer.start()

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from followspot.errors import BadRecord
-from followspot.sources.files.reader import WAL_SUFFIX, Bookmark, Stamp, Step, stamp_of
+from followspot.sources.files.reader import WAL_SUFFIX, Bookmark, FileStat, Step, stamp_of
 from followspot.sources.parsing.recording import Reading, Recording
-from followspot.sources.parsing.records import Piece, Record, Rejected
+from followspot.sources.parsing.records import JsonRecord, Piece, Rejected
 from followspot.util.jsontext import JsonObject, parse
 
 _TABLES = ("session", "message", "part")
@@ -60,7 +60,7 @@ class DatabaseReader:
         self._path = path
         self._bookmark = Bookmark(bookmark.position)
         self._seen_until = max(bookmark.position, int(not_before * 1000))
-        self._seen_stamp: Stamp | None = None
+        self._seen_stamp: FileStat | None = None
         self._sessions: dict[str, _Session] = {}
         self._changed: dict[str, int] = {}
 
@@ -82,7 +82,7 @@ class DatabaseReader:
         self._bookmark = Bookmark(self._seen_until, stamp=stamp if settled else None)
         return Step(reading, self._bookmark)
 
-    def _find_changes(self, database: sqlite3.Connection, stamp: Stamp) -> None:
+    def _find_changes(self, database: sqlite3.Connection, stamp: FileStat) -> None:
         is_first, seen_until, self._seen_stamp = self._seen_stamp is None, self._seen_until, stamp
         window = {
             "since": seen_until - _OVERLAP_MS,
@@ -116,7 +116,7 @@ class DatabaseReader:
             del self._changed[session_id]
         for parent_id, directory, title, created in database.execute(_SESSION, (session_id,)):
             info = {"id": session_id, "parentID": parent_id, "directory": directory, "title": title}
-            pieces.insert(0, Record(0, {"info": info | {"time": {"created": created}}, "messages": messages}))
+            pieces.insert(0, JsonRecord(0, {"info": info | {"time": {"created": created}}, "messages": messages}))
         return session.recording.take(pieces, until / 1000)
 
     def _connect(self) -> sqlite3.Connection:

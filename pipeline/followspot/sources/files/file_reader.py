@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from followspot.events import SessionInfo
-from followspot.sources.files.reader import Bookmark, Stamp, Step, stamp_of
+from followspot.sources.files.reader import Bookmark, FileStat, Step, stamp_of
 from followspot.sources.parsing.recording import Reading, Recording
 from followspot.sources.parsing.records import Rejected
 
@@ -55,7 +55,7 @@ class FileReader:
             return self._stop(reading, 0, b"", stamp)
         return self._stop(reading, self._position, _fingerprint(self._head, self._tail), None if more else stamp)
 
-    def _stop(self, reading: Reading, position: int, fingerprint: bytes, stamp: Stamp | None) -> Step:
+    def _stop(self, reading: Reading, position: int, fingerprint: bytes, stamp: FileStat | None) -> Step:
         self._bookmark = Bookmark(position, fingerprint, stamp)
         return Step(reading, self._bookmark, more=stamp is None)
 

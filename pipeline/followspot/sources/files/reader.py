@@ -15,7 +15,7 @@ WAL_SUFFIX = "-wal"
 _RECENT_FOR = 15 * 60
 
 
-class Stamp(NamedTuple):
+class FileStat(NamedTuple):
     """Tells that a file has changed. On Windows a growing file may keep its time, so the size counts too."""
 
     size: int
@@ -32,7 +32,7 @@ class Bookmark(Struct, frozen=True, array_like=True):
     position: int = 0
     """Bytes into a file; for a database, the time of the last change that was read."""
     fingerprint: bytes = b""
-    stamp: Stamp | None = None
+    stamp: FileStat | None = None
     """Set while the file needs no reading unless it has another."""
 
 
@@ -48,14 +48,14 @@ class Reader(Protocol):
         """Reads about this many bytes. Raises OSError."""
 
 
-def stamp_of(path: Path) -> Stamp:
+def stamp_of(path: Path) -> FileStat:
     """A database changes in its write-ahead log first. Raises OSError."""
     status = path.stat()
     if path.suffix not in JSON_SUFFIXES:
         with suppress(OSError):
             if (log := path.with_name(path.name + WAL_SUFFIX).stat()).st_size:
-                return Stamp(status.st_size + log.st_size, max(status.st_mtime, log.st_mtime))
-    return Stamp(status.st_size, status.st_mtime)
+                return FileStat(status.st_size + log.st_size, max(status.st_mtime, log.st_mtime))
+    return FileStat(status.st_size, status.st_mtime)
 
 
 def reason_of(error: OSError) -> str:

@@ -10,7 +10,7 @@ from followspot.sources.files.reader import Bookmark, Reader, Step
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
-class Order(Struct):
+class ReadRequest(Struct):
     """Asks for the next step of a file."""
 
     path: Path
@@ -22,7 +22,7 @@ class Order(Struct):
     """A database's sessions that last changed before this time are left out."""
 
 
-class Readers:
+class ReaderCache:
     """Steps of different files may run in different threads."""
 
     def __init__(self, most: int) -> None:
@@ -32,7 +32,7 @@ class Readers:
     def __contains__(self, path: Path) -> bool:
         return path in self._open
 
-    def step(self, order: Order) -> Step:
+    def step(self, order: ReadRequest) -> Step:
         """Raises OSError."""
         reader, bookmark = self._open.pop(order.path, (None, None))
         if reader is None or bookmark != order.bookmark:
@@ -58,7 +58,7 @@ def is_database(path: Path) -> bool:
         return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
 
 
-def _reader_for(order: Order) -> Reader:
+def _reader_for(order: ReadRequest) -> Reader:
     if not is_database(order.path):
         return FileReader(order.path, order.bookmark)
     from followspot.sources.files.database_reader import DatabaseReader

@@ -12,7 +12,7 @@ from typing import Generic
 
 from followspot import limits
 from followspot.sources.files.reader import Step
-from followspot.sources.files.reader_cache import Order, Readers
+from followspot.sources.files.reader_cache import ReaderCache, ReadRequest
 from followspot.sources.follow.progress import FollowedFile, Progress
 from followspot.sources.follow.protocols import Packer, Parcel, Sink, patiently
 from followspot.util.child_process import Child, ChildLost
@@ -62,24 +62,24 @@ _FILES_UNDER_WAY = 8
 _NICENESS = 5
 
 
-def packed_step(readers: Readers, pack: Packer[Parcel], order: Order) -> tuple[Step, Parcel | None]:
+def packed_step(readers: ReaderCache, pack: Packer[Parcel], order: ReadRequest) -> tuple[Step, Parcel | None]:
     """The step's events, if it has any, are moved to the parcel. Raises OSError."""
     step = readers.step(order)
     events, step.reading.events = step.reading.events, []
     return step, pack(events) if events else None
 
 
-class Importer(Child[Order, tuple[Step, Parcel | None]]):
+class Importer(Child[ReadRequest, tuple[Step, Parcel | None]]):
     """Answers as `packed_step` does."""
 
     def __init__(self, pack: Packer[Parcel]) -> None:
         super().__init__("importer", partial(_set_up, pack))
 
 
-def _set_up(pack: Packer[Parcel]) -> Callable[[Order], tuple[Step, Parcel | None]]:
+def _set_up(pack: Packer[Parcel]) -> Callable[[ReadRequest], tuple[Step, Parcel | None]]:
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    return partial(packed_step, Readers(_FILES_UNDER_WAY), pack)
+    return partial(packed_step, ReaderCache(_FILES_UNDER_WAY), pack)
 
 
 logger = logging.getLogger(__name__)
@@ -89,10 +89,10 @@ _CHILD_FROM_BYTES = 16 * limits.MIB
 _SLOW_TO_REREAD_BYTES = 8 * limits.MIB
 
 
-class HistoryLane(Generic[Parcel]):
+class Backfill(Generic[Parcel]):
     """`read` and `deliver` run side by side: while one file's step is delivered, a step of the next is read."""
 
-    def __init__(self, sink: Sink[Parcel], readers: Readers, progress: Progress) -> None:
+    def __init__(self, sink: Sink[Parcel], readers: ReaderCache, progress: Progress) -> None:
         self.waiting = FileQueue()
         self._sink, self._readers, self._progress = sink, readers, progress
         self._in_hand: set[FollowedFile] = set()
@@ -130,7 +130,7 @@ class HistoryLane(Generic[Parcel]):
                 self.waiting.put(file)
             self._read_ahead.task_done()
 
-    async def _read_aside(self, file: FollowedFile, order: Order) -> tuple[Step, Parcel | None]:
+    async def _read_aside(self, file: FollowedFile, order: ReadRequest) -> tuple[Step, Parcel | None]:
         if self._importer and self._is_for(self._importer, file):
             try:
                 return await self._importer.ask(order)

@@ -16,7 +16,7 @@ _SAVE_AFTER = 0.2
 _LAST_SAVE_WITHIN = 2
 
 
-class Places:
+class Checkpoints:
     def __init__(self, bookmarks: Bookmarks) -> None:
         self._bookmarks = bookmarks
         self._saved: dict[str, bytes] = {}

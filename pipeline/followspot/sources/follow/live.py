@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from followspot.sources.files.reader import Step
-from followspot.sources.files.reader_cache import Order, Readers
+from followspot.sources.files.reader_cache import ReaderCache, ReadRequest
 from followspot.sources.follow.progress import FollowedFile, Progress
 from followspot.sources.follow.protocols import Sink, patiently
 
@@ -15,8 +15,8 @@ _FILES_IN_A_ROUND = 128
 _SECONDS_IN_A_ROUND = 0.005
 
 
-class LiveLane:
-    def __init__(self, sink: Sink[Any], readers: Readers, progress: Progress) -> None:
+class LiveFollower:
+    def __init__(self, sink: Sink[Any], readers: ReaderCache, progress: Progress) -> None:
         self._sink, self._readers, self._progress = sink, readers, progress
         self._waiting: dict[FollowedFile, None] = {}
         self._filled = asyncio.Event()
@@ -48,7 +48,7 @@ class LiveLane:
                 steps[file] = step
         return steps
 
-    async def _read(self, file: FollowedFile, order: Order) -> Step:
+    async def _read(self, file: FollowedFile, order: ReadRequest) -> Step:
         """A database may be locked, so it is never read on the event loop."""
         return self._readers.step(order) if file.is_json else await asyncio.to_thread(self._readers.step, order)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from followspot.sources.files.discovery import Root
-from followspot.sources.files.reader import JSON_SUFFIXES, Bookmark, Stamp, Step, reason_of
-from followspot.sources.files.reader_cache import Order
-from followspot.sources.follow.checkpoints import Places
+from followspot.sources.files.reader import JSON_SUFFIXES, Bookmark, FileStat, Step, reason_of
+from followspot.sources.files.reader_cache import ReadRequest
+from followspot.sources.follow.checkpoints import Checkpoints
 from followspot.sources.parsing.recording import printable
 from followspot.sources.status import Skip
 
@@ -19,7 +19,7 @@ from followspot.sources.status import Skip
 class FollowedFile:
     path: Path
     root: Root
-    stamp: Stamp
+    stamp: FileStat
     """As last seen."""
     bookmark: Bookmark
     history_until: float
@@ -50,18 +50,20 @@ _LATEST_SKIPS = 10
 
 
 class Progress:
-    def __init__(self, places: Places, on_changed_meanwhile: Callable[[FollowedFile], None]) -> None:
-        self._places, self._on_changed_meanwhile = places, on_changed_meanwhile
+    def __init__(self, checkpoints: Checkpoints, on_changed_meanwhile: Callable[[FollowedFile], None]) -> None:
+        self._checkpoints, self._on_changed_meanwhile = checkpoints, on_changed_meanwhile
         self.skipped = self.unknown = 0
         self.latest_skips: deque[Skip] = deque(maxlen=_LATEST_SKIPS)
 
     async def read_step(
-        self, file: FollowedFile, size: int, read: Callable[[FollowedFile, Order], Awaitable[Read]]
+        self, file: FollowedFile, size: int, read: Callable[[FollowedFile, ReadRequest], Awaitable[Read]]
     ) -> Read | None:
         """None if it cannot be read. One file never stops the others, and is tried again when it is next seen."""
         file.under_way, file.changed_meanwhile = True, False
         try:
-            return await read(file, Order(file.path, file.bookmark, size, file.history_until, file.root.not_before()))
+            return await read(
+                file, ReadRequest(file.path, file.bookmark, size, file.history_until, file.root.not_before())
+            )
         except FileNotFoundError:
             pass
         except Exception as error:
@@ -80,7 +82,7 @@ class Progress:
             self._count_skip(file, rejected.line, rejected.reason)
         if step.bookmark != file.bookmark:
             file.bookmark = step.bookmark
-            self._places.move(file.path, step.bookmark)
+            self._checkpoints.move(file.path, step.bookmark)
         if not step.more:
             file.under_way, file.history_until, file.fault = False, 0, None
             if file.changed_meanwhile:

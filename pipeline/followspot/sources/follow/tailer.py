@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from followspot.sources.files.discovery import Root
-from followspot.sources.files.reader import Bookmark, Stamp
-from followspot.sources.files.reader_cache import Readers
-from followspot.sources.follow.backfill import HistoryLane
-from followspot.sources.follow.checkpoints import Places
-from followspot.sources.follow.live import LiveLane
+from followspot.sources.files.reader import Bookmark, FileStat
+from followspot.sources.files.reader_cache import ReaderCache
+from followspot.sources.follow.backfill import Backfill
+from followspot.sources.follow.checkpoints import Checkpoints
+from followspot.sources.follow.live import LiveFollower
 from followspot.sources.follow.progress import FollowedFile, Progress
 from followspot.sources.follow.protocols import Bookmarks, Sink, patiently
 from followspot.sources.follow.watcher import Found, Watcher
@@ -28,13 +28,13 @@ _NEW_WHEN_FOUND = 60
 
 class Tailer:
     def __init__(self, roots: Sequence[Root], sink: Sink[Any], bookmarks: Bookmarks) -> None:
-        self._places = Places(bookmarks)
+        self._checkpoints = Checkpoints(bookmarks)
         self._watchers = [Watcher(root, self._notice, self._tidy) for root in roots]
         self._files: dict[Path, FollowedFile] = {}
-        self._readers = Readers(_WARM_READERS)
-        self._progress = Progress(self._places, self._queue)
-        self._live = LiveLane(sink, self._readers, self._progress)
-        self._history = HistoryLane(sink, self._readers, self._progress)
+        self._readers = ReaderCache(_WARM_READERS)
+        self._progress = Progress(self._checkpoints, self._queue)
+        self._live = LiveFollower(sink, self._readers, self._progress)
+        self._history = Backfill(sink, self._readers, self._progress)
         self._started = time.time()
 
     def status(self) -> SourcesStatus:
@@ -43,9 +43,9 @@ class Tailer:
 
     async def run(self) -> None:
         """Until it is cancelled, or the sink raises anything but Unavailable."""
-        await patiently(self._places.load)
+        await patiently(self._checkpoints.load)
         lanes = self._live.run(), self._history.read(), self._history.deliver()
-        jobs = [self._places.keep_saving(), *lanes, *(watcher.run() for watcher in self._watchers)]
+        jobs = [self._checkpoints.keep_saving(), *lanes, *(watcher.run() for watcher in self._watchers)]
         try:
             async with asyncio.TaskGroup() as group:
                 for job in jobs:
@@ -53,9 +53,9 @@ class Tailer:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from failures.exceptions[0].__cause__
 
-    def _notice(self, root: Root, path: Path, stamp: Stamp) -> None:
+    def _notice(self, root: Root, path: Path, stamp: FileStat) -> None:
         if (file := self._files.get(path)) is None:
-            bookmark = self._places.get(path)
+            bookmark = self._checkpoints.get(path)
             history_until = 0 if bookmark else max(self._started - _NEW_AT_START, time.time() - _NEW_WHEN_FOUND)
             file = self._files[path] = FollowedFile(path, root, stamp, bookmark or Bookmark(), history_until)
         file.stamp = stamp
@@ -74,7 +74,7 @@ class Tailer:
             self._history.waiting.put(file)
 
     def _tidy(self, root: Root, found: Found) -> None:
-        self._places.drop_missing(root.path, found.present)
+        self._checkpoints.drop_missing(root.path, found.present)
         followed = {path for path, _ in found.followed}
         for file in list(self._files.values()):
             if file.root is not root or file.under_way or file in self._live or file in self._history.waiting:

@@ -19,7 +19,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from followspot.sources.files.discovery import Root
-from followspot.sources.files.reader import WAL_SUFFIX, Stamp, reason_of, stamp_of
+from followspot.sources.files.reader import WAL_SUFFIX, FileStat, reason_of, stamp_of
 from followspot.sources.parsing.recording import printable
 from followspot.sources.status import RootStatus
 
@@ -50,7 +50,7 @@ _UNNOTIFIED = _Pace(1, 0.05)
 
 
 class Found(NamedTuple):
-    followed: list[tuple[Path, Stamp]]
+    followed: list[tuple[Path, FileStat]]
     """The oldest first."""
     present: set[str]
     """Also those too old to follow."""
@@ -59,7 +59,7 @@ class Found(NamedTuple):
 
 class Watcher(events.FileSystemEventHandler):
     def __init__(
-        self, root: Root, on_change: Callable[[Root, Path, Stamp], None], on_search: Callable[[Root, Found], None]
+        self, root: Root, on_change: Callable[[Root, Path, FileStat], None], on_search: Callable[[Root, Found], None]
     ) -> None:
         self._root = replace(root, path=Path(os.path.realpath(root.path)))
         self._on_change, self._on_search = on_change, on_search
@@ -110,7 +110,7 @@ class Watcher(events.FileSystemEventHandler):
         else:
             self._report(path, stamp)
 
-    def _report(self, path: Path, stamp: Stamp) -> None:
+    def _report(self, path: Path, stamp: FileStat) -> None:
         self._active.pop(path, None)
         if stamp.is_recent or path == self._root.path:
             self._active[path] = None

@@ -15,7 +15,7 @@ import msgspec
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.registry import adapter_for, no_known_format
 from followspot.adapters.usage import with_totals_merged
-from followspot.adapters.validation import vet
+from followspot.adapters.validation import validate
 from followspot.errors import BadRecord
 from followspot.events import OF_A_CALL, Event
 from followspot.sources.parsing.compressed import is_compressed
@@ -23,7 +23,7 @@ from followspot.sources.parsing.records import Piece, Rejected
 from followspot.sources.parsing.splitter import CUT_SHORT, Splitter
 from followspot.util.text import clip
 
-_PATIENCE = 1000
+_MOST_UNRECOGNISED = 1000
 """How many records are kept while none of them tells the format."""
 _SIDECAR_BYTES = 64 * 1024
 _NAME_LENGTH = 200
@@ -47,7 +47,7 @@ class Recording:
         self._origin = Origin(_session_id_for(path), path)
         self._splitter = Splitter()
         self._adapter: Adapter | None = None
-        self._early: deque[Piece] = deque(maxlen=_PATIENCE)
+        self._early: deque[Piece] = deque(maxlen=_MOST_UNRECOGNISED)
         self._opening = b""
         self._line = 0
         self._repeats: Counter[bytes] = Counter()
@@ -59,7 +59,7 @@ class Recording:
     @property
     def looks_foreign(self) -> bool:
         """So much has been read in vain that a search may give this file up."""
-        return len(self._early) == _PATIENCE or is_compressed(self._opening)
+        return len(self._early) == _MOST_UNRECOGNISED or is_compressed(self._opening)
 
     @property
     def cut_at_start(self) -> Rejected | None:
@@ -120,7 +120,7 @@ class Recording:
         try:
             for event in read(*record):
                 try:
-                    vet(event)
+                    validate(event)
                 except BadRecord as error:
                     reading.skipped.append(Rejected(self._line, str(error)))
                     continue

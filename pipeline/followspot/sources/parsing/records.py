@@ -19,7 +19,7 @@ _ARRAY_OPENING = re.compile(rb"\s*\[[ \t\r]*\n([ \t]{0,64})")
 _ATTEMPTS = 16
 
 
-class Record(Struct, frozen=True):
+class JsonRecord(Struct, frozen=True):
     line: int
     value: JsonObject
 
@@ -29,19 +29,19 @@ class Rejected(Struct, frozen=True):
     reason: str
 
 
-Piece = Record | Rejected
+Piece = JsonRecord | Rejected
 
 
 def records_in(source: bytes, line: int) -> Iterable[Piece]:
     """The object, or the elements of the array, that begins on `line`. Raises BadRecord."""
     value = jsontext.parse(source)
     if isinstance(value, dict):
-        return (Record(line, value),)
+        return (JsonRecord(line, value),)
     if not isinstance(value, list):
         return (_piece(value, line),)
     offsets = _element_lines(source)
-    places = offsets if len(offsets) == len(value) else repeat(0)
-    return (_piece(element, line + offset) for element, offset in zip(value, places, strict=False))
+    checkpoints = offsets if len(offsets) == len(value) else repeat(0)
+    return (_piece(element, line + offset) for element, offset in zip(value, checkpoints, strict=False))
 
 
 def salvage(source: bytes, line: int, reason: str) -> Iterator[Piece]:
@@ -60,7 +60,7 @@ def salvage(source: bytes, line: int, reason: str) -> Iterator[Piece]:
             value, end = None, position
         if isinstance(value, dict):
             here, counted = here + text.count("\n", counted, position), position
-            yield Record(here, value)
+            yield JsonRecord(here, value)
             position = end
             continue
         if lost:
@@ -73,7 +73,7 @@ def salvage(source: bytes, line: int, reason: str) -> Iterator[Piece]:
 
 
 def _piece(value: Any, line: int) -> Piece:
-    return Record(line, value) if isinstance(value, dict) else Rejected(line, "not a JSON object")
+    return JsonRecord(line, value) if isinstance(value, dict) else Rejected(line, "not a JSON object")
 
 
 def _element_lines(source: bytes) -> list[int]:

@@ -9,7 +9,7 @@ from itertools import chain
 from followspot import limits
 from followspot.errors import BadRecord
 from followspot.sources.parsing.lines import Lines
-from followspot.sources.parsing.records import Piece, Record, Rejected, records_in, salvage
+from followspot.sources.parsing.records import JsonRecord, Piece, Rejected, records_in, salvage
 
 DOCUMENT_BYTES = 256 * limits.MIB
 CUT_SHORT = "is cut short"
@@ -164,8 +164,8 @@ def _around_nuls(line: bytes, number: int) -> Iterator[Piece]:
         yield from _whole_records(part, number)
 
 
-def _whole_records(source: bytes, number: int) -> Iterator[Record]:
-    return (piece for piece in salvage(source, number, "") if isinstance(piece, Record))
+def _whole_records(source: bytes, number: int) -> Iterator[JsonRecord]:
+    return (piece for piece in salvage(source, number, "") if isinstance(piece, JsonRecord))
 
 
 def _depth_of(source: bytes | bytearray) -> int:

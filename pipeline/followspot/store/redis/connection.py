@@ -17,8 +17,8 @@ from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryE
 from followspot.errors import FollowspotError, Unavailable
 from followspot.store.keys import Keys
 
-_PATIENCE = 15
-_OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3, "max_connections": 64, "timeout": _PATIENCE}
+_TIMEOUT = 15
+_OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3, "max_connections": 64, "timeout": _TIMEOUT}
 _SAFE_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction"}
 
 
@@ -46,10 +46,10 @@ class _AsyncConnection(AbstractConnection):
 
 async def _in_time(exchange: Awaitable[Any]) -> Any:
     try:
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT):
             return await exchange
     except TimeoutError:
-        raise redis.TimeoutError(f"no answer within {_PATIENCE} seconds") from None
+        raise redis.TimeoutError(f"no answer within {_TIMEOUT} seconds") from None
 
 
 class Connection:
@@ -61,7 +61,7 @@ class Connection:
             self.address = without_credentials(url)
             pool = redis.asyncio.BlockingConnectionPool.from_url(url, socket_timeout=None, **_OPTIONS)
             blocking_pool = redis.BlockingConnectionPool.from_url(
-                url, socket_timeout=_PATIENCE, command_packer=_Packer(), **_OPTIONS
+                url, socket_timeout=_TIMEOUT, command_packer=_Packer(), **_OPTIONS
             )
         except ValueError as error:
             raise FollowspotError(f"the address of Redis is not usable: {error}") from None

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 # process ends, that pipe closes, and the watcher ends the server. A line instead dismisses it.
 _GUARD = 'exec 3<&0; (read -r _ <&3 || kill $$) & exec "$@" 3<&- </dev/null'
 _LONGEST_SOCKET_PATH = 100
-_PATIENCE = 30
+_TIMEOUT = 30
 
 
 @asynccontextmanager
@@ -74,7 +74,7 @@ class _Server:
         """Returns once it has loaded its data."""
         # The server inherits this lock, so it is free only once the last one has written its journal and gone.
         with (self._folder / "lock").open("a") as lock:
-            deadline = time.monotonic() + _PATIENCE
+            deadline = time.monotonic() + _TIMEOUT
             while not _lock(lock):
                 if time.monotonic() > deadline:
                     raise FollowspotError(f"an earlier Redis is still using {self._folder}")
@@ -113,7 +113,7 @@ class _Server:
             return
         process.terminate()
         try:
-            process.communicate(b"\n", timeout=_PATIENCE)
+            process.communicate(b"\n", timeout=_TIMEOUT)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
