@@ -1,6 +1,5 @@
 """Gathers the settings: a flag wins over a variable, and a variable over the file."""
 
-import codecs
 import difflib
 import math
 import os
@@ -14,6 +13,7 @@ import msgspec
 import platformdirs
 
 from followspot.errors import FollowspotError
+from followspot.util.text import decoded
 from followspot_cli.config.settings import Settings, expanded
 
 FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
@@ -76,9 +76,7 @@ def _from_file(named: str | None) -> Iterator[_Given]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        saved = path.read_bytes()
-        is_utf16 = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return tomllib.loads(saved.decode("utf-16" if is_utf16 else "utf-8-sig"))
+        return tomllib.loads(decoded(path.read_bytes()))
     except OSError as error:
         raise FollowspotError(f"cannot read the settings in {path}: {error.strerror}") from None
     except ValueError as error:

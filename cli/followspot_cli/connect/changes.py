@@ -11,8 +11,7 @@ from typing import NamedTuple, Self
 import click
 
 from followspot.errors import FollowspotError
-from followspot.util import jsontext
-from followspot.util.text import split_lines
+from followspot.util.text import decoded, split_lines
 from followspot_cli.terminal import echo, inert
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -87,4 +86,4 @@ def _lines(change: Change) -> Iterator[str]:
 
 
 def _text_lines(content: bytes | None) -> list[str]:
-    return split_lines(jsontext.decoded(content)) if content else []
+    return split_lines(decoded(content)) if content else []

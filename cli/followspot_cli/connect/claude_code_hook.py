@@ -17,7 +17,8 @@ def report(given: bytes, folder: Path) -> None:
         payload = json.loads(given)
         if payload["hook_event_name"] == "SessionEnd" and not Path(payload["transcript_path"]).exists():
             return  # nothing was said, so there is no session to end
-        address, token = ((folder / name).read_text("utf-8-sig").strip() for name in ("address", "ingest-token"))
+        saved = [(folder / name).read_bytes() for name in ("address", "ingest-token")]
+        address, token = (one.decode(json.detect_encoding(one)).strip() for one in saved)
         body = json.dumps({name: payload.get(name) for name in SENT}).encode()
         request = Request(f"{address}/api/v1/hooks/claude-code", body, {"Content-Type": "application/json"})
         request.add_unredirected_header("Authorization", f"Bearer {token}")

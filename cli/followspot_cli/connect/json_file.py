@@ -1,11 +1,9 @@
 """Changes one member of a JSON file that a person keeps. Every other byte stays as it is."""
 
-import codecs
 import json
 import re
 from typing import Any, NamedTuple
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -20,9 +18,8 @@ class _Member(NamedTuple):
 class JsonFile:
     def __init__(self, content: bytes) -> None:
         """Raises ValueError for anything but a JSON object, or an empty file."""
-        self._mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
-        self._encoding = _MARKS.get(self._mark, "utf-8")
-        text = content.removeprefix(self._mark).decode(self._encoding)
+        self._encoding = json.detect_encoding(content)
+        text = content.decode(self._encoding)  # strictly, since it is written back
         self._text = text if text.strip() else "{}\n"
         self.value: dict[str, Any] = json.loads(self._text)
         if not isinstance(self.value, dict):
@@ -47,7 +44,7 @@ class JsonFile:
             start, end, insert = own.value_start, own.end, written
         else:
             start, end, insert = *self._with_its_comma(own, members), ""
-        return self._mark + (text[:start] + insert + text[end:]).encode(self._encoding, "backslashreplace")
+        return (text[:start] + insert + text[end:]).encode(self._encoding, "backslashreplace")
 
     def _with_its_comma(self, own: _Member, members: list[_Member]) -> tuple[int, int]:
         place = members.index(own)

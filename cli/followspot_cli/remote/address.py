@@ -8,6 +8,7 @@ from urllib.parse import SplitResult, parse_qs, urlsplit
 import click
 
 from followspot.errors import FollowspotError
+from followspot.util.text import decoded
 from followspot_cli.config.settings import DEFAULT_PORT, Settings
 from followspot_ui.auth.origins import is_loopback
 from followspot_ui.auth.tokens import Role, Tokens
@@ -89,7 +90,7 @@ def _split(address: str) -> SplitResult:
 def _local_address(settings: Settings) -> str:
     if settings.port in (DEFAULT_PORT, 0):
         with suppress(OSError):
-            return (settings.data_path / ADDRESS_FILE).read_text("utf-8").strip()
+            return decoded((settings.data_path / ADDRESS_FILE).read_bytes()).strip()
     return address_of(settings.host, settings.port)
 
 

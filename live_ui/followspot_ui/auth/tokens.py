@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from followspot.errors import FollowspotError
+from followspot.util.text import decoded
 
 Role = Literal["main", "ingest", "view"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -42,7 +43,7 @@ class Tokens:
 
     def stored(self, role: Role) -> str | None:
         try:
-            return self._file(role).read_text("utf-8-sig", errors="replace").strip() or None
+            return decoded(self._file(role).read_bytes()).strip() or None
         except OSError:
             return None
 

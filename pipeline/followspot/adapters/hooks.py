@@ -11,6 +11,7 @@ from followspot.errors import BadRecord
 from followspot.events import Event, SessionEnd, SessionInfo, ToolProgress
 from followspot.util import jsontext
 from followspot.util.jsontext import JsonObject
+from followspot.util.text import decoded
 
 _PERMISSION_NOTICES = ("permission_prompt", "ToolPermission")
 
@@ -45,7 +46,7 @@ AGENTS: dict[str, Callable[[JsonObject], Event | None]] = {
 
 def read_hook(agent: str, body: bytes) -> list[Event]:
     """No events for a hook that tells nothing new. Raises BadRecord."""
-    payload = jsontext.parse(jsontext.decoded(body))
+    payload = jsontext.parse(decoded(body))
     if not isinstance(payload, dict):
         raise BadRecord("a hook's payload is a JSON object")
     event = AGENTS[agent](payload)

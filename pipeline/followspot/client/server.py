@@ -14,6 +14,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import platformdirs
 
 from followspot.errors import Unavailable
+from followspot.util.text import decoded
 
 _TIMEOUT = 10
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -70,7 +71,7 @@ class Server(NamedTuple):
     def _stored(self, name: str) -> str:
         folder = Path(self.data_dir).expanduser() if self.data_dir else platformdirs.user_data_path("followspot")
         try:
-            return (folder / name).read_text("utf-8-sig").strip()
+            return decoded((folder / name).read_bytes()).strip()
         except OSError:
             raise Unreachable("it has not run on this machine; set FOLLOWSPOT_TO and FOLLOWSPOT_TOKEN", 0) from None
 

@@ -56,11 +56,6 @@ def parse_prefix(text: str, start: int) -> tuple[Any, int]:
     return _scrubbed(value), end
 
 
-def decoded(content: bytes) -> str:
-    """The text of a whole file or body, in UTF-8, UTF-16 or UTF-32, without its byte-order mark."""
-    return content.decode(json.detect_encoding(content), errors="replace")
-
-
 def as_object(value: Any) -> JsonObject:
     """`value` if it is an object or the JSON text of one; else an empty object."""
     if isinstance(value, str) and value[:64].lstrip().startswith("{"):

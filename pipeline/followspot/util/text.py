@@ -1,4 +1,14 @@
-"""Lines and excerpts. Only LF and CRLF end a line: `str.splitlines` would also cut at U+2028 and form feeds."""
+"""Decoding, lines and excerpts.
+
+Only LF and CRLF end a line: `str.splitlines` would also cut at U+2028 and form feeds.
+"""
+
+import json
+
+
+def decoded(content: bytes) -> str:
+    """The text of a whole file or body, in UTF-8, UTF-16 or UTF-32, without its byte-order mark."""
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def with_lf(text: str) -> str:

@@ -44,7 +44,7 @@ LAYOUTS = {
     "an element a line": lambda values: "[" + ",\n".join(map(json.dumps, values)) + "]",
     "indented documents": lambda values: "\n\n".join(json.dumps(value, indent="\t") for value in values),
 }
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 VALUES = st.recursive(
     st.none() | st.integers(-9, 9) | st.text('{}[]",:\\\n aé\u2028🛒', max_size=6),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("xy{"), inner, max_size=3),

@@ -11,6 +11,7 @@ from followspot.adapters.otlp.spans import STATUS_ERROR, Span, seconds
 from followspot.errors import BadRecord
 from followspot.util import jsontext
 from followspot.util.jsontext import JsonObject, objects_in
+from followspot.util.text import decoded
 
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
 _NO_ID = re.compile("0*")
@@ -18,7 +19,7 @@ _NO_ID = re.compile("0*")
 
 def decode(body: bytes) -> list[Span]:
     """Raises BadRecord."""
-    request = jsontext.parse(jsontext.decoded(body))
+    request = jsontext.parse(decoded(body))
     if not isinstance(request, dict) or (request and not isinstance(request.get("resourceSpans"), list)):
         raise BadRecord("not an export of traces: expected an object with a list under `resourceSpans`")
     return [span for group in objects_in(request.get("resourceSpans")) for span in _spans(group)]

@@ -1,17 +1,18 @@
 """Bytes in any pieces become UTF-8 lines. Only the byte 0x0A ends a line."""
 
 import codecs
+import json
 from io import BytesIO
 
 from followspot import limits
 
-_SNIFFED_BYTES = 4
+_OPENING_BYTES = 4  # what `json.detect_encoding` looks at
 
 
 class Lines:
     def __init__(self) -> None:
         self._opening: bytes | None = b""
-        self._utf16: codecs.IncrementalDecoder | None = None
+        self._decoder: codecs.IncrementalDecoder | None = None
         self._unfinished = bytearray()
         self._overlong = False
 
@@ -54,23 +55,10 @@ class Lines:
     def _as_utf8(self, chunk: bytes) -> bytes:
         if self._opening is not None:
             chunk = self._opening + chunk
-            if len(chunk) < _SNIFFED_BYTES:
+            if len(chunk) < _OPENING_BYTES:
                 self._opening = chunk
                 return b""
             self._opening = None
-            chunk = chunk.removeprefix(codecs.BOM_UTF8)
-            if encoding := _utf16_of(chunk):
-                self._utf16 = codecs.getincrementaldecoder(encoding)(errors="replace")
-        return self._utf16.decode(chunk).encode() if self._utf16 else chunk
-
-
-def _utf16_of(opening: bytes) -> str | None:
-    """Without a byte-order mark, UTF-16 shows in the zero beside each of JSON's first characters."""
-    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    match [byte == 0 for byte in opening[:_SNIFFED_BYTES]]:
-        case [False, True, False, True]:
-            return "utf-16-le"
-        case [True, False, True, False]:
-            return "utf-16-be"
-    return None
+            if (encoding := json.detect_encoding(chunk)) != "utf-8":
+                self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+        return self._decoder.decode(chunk).encode() if self._decoder else chunk

@@ -21,7 +21,7 @@ from followspot.events import OF_A_CALL, Event
 from followspot.sources.parsing.compressed import is_compressed
 from followspot.sources.parsing.records import Piece, Rejected
 from followspot.sources.parsing.splitter import CUT_SHORT, Splitter
-from followspot.util.text import clip
+from followspot.util.text import clip, decoded
 
 _MOST_UNRECOGNISED = 1000
 """How many records are kept while none of them tells the format."""
@@ -148,7 +148,7 @@ class Recording:
         for key, sidecar in (adapter.sidecars(self._path) if self._path else {}).items():
             if (path := Path(sidecar)).is_file():
                 with suppress(OSError), path.open("rb") as file:
-                    texts[key] = file.read(_SIDECAR_BYTES).decode("utf-8-sig", errors="replace")
+                    texts[key] = decoded(file.read(_SIDECAR_BYTES))
         return texts
 
 
