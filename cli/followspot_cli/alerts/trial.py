@@ -8,8 +8,9 @@ from contextlib import aclosing
 import click
 import msgspec
 
-from followspot.alerts.destinations import Destination, Undelivered, sender_for
+from followspot.alerts.destinations import Destination, sender_for
 from followspot.alerts.notices import Notice
+from followspot.alerts.senders.base import Undelivered
 from followspot.alerts.settings import AlertSettings
 from followspot.rows import AlertRow
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
+from tenacity import RetryCallState
 
 from followspot import limits
-from followspot.errors import Unavailable
 from followspot.events import Event
-from followspot.sources.follow.protocols import next_pause
+from followspot.util.retry import retrying
 from followspot_cli.send.shipping import Shipper
 from followspot_cli.send.spool import Spool
 
@@ -32,26 +32,26 @@ def send_all(spool: Spool, size: int, shipper: Shipper, retry_for: float) -> Non
                     if (skipped := skipped + 1) <= _SKIPS_SHOWN:
                         logger.warning("%s", skip)
             if events := [event for stretch in stretches for event in stretch.reading.events]:
-                _ship_patiently(events, shipper, spool, retry_for)
+                _ship_with_retries(events, shipper, spool, retry_for)
             advance(sum(stretch.of_file for stretch in stretches))
     if skipped > _SKIPS_SHOWN:
         logger.warning("%d lines were skipped in all", skipped)
 
 
-def _ship_patiently(events: list[Event], shipper: Shipper, spool: Spool, retry_for: float) -> None:
-    pause, deadline = 0.0, time.monotonic() + retry_for
-    while True:
-        try:
-            return shipper.ship(events)
-        except Unavailable as error:
-            if spool.is_filling:
-                deadline = time.monotonic() + max(retry_for, error.retry_after)
-            if (left := deadline - time.monotonic()) <= 0:
-                raise
-            if not pause:
-                logger.warning("%s; trying again", error)
-            pause = next_pause(pause, error)
-            time.sleep(min(pause, left))
+def _ship_with_retries(events: list[Event], shipper: Shipper, spool: Spool, retry_for: float) -> None:
+    """Gives up after `retry_for` seconds, counted from when the input stopped coming."""
+    deadline = time.monotonic() + retry_for
+
+    def is_too_late(state: RetryCallState) -> bool:
+        nonlocal deadline
+        if spool.is_filling:
+            deadline = time.monotonic() + max(retry_for, state.upcoming_sleep)
+        return time.monotonic() >= deadline
+
+    def sleep(seconds: float) -> None:
+        time.sleep(max(0, min(seconds, deadline - time.monotonic())))
+
+    retrying(stop=is_too_late, sleep=sleep)(shipper.ship, events)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Opens the store and the log that the settings name."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -14,6 +13,7 @@ from followspot.log.redis_stream import RedisStreamLog
 from followspot.store.format import check_log, check_version
 from followspot.store.redis.connection import Connection, explain
 from followspot.store.redis.embedded import embedded_redis
+from followspot.util.retry import retry
 from followspot_cli.config.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -43,13 +43,9 @@ async def open_backend(settings: Settings, folding: bool) -> AsyncIterator[Backe
 
 
 async def _check_store(connection: Connection) -> None:
-    while True:
-        try:
-            await check_version(connection)
-            for warning in await connection.unsafe_settings():
-                logger.warning("%s", warning)
-            return
-        except BusyLoadingError:
-            await asyncio.sleep(0.1)
-        except RedisError as error:
-            raise FollowspotError(f"{connection.address}: {explain(error)}") from None
+    try:
+        await retry(lambda: check_version(connection), BusyLoadingError, longest=0.2, report=None)
+        for warning in await connection.unsafe_settings():
+            logger.warning("%s", warning)
+    except RedisError as error:
+        raise FollowspotError(f"{connection.address}: {explain(error)}") from None

@@ -13,13 +13,14 @@ from websockets.sync.client import connect
 
 from followspot.errors import FollowspotError, Unavailable
 from followspot.rows import ActionRow, FeedRow, MessageRow, SessionRow
+from followspot.util.retry import backoff
 from followspot_cli.remote.address import Remote
 from followspot_cli.remote.http import client_for, refused, tls_for, unreachable
 from followspot_cli.terminal import remark
 
 _TIMEOUT = 10
 _TICK = 0.1
-_RETRY_PAUSE = 0.5
+_POLL_INTERVAL = 0.5
 
 
 class Frame(msgspec.Struct):
@@ -56,21 +57,22 @@ class Link:
                 if sessions := self._newest():
                     return sessions[0].id
             self._tell("Waiting for a session.")
-            time.sleep(_RETRY_PAUSE)
+            time.sleep(_POLL_INTERVAL)
 
     def frames(self, session_id: str, settled_up_to: Callable[[], int | None]) -> Iterator[Frame | None]:
         """None comes whenever nothing else has for a moment. Rows that a later snapshot skips are fetched."""
-        cursor = None
+        cursor, failures = None, 0
         while True:
             try:
                 for frame in self._connected(session_id, cursor):
                     if frame is not None and frame.type == "snapshot" and (start := settled_up_to()) is not None:
                         self._fill(frame, session_id, start)
-                    cursor = frame.cursor if frame else cursor
+                    cursor, failures = frame.cursor if frame else cursor, 0
                     yield frame
             except Unavailable:
                 self._tell("The connection is lost. Trying again.")
-                time.sleep(_RETRY_PAUSE)
+                failures += 1
+                time.sleep(backoff(failures, longest=2))
 
     def output_of(self, session_id: str, call_id: str) -> str:
         """What a command printed, or nothing if that cannot be had just now."""

@@ -1,19 +1,17 @@
 """Where notices go. An address is a secret: only the name appears in keys, logs and answers."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Literal, Protocol
+from typing import Literal
 from urllib.parse import urlsplit
 
-from followspot.alerts.notices import Notice, Summary
+from followspot.alerts.senders.base import Sender
 from followspot.alerts.settings import AlertSettings, revealed
 from followspot.errors import FollowspotError
 
 NAME = re.compile(r"[\w.-]{1,64}")
-HELD_OPEN = 30 * 86400
-"""Alertmanager closes an alert that is not sent again, unless its end is stated. We say when it is really over."""
 _SCHEME = re.compile(r"([A-Za-z0-9]{1,24})://")
 
 
@@ -27,26 +25,6 @@ class Destination:
     def keeps_state(self) -> bool:
         """It holds an alert open until told otherwise, and does its own grouping."""
         return self.kind == "alertmanager"
-
-
-class Undelivered(Exception):
-    """Its message says why, and never holds the address."""
-
-    def __init__(self, reason: str, *, for_good: bool = False, suspect: bool = False, retry_after: float = 0) -> None:
-        super().__init__(reason)
-        self.for_good, self.retry_after = for_good, retry_after
-        self.suspect = suspect
-        """The cause may lie in this notice, and others might get through."""
-
-
-Check = Callable[[], None]
-
-
-class Sender(Protocol):
-    async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
-        """Raises Undelivered. `last_check` is called as late as can be, and what it raises stops the sending."""
-
-    async def aclose(self) -> None: ...
 
 
 def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Destination]:

@@ -4,23 +4,25 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from itertools import takewhile
 from typing import Any
 
 from redis.exceptions import RedisError
 
 from followspot import metrics
-from followspot.alerts.destinations import Destination, Sender, Undelivered, destinations_of, sender_for
+from followspot.alerts.destinations import Destination, destinations_of, sender_for
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.lease import Lapsed
 from followspot.alerts.notices import Notice, Summary, Ticket
 from followspot.alerts.outbox import DeliveryState, Outbox, register
+from followspot.alerts.senders.base import Sender, Undelivered
 from followspot.alerts.settings import AlertSettings
 from followspot.alerts.storm import StormCap
 from followspot.fold.alerting.rules import seconds
 from followspot.masking import Masker
 from followspot.store.keys import Keys
+from followspot.util.retry import backoff, retry
 
 logger = logging.getLogger(__name__)
 
@@ -52,17 +54,11 @@ class Dispatcher:
 
     async def run(self) -> None:
         """Until cancelled."""
-        await self._register()
+        await retry(lambda: register(self._redis, self._keys, self._destinations), RedisError, report=None)
         async with asyncio.TaskGroup() as tasks:
             for one in self._rounds:
                 tasks.create_task(one.run())
             await asyncio.Event().wait()
-
-    async def _register(self) -> None:
-        while True:
-            with suppress(RedisError):
-                return await register(self._redis, self._keys, self._destinations)
-            await asyncio.sleep(_REDIS_PAUSE)
 
 
 class _Round:
@@ -150,10 +146,10 @@ class _Round:
         is_last = failure.for_good or now >= tickets[-1].time + seconds(self._settings.give_up_after)
         if is_last or reason != standing.error:
             logger.warning("a notice to %s %s: %s", name, "is dropped" if is_last else "will be tried again", reason)
-        backoff = 0 if is_last else min(_FIRST_PAUSE * 2 ** min(standing.attempts, 16), _LONGEST_PAUSE)
         standing.attempts += 1
+        pause = 0 if is_last else backoff(standing.attempts, _FIRST_PAUSE, _LONGEST_PAUSE)
         standing.dropped += is_last
-        standing.error, standing.retry_at = reason, now + max(backoff, failure.retry_after)
+        standing.error, standing.retry_at = reason, now + max(pause, failure.retry_after)
         metrics.NOTICES.labels(name, "dropped" if is_last else "failed").inc()
         if is_last:
             return await self._outbox.record(standing, tickets, notices, f"dropped: {reason}")

@@ -6,10 +6,11 @@ from typing import get_args
 import msgspec
 from msgspec.structs import replace
 
-from followspot.alerts.destinations import HELD_OPEN, Destination
+from followspot.alerts.destinations import Destination
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.notices import Notice, Ticket, notice_id
 from followspot.alerts.routing import Routing
+from followspot.alerts.senders.base import HELD_OPEN
 from followspot.alerts.settings import AlertSettings
 from followspot.fold.alerting.lifecycle import AlertChange, alert_ids
 from followspot.fold.alerting.rules import Rules, seconds

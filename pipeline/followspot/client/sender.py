@@ -10,14 +10,14 @@ from collections import deque
 
 from followspot import limits
 from followspot.client.server import Server, Unreachable
-from followspot.errors import Unavailable
+from followspot.util.retry import retrying
 
 logger = logging.getLogger("followspot.client")
 
 _BUFFER_BYTES = 32 * limits.MIB
 _BATCH_BYTES = limits.MIB // 2  # under the usual limit of a proxy
 _GATHERING = 0.02
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+_LONGEST_PAUSE = 5.0
 _AT_EXIT = 2.0
 
 
@@ -83,26 +83,25 @@ class BackgroundSender:
         return batch
 
     def _deliver(self, lines: bytes) -> None:
-        pause = _FIRST_PAUSE
-        while True:
-            try:
-                for reason in dict.fromkeys(self._server.post(lines)):
-                    logger.warning("followspot rejected an event: %s", reason)
-            except Unavailable as error:
-                if pause == _FIRST_PAUSE:
-                    logger.warning("followspot keeps its events and will try again: %s", error)
-                if isinstance(error, Unreachable):
-                    with self._changed:
-                        self._unreachable_at = time.monotonic()
-                        self._changed.notify_all()
-                self._pause(min(max(pause, error.retry_after), _LONGEST_PAUSE))
-                pause = min(pause * 2, _LONGEST_PAUSE)
-            else:
-                return
+        for reason in dict.fromkeys(retrying(report=_warn_of_outage, sleep=self._pause)(self._post, lines)):
+            logger.warning("followspot rejected an event: %s", reason)
+
+    def _post(self, lines: bytes) -> list[str]:
+        try:
+            return self._server.post(lines)
+        except Unreachable:
+            with self._changed:
+                self._unreachable_at = time.monotonic()
+                self._changed.notify_all()
+            raise
 
     def _pause(self, seconds: float) -> None:
-        self._hurry.wait(seconds)
+        self._hurry.wait(min(seconds, _LONGEST_PAUSE))
         self._hurry.clear()
+
+
+def _warn_of_outage(error: Exception) -> None:
+    logger.warning("followspot keeps its events and will try again: %s", error)
 
 
 _senders: dict[Server, BackgroundSender] = {}

@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import msgspec
 from redis.exceptions import RedisError
 
 from followspot.store.redis.connection import Connection
+from followspot.util.retry import retry
 
-_RECONNECT_PAUSE = 0.25
+_LONGEST_PAUSE = 0.5
 _QUIET_FOR = 10
 
 
@@ -33,10 +34,7 @@ class Wakeups:
                 del self._waiters[session_id]
 
     async def run(self) -> None:
-        while True:
-            with suppress(RedisError):
-                await self._listen()
-            await asyncio.sleep(_RECONNECT_PAUSE)
+        await retry(self._listen, RedisError, longest=_LONGEST_PAUSE, report=None)
 
     async def _listen(self) -> None:
         async with self._connection.redis.pubsub() as subscription:

@@ -17,10 +17,11 @@ from followspot.log.base import Log, Segment
 from followspot.store.commit import Cursor, Fenced, Writer
 from followspot.store.redis.connection import Connection, explain
 from followspot.store.retention import Retention, SweepResult
+from followspot.util.retry import backoff
 from followspot.worker.partition import FoldCounts, Partition, bound_caches
 
 _TICK = 1.0
-_RETRY_PAUSE = 0.25
+_LONGEST_PAUSE = 0.5
 _SWEEP_SECONDS = 0.015
 _SPACING_PER_RECORD = 0.004
 _LONGEST_SPACING = 0.03
@@ -48,12 +49,12 @@ class WorkerLoop:
         self._log, self._connection = log, connection
         self._rules, self._writers, self._retention = rules, writers, retention
         self._partitions: dict[int, Partition] = {}
-        self._checked = self._not_before = 0.0
+        self._checked, self._failures = 0.0, 0
 
     async def poll(self, wait: float = _TICK) -> Poll:
         """Waits so many seconds at most for something to do. It may be cancelled, or killed, at any point."""
-        if (pause := self._not_before - time.monotonic()) > 0:
-            await asyncio.sleep(pause)
+        if self._failures:
+            await asyncio.sleep(backoff(self._failures, longest=_LONGEST_PAUSE))
         poll = Poll()
         try:
             await self._take_up_partitions()
@@ -63,10 +64,11 @@ class WorkerLoop:
             await self._advance(poll, wait)
         except (RedisError, Unavailable) as error:
             self._partitions.clear()
-            poll.trouble, self._not_before = explain(error), time.monotonic() + _RETRY_PAUSE
+            poll.trouble = explain(error)
         except Fenced:
             self._partitions.clear()
             poll.was_fenced = True
+        self._failures = self._failures + 1 if poll.trouble else 0
         poll.is_sweeping = time.time() >= self._retention.due
         return poll
 

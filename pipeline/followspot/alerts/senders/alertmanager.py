@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from followspot.alerts.destinations import HELD_OPEN, Check
 from followspot.alerts.notices import Notice, Summary
+from followspot.alerts.senders.base import HELD_OPEN, Check
 from followspot.alerts.senders.format import wording_of
 from followspot.alerts.senders.http import Poster
 

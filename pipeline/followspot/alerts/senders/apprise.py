@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import apprise
 
-from followspot.alerts.destinations import Check, Undelivered
 from followspot.alerts.notices import Notice, Summary
+from followspot.alerts.senders.base import Check, Undelivered
 from followspot.alerts.senders.format import wording_of
 
 logging.getLogger("apprise").disabled = True  # its warnings quote addresses

@@ -10,7 +10,7 @@ from importlib import import_module
 import httpx
 
 from followspot import __version__
-from followspot.alerts.destinations import Check, Undelivered
+from followspot.alerts.senders.base import Check, Undelivered
 from followspot.util.http_variables import naming_bad_variables
 
 _TIMEOUT = 10

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from followspot.alerts.destinations import Check
 from followspot.alerts.notices import Notice, Summary
+from followspot.alerts.senders.base import Check
 from followspot.alerts.senders.format import wording_of
 from followspot.alerts.senders.http import Poster
 

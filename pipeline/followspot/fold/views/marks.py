@@ -4,12 +4,28 @@ With it a viewer can draw the strips, filter by kind and jump between red action
 any length, without having the rows.
 """
 
-from typing import get_args
-
 from followspot.rows import ActionRow, FeedRow, Kind, Status
 
-_KINDS: tuple[Kind, ...] = get_args(Kind)
-_STATUSES: tuple[Status, ...] = get_args(Status)
+# Marks are stored, so the order of these two tables is part of the stored format.
+_KINDS: tuple[Kind, ...] = (
+    "terminal",
+    "read",
+    "edit",
+    "search",
+    "code",
+    "knowledge",
+    "handbook",
+    "question",
+    "web",
+    "subtask",
+    "skill",
+    "plan",
+    "todo",
+    "workflow",
+    "automation",
+    "tool",
+)
+_STATUSES: tuple[Status, ...] = ("pending", "ok", "failed", "error")
 _FIRST_ACTION_MARK = ord("0")
 
 ACTION_MARKS = {

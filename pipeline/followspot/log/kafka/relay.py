@@ -3,7 +3,6 @@
 Kafka's own offsets are enough here: once an event is in the log, nothing that Redis loses can lose it.
 """
 
-import asyncio
 import logging
 from contextlib import suppress
 from typing import Any
@@ -17,11 +16,11 @@ from followspot.log.kafka.cluster import SESSION_TIMEOUT, Cluster, explain, stop
 from followspot.log.kafka.framing import TopicRecord
 from followspot.log.kafka.outside import Outside
 from followspot.store.redis import connection
+from followspot.util.retry import retry
 
 logger = logging.getLogger(__name__)
 
 _BATCH = 2000
-_RETRY_PAUSE = 1
 
 
 async def relay(cluster: Cluster, topic: str, group: str, outside: Outside) -> None:
@@ -50,15 +49,10 @@ async def relay(cluster: Cluster, topic: str, group: str, outside: Outside) -> N
 
 
 async def _take(outside: Outside, records: list[TopicRecord]) -> None:
-    has_warned = False
-    while True:
-        try:
-            return await outside.take(records)
-        except (Unavailable, RedisError) as error:
-            if not has_warned:
-                logger.warning("events wait in the topic %s: %s", records[0].topic, connection.explain(error))
-            has_warned = True
-            await asyncio.sleep(_RETRY_PAUSE)
+    def report(error: Exception) -> None:
+        logger.warning("events wait in the topic %s: %s", records[0].topic, connection.explain(error))
+
+    await retry(lambda: outside.take(records), (Unavailable, RedisError), report=report)
 
 
 def _record(record: Any) -> TopicRecord:

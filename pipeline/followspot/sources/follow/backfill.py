@@ -14,8 +14,9 @@ from followspot import limits
 from followspot.sources.files.reader import Step
 from followspot.sources.files.reader_cache import ReaderCache, ReadRequest
 from followspot.sources.follow.progress import FollowedFile, Progress
-from followspot.sources.follow.protocols import Packer, Parcel, Sink, patiently
+from followspot.sources.follow.protocols import Packer, Parcel, Sink
 from followspot.util.child_process import Child, ChildLost
+from followspot.util.retry import retry
 
 
 class FileQueue:
@@ -123,7 +124,7 @@ class Backfill(Generic[Parcel]):
             file, step, parcel = await self._read_ahead.get()
             if parcel is not None:
                 await self._sink.wait_for_room()
-                await patiently(partial(self._sink.submit_packed, parcel))
+                await retry(partial(self._sink.submit_packed, parcel))
             self._in_hand.remove(file)
             self._progress.move_on(file, step)
             if step.more:

@@ -11,6 +11,7 @@ from followspot.errors import Unavailable
 from followspot.sources.files.reader import Bookmark
 from followspot.sources.follow.protocols import Bookmarks
 from followspot.sources.parsing.recording import printable
+from followspot.util.retry import retry
 
 _SAVE_AFTER = 0.2
 _LAST_SAVE_WITHIN = 2
@@ -50,11 +51,7 @@ class Checkpoints:
             while await self._moved.wait():
                 await asyncio.sleep(_SAVE_AFTER)
                 self._moved.clear()
-                try:
-                    await self._save()
-                except Unavailable as error:
-                    self._moved.set()
-                    await asyncio.sleep(error.retry_after)
+                await retry(self._save, report=None)
         finally:
             with suppress(Unavailable, TimeoutError):
                 await asyncio.wait_for(self._save(), _LAST_SAVE_WITHIN)

@@ -8,7 +8,8 @@ from typing import Any
 from followspot.sources.files.reader import Step
 from followspot.sources.files.reader_cache import ReaderCache, ReadRequest
 from followspot.sources.follow.progress import FollowedFile, Progress
-from followspot.sources.follow.protocols import Sink, patiently
+from followspot.sources.follow.protocols import Sink
+from followspot.util.retry import retry
 
 _STEP_BYTES = 256 * 1024
 _FILES_IN_A_ROUND = 128
@@ -54,7 +55,7 @@ class LiveFollower:
 
     async def _deliver(self, steps: dict[FollowedFile, Step]) -> None:
         if events := [event for step in steps.values() for event in step.reading.events]:
-            await patiently(partial(self._sink.submit, events))
+            await retry(partial(self._sink.submit, events))
         for file, step in steps.items():
             self._progress.move_on(file, step)
             if step.more:

@@ -16,9 +16,10 @@ from followspot.sources.follow.backfill import Backfill
 from followspot.sources.follow.checkpoints import Checkpoints
 from followspot.sources.follow.live import LiveFollower
 from followspot.sources.follow.progress import FollowedFile, Progress
-from followspot.sources.follow.protocols import Bookmarks, Sink, patiently
+from followspot.sources.follow.protocols import Bookmarks, Sink
 from followspot.sources.follow.watcher import Found, Watcher
 from followspot.sources.status import SourcesStatus
+from followspot.util.retry import retry
 
 _WARM_READERS = 128
 _NEW_AT_START = 2
@@ -43,7 +44,7 @@ class Tailer:
 
     async def run(self) -> None:
         """Until it is cancelled, or the sink raises anything but Unavailable."""
-        await patiently(self._checkpoints.load)
+        await retry(self._checkpoints.load)
         lanes = self._live.run(), self._history.read(), self._history.deliver()
         jobs = [self._checkpoints.keep_saving(), *lanes, *(watcher.run() for watcher in self._watchers)]
         try:
