@@ -1,0 +1,72 @@
+"""The result of reading a command line, and the settings that shape it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+CheckKind = Literal["test", "build", "lint", "types", "delivery"]
+CheckOutcome = Literal["passed", "failed", "unknown"]
+
+
+class CheckSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Further checks by kind, and commands to ignore. Each entry is the start of a command, where `*` is any text."""
+
+    test: tuple[str, ...] = ()
+    build: tuple[str, ...] = ()
+    lint: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    delivery: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
+class Scope(Struct, frozen=True, omit_defaults=True):
+    """What a check ran on. With every field empty, that is everything."""
+
+    folder: str = ""
+    """Where it ran, relative to the session's folder if it is inside."""
+    packages: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    """Files, folders and test ids, relative to `folder`."""
+    filters: tuple[str, ...] = ()
+    """Options that select part of the work, such as `-k total`."""
+    exclusions: tuple[str, ...] = ()
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.packages or self.targets or self.filters or self.exclusions)
+
+
+class Run(Struct, frozen=True, omit_defaults=True):
+    """One run of a check or a delivery."""
+
+    kind: CheckKind
+    name: str
+    """The command without its wrappers and arguments: `pytest`, `npm run lint`, `git push`."""
+    outcome: CheckOutcome
+    hidden: bool = False
+    """It failed though the line exited 0, or gave no code."""
+    evidence: str | None = None
+    hidden_by: str | None = None
+    """What masked the exit code of a hidden failure, such as `| tail`."""
+    runner: str = ""
+    """The tool that did the work, by the command or else by the output. Empty if neither tells."""
+    task: str = ""
+    """The script or target, if a task runner or hook ran it."""
+    scope: Scope = Scope()
+    failed_tests: tuple[str, ...] = ()
+    """Empty unless the output names every test that failed."""
+    passed_tests: tuple[str, ...] = ()
+    """Those that the output names, up to a limit."""
+    never_started: bool = False
+    """It failed before checking anything: a wrong flag, a missing program or script."""
+    stashed: bool = False
+    """It ran while the changes were stashed."""
+    listing: bool = False
+    """A listing or dry run. Its outcome is `unknown`."""
+    no_tests: bool = False
+    """It found no tests. Its outcome is `unknown`."""
+    skips_hooks: bool = False
+    by_hook: bool = False
+    """A hook ran this check, or refused this delivery."""
+    fixer: bool = False
+    """It may have rewritten files, as `ruff check --fix` does."""
