@@ -28,12 +28,12 @@ def command(paths: tuple[str, ...], as_json: bool, fail_on_red: bool) -> int:
     replay, now = Replay(), time.time()
     skipped: list[Skip] = []
     unknown = 0
-    for stretch in Inputs(paths):
-        for event in stretch.reading.events:
+    for segment in Inputs(paths):
+        for event in segment.reading.events:
             event.backfill = True
-        replay.take(stretch.reading.events, now)
-        skipped += stretch.skips()
-        unknown += stretch.reading.unknown
+        replay.take(segment.reading.events, now)
+        skipped += segment.skips()
+        unknown += segment.reading.unknown
     replay.pass_time(time.time())
     sessions = list(replay.sessions.values())
     try:
@@ -49,7 +49,7 @@ def command(paths: tuple[str, ...], as_json: bool, fail_on_red: bool) -> int:
 
 
 def _as_json(sessions: list[ReplayedSession], skipped: list[Skip], unknown: int) -> Iterator[bytes]:
-    """A session at a time, since raw texts and diffs make the whole much larger than the rows."""
+    """The JSON report in chunks of one session, since raw texts and diffs make it much larger than the rows."""
     yield b'{"sessions":['
     for number, session in enumerate(sessions):
         whole = {"actions": [detail_of(action) for action in session.actions()], "files": session.files()}
@@ -67,7 +67,7 @@ def _warn_of(skipped: list[Skip], unknown: int) -> None:
 
 
 def _any_ended_red(replay: Replay) -> bool:
-    """What a subagent left red is for its parent to judge."""
+    """Whether a session has a command left red, naming each. A subagent whose parent is here does not count."""
     rows = [session.row for session in replay.sessions.values() if session.row.parent_id not in replay.sessions]
     for row in rows:
         if row.counts.still_red and row.last_red:

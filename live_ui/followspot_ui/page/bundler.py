@@ -1,4 +1,4 @@
-"""Joins a script or a style sheet with all that it imports. A browser spends some 5 ms on a file, however small."""
+"""Bundles a script or a style sheet with all that it imports, since a browser spends some 5 ms on each file."""
 
 import posixpath
 import re

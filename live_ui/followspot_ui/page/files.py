@@ -33,7 +33,7 @@ class _File(NamedTuple):
 
 
 def routes_under(prefix: str) -> list[BaseRoute]:
-    """Every address in the page is relative to its `<base>`."""
+    """The page's routes. The prefix goes into its `<base>`, to which all its addresses are relative."""
     text = (_STATIC / "index.html").read_text("utf-8").replace('<base href="/"', f'<base href="{escape(prefix)}/"')
 
     async def fleet(_: Request) -> Response:

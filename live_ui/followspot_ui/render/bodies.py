@@ -31,6 +31,8 @@ _STREAMS = ("output", "aggregated_output", "stdout", "stderr")
 
 @dataclass(slots=True)
 class Body:
+    """The content of one of the inspector's panes."""
+
     facts: dict[str, Any] = field(default_factory=dict)
     sheets: dict[str, Sheet] = field(default_factory=dict)
 
@@ -60,7 +62,7 @@ class _Subject:
 
 
 def action_body(action: Action, *, side_by_side: bool = False) -> Body:
-    """`form` is the action's kind, or "tool" where its arguments allow only a call and a result."""
+    """An action's body. Its `form` is the action's kind, or "tool" if only a call and a result can be shown."""
     assert action.row is not None
     assert action.call is not None
     written, output = action.call.arguments, action.result.output if action.result else None
@@ -117,7 +119,7 @@ def _terminal(subject: _Subject) -> Body | None:
 
 
 def _printed(result: ToolResult) -> str:
-    """Some tools answer with an object of streams. JSON that the command itself printed comes as text, and stays."""
+    """A command's output, joined if the tool answered with an object of streams."""
     wrapper = result.output if isinstance(result.output, dict) else {}
     streams = [text for name in _STREAMS if isinstance(text := wrapper.get(name), str)]
     if not streams:

@@ -28,6 +28,8 @@ class _Piece(NamedTuple):
 
 
 class DiffSheet(Sheet):
+    """A file's hunks, with syntax colours, changed words marked and unchanged lines folded."""
+
     def __init__(self, path: str, hunks: list[Hunk], *, side_by_side: bool = False) -> None:
         self._path = path
         self._hunks = hunks
@@ -52,12 +54,12 @@ class DiffSheet(Sheet):
     def highest_number(self) -> int:
         return max((max(piece.old_number or 0, piece.number or 0) for piece in self._pieces), default=0)
 
-    def stretches(self) -> list[range]:
-        room, stretches = OPENING_ROWS * 2, []
-        for stretch in _around(self._changed):
-            stretches.append(stretch[:room])
-            room -= len(stretches[-1])
-        return stretches
+    def first_ranges(self) -> list[range]:
+        room, ranges = OPENING_ROWS * 2, []
+        for part in _around(self._changed):
+            ranges.append(part[:room])
+            room -= len(ranges[-1])
+        return ranges
 
     def gap(self, start: int, stop: int) -> Gap:
         return Gap(start, stop, unchanged=not any(self._changed[start:stop]))
@@ -93,7 +95,7 @@ class DiffSheet(Sheet):
         return [any(at is None or self._pieces[at].sign != " " for at in row) for row in self._layout]
 
     def _spans(self, wanted: set[int]) -> dict[int, list[Span]]:
-        """Each side is lexed as a text of its own, since the two shuffled together are no program."""
+        """The styled text of some pieces. Each side is lexed alone, since the two interleaved are not valid code."""
         spans: dict[int, list[Span]] = {at: [self._pieces[at].text] for at in wanted}
         for sign, shown in (("-", "-"), ("+", "+ ")):
             side = [at for at, piece in enumerate(self._pieces) if piece.sign in (sign, " ")]
@@ -103,9 +105,9 @@ class DiffSheet(Sheet):
         for old, new in self._pairs:
             if old is not None and new is not None and old != new and (old in wanted or new in wanted):
                 changes = changed_words(self._pieces[old].text, self._pieces[new].text)
-                for at, stretches in zip((old, new), changes, strict=True):
-                    if at in wanted and stretches:
-                        spans[at] = with_style(spans[at], stretches, "changed")
+                for at, ranges in zip((old, new), changes, strict=True):
+                    if at in wanted and ranges:
+                        spans[at] = with_style(spans[at], ranges, "changed")
         return spans
 
 
@@ -117,8 +119,8 @@ def unified(old_name: str, new_name: str, hunks: list[Hunk]) -> str:
 
 def _unified_hunks(hunk: Hunk) -> Iterator[str]:
     lines = list(diff.lines(hunk.old, hunk.new))
-    for stretch in _around([line.sign != " " for line in lines]):
-        shown = lines[stretch.start : stretch.stop]
+    for part in _around([line.sign != " " for line in lines]):
+        shown = lines[part.start : part.stop]
         old = _extent(hunk.old_line, [line.old for line in shown if line.old is not None])
         new = _extent(hunk.new_line, [line.new for line in shown if line.new is not None])
         yield f"@@ -{old} +{new} @@"
@@ -136,10 +138,10 @@ def _number(first_line: int | None, index: int | None) -> int | None:
 
 def _around(changed: list[bool]) -> list[range]:
     """The changed rows with their context. A few unchanged rows are not worth a fold."""
-    stretches: list[range] = []
+    ranges: list[range] = []
     for index in (index for index, is_changed in enumerate(changed) if is_changed):
         start, stop = index - _CONTEXT, index + _CONTEXT + 1
-        if start - (stretches[-1].stop if stretches else 0) < _WORTH_FOLDING:
-            start = stretches.pop().start if stretches else 0
-        stretches.append(range(start, stop if len(changed) - stop >= _WORTH_FOLDING else len(changed)))
-    return stretches
+        if start - (ranges[-1].stop if ranges else 0) < _WORTH_FOLDING:
+            start = ranges.pop().start if ranges else 0
+        ranges.append(range(start, stop if len(changed) - stop >= _WORTH_FOLDING else len(changed)))
+    return ranges

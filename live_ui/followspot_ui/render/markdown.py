@@ -1,4 +1,4 @@
-"""Markdown as a tree of the few elements that the page agrees to build."""
+"""Markdown as a tree of the few HTML elements that the page allows."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -20,10 +20,12 @@ _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
 class _TooDeep(Exception):
-    """The parser drops blocks that nest deeper than this, and sets no limit to emphasis."""
+    """The text nests too deeply: the parser would drop such blocks, and sets no limit to emphasis."""
 
 
 class Element(Struct, omit_defaults=True):
+    """A node of the tree."""
+
     tag: str
     children: "list[Element | str]" = []
     href: str | None = None
@@ -66,7 +68,7 @@ def _tree(tokens: "list[Token]") -> list[Element | str]:
 
 
 def _ticked(leaves: list[Element | str]) -> list[Element | str]:
-    """An item of a task list begins with its box."""
+    """Turns the `[ ]` or `[x]` that begins an item of a task list into a box."""
     if leaves and isinstance(first := leaves[0], str) and (box := _BOXES.get(first[:4])):
         return [box + first[4:], *leaves[1:]]
     return leaves

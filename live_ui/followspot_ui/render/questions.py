@@ -11,12 +11,16 @@ from followspot.util.jsontext import JsonObject, as_object, objects_in
 
 
 class Option(Struct):
+    """One of the answers that a question offers."""
+
     label: str
     description: str | None
     chosen: bool
 
 
 class Question(Struct):
+    """A question, with its answer if one was found."""
+
     text: str
     options: list[Option]
     answer: str | None
@@ -43,7 +47,7 @@ def _options(options: Any) -> list[tuple[str, str | None]]:
 
 
 def _answer_to(question: JsonObject, number: int, output: Any) -> str | None:
-    """Agents give a list of answers, a table of them by some key of the question, or `"question"="answer"`."""
+    """Finds the answer in a list, in a table keyed by the question, or in the text `"question"="answer"`."""
     answers = as_object(output).get("answers")
     if isinstance(answers, list):
         return _words(answers[number]) if number < len(answers) else None

@@ -24,6 +24,8 @@ Sign = Literal[" ", "-", "+", "@"]
 
 
 class Cell(Struct, omit_defaults=True):
+    """A line of a sheet, with its numbers."""
+
     spans: list[Span]
     number: int | None = None
     old_number: int | None = None
@@ -43,6 +45,8 @@ class Gap(Struct, omit_defaults=True):
 
 
 class Opening(Struct):
+    """The rows of a sheet that are shown first."""
+
     length: int
     digits: int
     """Of the highest line number, or 0 if the lines have none."""
@@ -50,6 +54,8 @@ class Opening(Struct):
 
 
 class Sheet(ABC):
+    """A text whose rows are styled only when they are asked for."""
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -63,7 +69,7 @@ class Sheet(ABC):
     def highest_number(self) -> int:
         return 0
 
-    def stretches(self) -> list[range]:
+    def first_ranges(self) -> list[range]:
         """The rows that are worth showing first, in order."""
         return [range(len(self) if len(self) <= OPENING_ROWS + _WORTH_FOLDING else OPENING_ROWS)]
 
@@ -71,7 +77,7 @@ class Sheet(ABC):
         return Gap(start, stop)
 
     def opening(self, most: int) -> Opening:
-        indexes = [index for stretch in self.stretches() for index in stretch][:most]
+        indexes = [index for part in self.first_ranges() for index in part][:most]
         items: list[Row | Gap] = []
         expected = 0
         for index, row in zip(indexes, self.rows(indexes), strict=True):
@@ -84,7 +90,7 @@ class Sheet(ABC):
 
 
 def cut(line: str) -> list[str]:
-    """A very long line becomes several rows."""
+    """Splits a very long line into rows."""
     if len(line) <= _ROW_LENGTH:
         return [line]
     if "\x1b" in line:
@@ -143,7 +149,7 @@ class OutputSheet(Sheet):
     def whole(self) -> str:
         return self._output
 
-    def stretches(self) -> list[range]:
+    def first_ranges(self) -> list[range]:
         if len(self) <= OPENING_ROWS + _WORTH_FOLDING:
             return [range(len(self))]
         return [range(_OUTPUT_HEAD), range(len(self) - OPENING_ROWS + _OUTPUT_HEAD, len(self))]

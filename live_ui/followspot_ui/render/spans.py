@@ -1,4 +1,4 @@
-"""A line of text as styled stretches. A style is one or more of the page's class names."""
+"""A line of text as styled spans. A style is one or more of the page's class names."""
 
 import re
 from collections.abc import Iterable
@@ -20,16 +20,16 @@ def spans_of(pieces: Iterable[tuple[str, str]]) -> list[Span]:
     return spans
 
 
-def with_style(spans: list[Span], stretches: Iterable[tuple[int, int]], style: str) -> list[Span]:
+def with_style(spans: list[Span], ranges: Iterable[tuple[int, int]], style: str) -> list[Span]:
     """Adds a style to the characters from each start to each stop."""
     text, styles = _by_character(spans)
-    for start, stop in stretches:
+    for start, stop in ranges:
         styles[start:stop] = [f"{before} {style}".lstrip() for before in styles[start:stop]]
     return spans_of(zip(text, styles, strict=True))
 
 
 def with_whole_masks(spans: list[Span]) -> list[Span]:
-    """The page draws a mask as a chip only if it is in one span, and a lexer cuts it into several."""
+    """Rejoins each mask that a lexer has split, since the page draws one as a chip only if it is in one span."""
     if not any("‹" in (span if isinstance(span, str) else span[0]) for span in spans):
         return spans
     text, styles = _by_character(spans)

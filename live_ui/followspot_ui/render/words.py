@@ -11,7 +11,7 @@ _RELATED = 0.35
 
 _MOST_COMPARISONS = 100
 
-Stretches = list[tuple[int, int]]
+Ranges = list[tuple[int, int]]
 
 
 def best_lead(old: list[str], new: list[str]) -> int:
@@ -24,12 +24,12 @@ def best_lead(old: list[str], new: list[str]) -> int:
     return lead if short is old else -lead
 
 
-def changed_words(old: str, new: str) -> tuple[Stretches, Stretches]:
-    """The start and stop of each changed stretch, in the old line and in the new."""
+def changed_words(old: str, new: str) -> tuple[Ranges, Ranges]:
+    """The start and stop of each changed range, in the old line and in the new."""
     old_words, new_words = _WORD.findall(old), _WORD.findall(new)
     old_at, new_at = ([0, *accumulate(map(len, words))] for words in (old_words, new_words))
-    removed: Stretches = []
-    added: Stretches = []
+    removed: Ranges = []
+    added: Ranges = []
     kept = 0
     for step in Indel.opcodes(old_words, new_words):
         start, stop = old_at[step.src_start], old_at[step.src_end]
@@ -42,10 +42,10 @@ def changed_words(old: str, new: str) -> tuple[Stretches, Stretches]:
     return (removed, added) if related else ([], [])
 
 
-def _extend(stretches: Stretches, line: str, start: int, stop: int) -> None:
-    """Changed words with only spaces between them make one stretch."""
+def _extend(ranges: Ranges, line: str, start: int, stop: int) -> None:
+    """Adds a range, merged with the last if only spaces lie between them."""
     if start == stop:
         return
-    if stretches and not line[stretches[-1][1] : start].strip():
-        start = stretches.pop()[0]
-    stretches.append((start, stop))
+    if ranges and not line[ranges[-1][1] : start].strip():
+        start = ranges.pop()[0]
+    ranges.append((start, stop))

@@ -12,6 +12,8 @@ from followspot.util.text import split_lines, with_lf
 
 
 class Effect(Struct, frozen=True):
+    """The result of applying one operation to a file's baseline."""
+
     comparison: Comparison | None
     baseline: Baseline | None
     """The baseline afterwards, if the action succeeded."""

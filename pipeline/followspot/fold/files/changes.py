@@ -60,16 +60,20 @@ class Cell(Hunk):
     """The new source of a notebook's cell. The call does not give the old one."""
 
     def applied(self, text: str) -> None:
-        """The file is JSON, in which a cell's lines do not stand as they are."""
+        """Never applies: the file is JSON, in which a cell's lines are escaped."""
 
 
 @dataclass(slots=True)
 class Read:
+    """A read of a file, or of a part of it."""
+
     path: str
 
 
 @dataclass(slots=True)
 class Write:
+    """A replacement of a file's whole text."""
+
     path: str
     text: str
     by_patch: bool = False
@@ -78,6 +82,8 @@ class Write:
 
 @dataclass(slots=True)
 class Edit:
+    """Changes to parts of a file, applied in order."""
+
     path: str
     pieces: list[Fragment | Hunk]
     by_patch: bool = False
@@ -85,7 +91,7 @@ class Edit:
 
     @property
     def fills_from_nothing(self) -> bool:
-        """An edit with no old text is how some agents make a file."""
+        """Whether the first piece has no old text, which is how some agents create a file."""
         return any(isinstance(piece, Fragment) and not piece.old for piece in self.pieces[:1])
 
     def applied(self, text: str) -> tuple[str, int]:
@@ -99,6 +105,8 @@ class Edit:
 
 @dataclass(slots=True)
 class Delete:
+    """A deletion of a file."""
+
     path: str
     text: str | None = None
     """What the file held, where the patch states it."""

@@ -16,6 +16,8 @@ Pair = tuple[int, int]
 
 
 class Tally(NamedTuple):
+    """The number of lines that a diff adds and removes."""
+
     added: int
     removed: int
     approximate: bool = False

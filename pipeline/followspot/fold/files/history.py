@@ -13,11 +13,13 @@ from followspot.fold.state import SessionState, action_key, file_key
 
 
 def operations_in(action: Action) -> list[Operation]:
-    """One for each of the action's touches."""
+    """The action's file operations, one for each of its touches."""
     return operations_of(action.row.kind, action.call) if action.row and action.call and not action.plain else []
 
 
 class FileStep(Struct, frozen=True):
+    """One entry in a file's history."""
+
     action: Action
     number: int
     """Which of the action's touches it is."""
@@ -26,7 +28,10 @@ class FileStep(Struct, frozen=True):
 
 
 class Histories:
-    """Takes each action apart once, since a patch can touch thousands of files. The actions' touches must be final."""
+    """Reads files' histories. The actions' touches must be final.
+
+    Each action is parsed once, since a patch can touch thousands of files.
+    """
 
     def __init__(self, state: SessionState) -> None:
         self._state = state
@@ -34,7 +39,7 @@ class Histories:
         self._operations: dict[str, list[Operation]] = {}
 
     def steps(self, file: str, start: int, stop: int) -> Iterator[FileStep]:
-        """Of the file with this identity."""
+        """A range of the history of the file with this identity."""
         keys = [action_key(call_id) for call_id in self._state.slice(file_key(file), start, stop)]
         self._state.fetch(keys)
         for step, key in enumerate(keys, start):

@@ -23,7 +23,7 @@ _REMOVALS = (Delete, MoveAway)
 
 
 class Ledger:
-    """Serves one batch of events: told of actions as they change, it brings the files up to date at the end."""
+    """Collects the file actions that change in one batch of events, and updates the files' rows at its end."""
 
     def __init__(self, state: SessionState, head: Head, changed: ChangedActions) -> None:
         self._state = state
@@ -35,7 +35,7 @@ class Ledger:
         self._rows: dict[str, FileRow | None] = {}
 
     def enter(self, action: Action, operations: list[Operation]) -> None:
-        """A new call, which takes the next step in the history of each file that it touches."""
+        """Adds a new call as the next step in the history of each file that it touches."""
         assert action.row is not None
         self._new.append((action, operations))
         self._histories.remember(action.row.id, operations)
@@ -48,7 +48,7 @@ class Ledger:
             self._mark_stale(touch)
 
     def rehome(self, folder: str) -> None:
-        """The session's folder has come late, so every path so far is resolved again."""
+        """Resolves every path so far again, once the session's folder is known."""
         keys = [action_key(call_id) for call_id in self._state.slice(_HOMELESS, 0, self._head.homeless_actions)]
         self._state.fetch(keys)
         self._head.homeless_actions = 0
@@ -66,7 +66,7 @@ class Ledger:
             self._changed.save(action)
 
     def keys_to_settle(self) -> list[str]:
-        """The files that have changed and, of those at hand, the ends of their histories."""
+        """The keys that `settle` will read: the changed files and, for those loaded, their last pages of history."""
         if not (self._new or self._stale_from):
             return []
         keys = [file_key(name) for name in (*self._stale_from, *(identity(path) for _, path in self._new_steps()))]
@@ -74,7 +74,7 @@ class Ledger:
         return keys + [page_key(key, file.steps - 1) for key, file in files if isinstance(file, File)]
 
     def settle(self) -> dict[str, FileRow | None]:
-        """The rows that changed, by path, with None for one that is gone."""
+        """Replays the changed files. Returns the rows that changed, by path, with None for one that is gone."""
         if self._new:
             self._record_new_steps()
         while self._stale_from:

@@ -13,7 +13,7 @@ _LONGEST_PATH = 32_767  # no system has a longer one, and a file's row rides in 
 
 
 def operations_of(kind: Kind, call: ToolCall) -> list[Operation]:
-    """Paths are as the call spelt them. Arguments of the wrong shape give no operations."""
+    """The call's file operations, with paths as it spelt them. Arguments of the wrong shape give none."""
     if kind not in FILE_KINDS:
         return []
     operations = _stated(kind, call)

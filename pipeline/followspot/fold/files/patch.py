@@ -1,4 +1,4 @@
-"""The two patch syntaxes: `*** Begin Patch` envelopes and unified diffs."""
+"""Parses the two patch syntaxes: `*** Begin Patch` envelopes and unified diffs."""
 
 import re
 from collections import deque

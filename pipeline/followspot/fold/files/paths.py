@@ -1,4 +1,4 @@
-"""One spelling for each file. Windows paths are understood on any host."""
+"""Normalises paths, so that each file has one spelling. Windows paths are understood on any host."""
 
 import ntpath
 import posixpath
@@ -31,5 +31,5 @@ def resolve(path: str, folder: str | None) -> str:
 
 
 def identity(resolved: str) -> str:
-    """What two spellings of one file have in common: Windows ignores letter case."""
+    """The key of a resolved path, in lower case for Windows, which ignores case."""
     return resolved.lower() if is_windows(resolved) else resolved

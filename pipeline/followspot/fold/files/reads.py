@@ -23,6 +23,8 @@ _NOTICES = ("File unchanged since last read", "Wasted call", "PDF file read: ", 
 
 
 class Excerpt(Struct, frozen=True):
+    """The part of a file that a read returned."""
+
     text: str
     """With LF line ends."""
     start_line: int
@@ -37,7 +39,7 @@ def is_listing(result: ToolResult) -> bool:
 
 
 def excerpt_of(call: ToolCall, result: ToolResult) -> Excerpt | None:
-    """None where the answer holds no text of the file: a folder listing, an image, a notice, nothing."""
+    """The text that a read returned. None for a folder listing, an image, a notice or no answer."""
     if is_listing(result):
         return None
     arguments, report = as_object(call.arguments), result.read
@@ -94,7 +96,7 @@ def _undecorated(answer: str, arguments: JsonObject) -> Excerpt:
 
 
 def _without_footer(answer: str) -> tuple[str, str | None]:
-    """The blank line before a footer goes with it."""
+    """Splits off the tool's footer, together with the blank line before it."""
     start = answer.rfind("\n", 0, -1) + 1
     if not (footer := _FOOTER.fullmatch(answer[start:].removesuffix("\n"))):
         return answer, None
