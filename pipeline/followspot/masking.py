@@ -83,6 +83,8 @@ class _Pattern(NamedTuple):
 
 
 class Masker:
+    """Masks secrets in text, JSON values and events."""
+
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         """`patterns` are regular expressions for more secrets."""
         self._patterns = [_Pattern(re.compile(source), f"‹masked:{kind}›") for kind, source in _BUILT_IN.items()]
@@ -110,7 +112,7 @@ class Masker:
         return replace(event, **masked)
 
     def _fields(self, part: Struct) -> JsonObject:
-        """The names of an event's fields are the format's own, so no pattern may touch them."""
+        """The masked fields of a struct. Their names are the format's own, so no pattern may touch them."""
         return {name: self.value(value) for name, value in asdict(part).items() if value and name not in _KEPT}
 
     def _kept_readable(self, result: ToolResult, masked: Any) -> JsonObject:
@@ -145,7 +147,7 @@ def _option(word: Any) -> str | None:
 
 
 def _masked_key(key: re.Match[str]) -> str:
-    """Line by line, so that a read's numbers, a patch's signs and the quotes of code stay as they were."""
+    """Masks a private key line by line, so that line numbers, a patch's signs and the quotes of code stay."""
     opening, body = key.groups()
     if not _FULL_LINE_OF_A_KEY.search(body, 0, _HEADERS_OF_A_KEY):
         return key[0]

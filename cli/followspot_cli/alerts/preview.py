@@ -25,7 +25,7 @@ _LINE_LENGTH = 100
 def rehearsed(
     paths: tuple[str, ...], rules: Rules, routing: Routing, masker: Masker, public_url: str
 ) -> list[Rehearsal]:
-    """With only the changes that are worth a notice, each as a destination would get it."""
+    """Replays the recordings, and keeps the changes that are worth a notice, each as a destination would get it."""
     rehearsals = rehearse(_events_in(paths), rules)
     for rehearsal in rehearsals:
         rehearsal.changes = [

@@ -1,4 +1,4 @@
-"""Gathers the settings: a flag wins over a variable, and a variable over the file."""
+"""Loads the settings: a flag wins over a variable, and a variable over the file."""
 
 import difflib
 import math

@@ -1,4 +1,4 @@
-"""Gives a command its settings: their flags, and the values that they come to."""
+"""Turns settings into a command's click options."""
 
 import difflib
 import functools

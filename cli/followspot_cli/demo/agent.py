@@ -33,6 +33,8 @@ _CHARACTERS_A_TOKEN = 4
 
 @dataclass(frozen=True, slots=True)
 class Stage:
+    """What the demo's agents share: where events go, the scratch folder and the pace."""
+
     submit: Callable[[Sequence[Event]], Awaitable[None]]
     folder: Path
     pace: float
@@ -42,6 +44,8 @@ class Stage:
 
 
 class Agent:
+    """One scripted session."""
+
     def __init__(self, stage: Stage, session_id: str, model: str, tools: Tools) -> None:
         self._stage, self._id, self._model, self._tools = stage, session_id, model, tools
         self._numbers = itertools.count(1)

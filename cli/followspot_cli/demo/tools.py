@@ -43,6 +43,8 @@ def texts() -> dict[str, dict[str, str]]:
 
 
 class Tools:
+    """The tools of one agent, as methods."""
+
     def __init__(self, folder: Path, pace: float) -> None:
         self.folder = folder
         self._environment = {

@@ -1,4 +1,4 @@
-"""What can be told on this machine, with no server."""
+"""The checks of this machine, which need no server."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""What a running server says of itself."""
+"""The checks of a running server, from what it says of itself."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ class _Destinations(msgspec.Struct):
 
 
 def ask(remote: Remote) -> tuple[Status, list[DestinationRow] | None]:
-    """The destinations are None while the server cannot read Redis."""
+    """Fetches the server's status and destinations. The latter are None while it cannot read Redis."""
     with client_for(remote, timeout=20) as client:
         try:
             status, listed = client.get("/api/v1/status"), client.get("/api/v1/destinations")

@@ -1,4 +1,4 @@
-"""How a command finds a running server, and the token to show it."""
+"""Finds a running server's address and token."""
 
 import re
 from contextlib import suppress
@@ -27,11 +27,15 @@ to_option = click.option(
 
 
 class NeverRan(FollowspotError):
+    """No server has left its address and token on this machine."""
+
     def __init__(self) -> None:
         super().__init__("followspot has not run on this machine: start it, or give --to URL and FOLLOWSPOT_TOKEN")
 
 
 class Remote(NamedTuple):
+    """A server's address, and the token for it."""
+
     url: str
     """With no slash at its end."""
     token: str
@@ -42,7 +46,7 @@ class Remote(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        """Then a proxy from the environment must not be used."""
+        """Whether it is on loopback, where a proxy from the environment must not be used."""
         return is_loopback(urlsplit(self.url).hostname or "")
 
 

@@ -1,4 +1,4 @@
-"""Requests to a server, and why one came to nothing, in words that say what to do."""
+"""The HTTP client for a running server, and its failures in words that say what to do."""
 
 import ssl
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def client_for(remote: Remote, timeout: float | httpx.Timeout) -> httpx.Client:
 
 
 def tls_for(remote: Remote) -> ssl.SSLContext | None:
-    """So that requests and websockets trust the same authorities, on this machine as on any other."""
+    """The TLS context that requests and websockets share, so that they trust the same authorities."""
     return httpx.create_ssl_context() if remote.url.startswith("https:") else None
 
 
@@ -41,7 +41,7 @@ def unreachable(remote: Remote, error: Exception) -> Unavailable:
 
 
 def refused(remote: Remote, answer: httpx.Response) -> FollowspotError:
-    """For any answer but the one that was wanted. It is Unavailable if trying again may help."""
+    """The error for an unwanted answer. It is Unavailable if trying again may help."""
     try:
         reason = msgspec.json.decode(answer.content, type=_Refusal).error
     except (ValueError, msgspec.DecodeError):

@@ -20,6 +20,8 @@ logger = logging.getLogger(__name__)
 
 
 class Backend(NamedTuple):
+    """The open store and log."""
+
     connection: Connection
     log: Log
 

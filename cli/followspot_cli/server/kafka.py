@@ -18,7 +18,7 @@ from followspot_cli.lifetime import in_background
 
 @asynccontextmanager
 async def open_kafka_log(settings: Settings, connection: Connection, folding: bool) -> AsyncIterator[Log]:
-    """Only with `folding` does it join the workers' group, and relay the events topic."""
+    """Opens the log. Only with `folding` does it join the workers' group, and relay the events topic."""
     if not any(distributions(name="faust-streaming")):
         raise FollowspotError(
             '--kafka needs the kafka extra: in a clone, pip install ".[kafka]", or likewise with pipx or uv tool'
@@ -63,7 +63,7 @@ def _has_login(settings: Settings) -> bool:
 
 
 def _tls(settings: Settings) -> ssl.SSLContext | None:
-    """Naming any of the files asks for TLS too: it must not be left off by mistake."""
+    """The TLS context, if any. Naming one of the files turns TLS on, so that it is not left off by mistake."""
     authority, certificate, key = (
         expanded(name) if name else None
         for name in (settings.kafka_ca_file, settings.kafka_cert_file, settings.kafka_key_file)
@@ -89,6 +89,6 @@ def _why_unusable(error: OSError) -> str:
 
 
 def _quieten_libraries(settings: Settings) -> None:
-    """While a broker is down they log each retry, ten times a second. The worker says it once."""
+    """Silences the Kafka libraries, which log ten times a second while a broker is down. The worker says it once."""
     for library in ("aiokafka", "faust", "mode", "followspot.log.kafka.faust_feed"):
         logging.getLogger(library).setLevel(logging.WARNING if settings.log_level == "debug" else logging.CRITICAL)

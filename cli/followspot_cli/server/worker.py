@@ -1,4 +1,4 @@
-"""Puts a worker's shift together, in this process or in the one that relieves it."""
+"""Builds the worker's loop, in this process or in the subprocess that it offloads to."""
 
 from followspot.alerts.writer import AlertWriter
 from followspot.fleet.index.writer import FleetWriter

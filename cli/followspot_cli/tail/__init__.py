@@ -1,1 +1,1 @@
-"""Follow, in a terminal."""
+"""`followspot tail`: follows a session in the terminal."""

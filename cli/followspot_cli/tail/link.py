@@ -1,4 +1,4 @@
-"""A viewer's link to the server. Once the server has answered, every break is waited out."""
+"""The connection of `tail` to the server."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -24,6 +24,8 @@ _POLL_INTERVAL = 0.5
 
 
 class Frame(msgspec.Struct):
+    """A snapshot or an update from the live feed."""
+
     type: str
     cursor: str | None = None
     session: SessionRow | None = None
@@ -38,6 +40,8 @@ class Frame(msgspec.Struct):
 
 
 class Link:
+    """Reads a session's live feed. Once the server has answered, it reconnects after every break."""
+
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
         self._http = client_for(remote, _TIMEOUT)

@@ -1,4 +1,4 @@
-"""Prints what frames tell. It only ever adds lines, so a terminal, a pipe and a CI log all get the same."""
+"""The output of `tail`. It only ever adds lines, so a terminal, a pipe and a CI log all get the same."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -26,6 +26,8 @@ _STATES = {
 
 
 class Screen:
+    """Prints what is new in each frame."""
+
     def __init__(self, output_of: Callable[[str], str]) -> None:
         self._output_of = output_of
         self._forget()

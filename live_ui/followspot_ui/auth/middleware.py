@@ -1,4 +1,4 @@
-"""Who may come in. It stands before all routes and refuses by default, so a new route cannot be left open."""
+"""Authentication for every request. It refuses by default, so a new route cannot be left open."""
 
 from collections.abc import Callable
 from functools import partial
@@ -29,6 +29,8 @@ _LOCKED_PAGE = """<!doctype html>
 
 
 class AuthMiddleware:
+    """Checks a request's host, origin and token before it reaches a route."""
+
     def __init__(self, app: ASGIApp, tokens: Tokens, site: Site) -> None:
         self._app, self._tokens, self._site = app, tokens, site
 
@@ -77,7 +79,7 @@ class AuthMiddleware:
 
 
 def role_needed(method: str, path: str) -> Role:
-    """The main token may do anything as well."""
+    """The role that a request needs, besides the main token's, which may do anything."""
     if method in ("GET", "HEAD"):
         return "view"
     return "ingest" if method == "POST" and path.startswith(_INGEST_PATHS) else "main"
@@ -96,7 +98,7 @@ def _refusal(request: HTTPConnection, role: Role | None) -> Response | None:
 
 
 def _while_valid(role: Callable[[], Role | None], send: Send) -> Send:
-    """A websocket outlives its handshake, and must not outlive its token."""
+    """Wraps `send` so that a websocket closes once its token is replaced."""
 
     async def checked(message: Message) -> None:
         if message["type"] == "websocket.send" and role() is None:

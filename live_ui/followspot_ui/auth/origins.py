@@ -1,4 +1,4 @@
-"""Where the gateway is reached: which hosts and origins are its own, and under which path."""
+"""Allowed hosts and origins."""
 
 import ipaddress
 import socket
@@ -12,6 +12,8 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 class Site:
+    """The hosts, origins and path prefix under which the gateway is reached."""
+
     def __init__(self, public_url: str | None = None, hosts: Iterable[str] = (), origins: Iterable[str] = ()) -> None:
         try:
             public = urlsplit(public_url or "")
@@ -29,7 +31,7 @@ class Site:
             self._names.add(_name_in(public.netloc))
 
     def has_host(self, host: str) -> bool:
-        """DNS rebinding needs a name that the attacker controls, so a plain address is always safe."""
+        """Whether a Host header is ours. DNS rebinding needs a name, so a plain address is always safe."""
         name = _name_in(host)
         return name in self._names or "*" in self._names or name.endswith(".localhost") or _is_address(name)
 

@@ -19,7 +19,7 @@ _READ_AGAIN_AFTER = 0.5
 
 
 class Tokens:
-    """A token that the settings do not give is made once, and kept in the data folder."""
+    """The tokens by role. One that the settings do not give is made once, and kept in the data folder."""
 
     def __init__(self, folder: Path, given: Mapping[Role, str | None]) -> None:
         self._folder = folder
@@ -91,5 +91,5 @@ class Tokens:
 
 
 def cookie_for(token: str) -> str:
-    """Browsers send a cookie to every port of a host, so it must not be the token itself."""
+    """The cookie for a token. Browsers send a cookie to every port of a host, so it is not the token itself."""
     return hmac.new(token.encode(), b"followspot cookie", "sha256").hexdigest()

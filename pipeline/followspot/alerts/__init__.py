@@ -1,1 +1,1 @@
-"""Alerts leave: they are stored with the commit, wait in an outbox for each destination, and are sent at least once."""
+"""Alert storage and delivery. Notices are queued with the commit, in outboxes, and sent at least once."""

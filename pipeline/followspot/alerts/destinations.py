@@ -1,4 +1,4 @@
-"""Where notices go. An address is a secret: only the name appears in keys, logs and answers."""
+"""Destinations of notices. An address is a secret: only the name appears in keys, logs and answers."""
 
 import re
 from collections.abc import Sequence
@@ -17,18 +17,20 @@ _SCHEME = re.compile(r"([A-Za-z0-9]{1,24})://")
 
 @dataclass(frozen=True, slots=True)
 class Destination:
+    """A named address, and the kind of receiver behind it."""
+
     name: str
     kind: Literal["webhook", "alertmanager", "apprise"]
     address: str = field(repr=False)
 
     @property
     def keeps_state(self) -> bool:
-        """It holds an alert open until told otherwise, and does its own grouping."""
+        """Whether the receiver holds an alert open until told otherwise, and does its own grouping."""
         return self.kind == "alertmanager"
 
 
 def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Destination]:
-    """Raises FollowspotError for a mistake."""
+    """Parses the configured destinations. Raises FollowspotError for a mistake."""
     for name in settings.destinations:
         if not NAME.fullmatch(name):
             raise FollowspotError("alerts.destinations: a name has up to 64 letters, digits, dots and hyphens")
@@ -41,7 +43,7 @@ def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Dest
 
 
 def sender_for(destination: Destination, settings: AlertSettings) -> Sender:
-    """Each kind's library is imported only if there is such a destination."""
+    """Makes the destination's sender. Each kind's library is imported only if it is needed."""
     if destination.kind == "apprise":
         from followspot.alerts.senders.apprise import AppriseSender
 

@@ -1,4 +1,4 @@
-"""Empties the outboxes: send, then record. A crash between the two sends a notice twice, under the same id."""
+"""The dispatcher, which sends notices from the outboxes. A crash can repeat a send, with the same id."""
 
 import asyncio
 import logging
@@ -34,7 +34,7 @@ _SETBACKS_BEFORE_OVERTAKING = 5
 
 
 class Dispatcher:
-    """Every worker runs one. Each destination has its own task, so a dead one delays no other."""
+    """Runs one delivery task for each destination, so that a dead one delays no other. Every worker has one."""
 
     def __init__(
         self,
@@ -47,21 +47,21 @@ class Dispatcher:
     ) -> None:
         self._redis, self._keys = redis, AlertKeys(keys)
         self._destinations = destinations_of(settings, notify)
-        self._rounds = [
-            _Round(destination, Outbox(redis, self._keys, destination), settings, public_url, masker or Masker())
+        self._deliveries = [
+            _Delivery(destination, Outbox(redis, self._keys, destination), settings, public_url, masker or Masker())
             for destination in self._destinations
         ]
 
     async def run(self) -> None:
-        """Until cancelled."""
+        """Delivers until cancelled."""
         await retry(lambda: register(self._redis, self._keys, self._destinations), RedisError, report=None)
         async with asyncio.TaskGroup() as tasks:
-            for one in self._rounds:
+            for one in self._deliveries:
                 tasks.create_task(one.run())
             await asyncio.Event().wait()
 
 
-class _Round:
+class _Delivery:
     """Delivery to one destination."""
 
     def __init__(
@@ -93,18 +93,18 @@ class _Round:
     async def _take_next(self, sender: Sender) -> float:
         """Deals with the head of the outbox, and says how long there is nothing more to do."""
         outbox, now = self._outbox, time.time()
-        standing, tickets = await outbox.standing(), await outbox.tickets(1)
+        state, tickets = await outbox.state(), await outbox.tickets(1)
         if not tickets:
             return 0
         notices = await outbox.notices(tickets)
         if not notices:
-            await outbox.record(standing, tickets)
+            await outbox.record(state, tickets)
             return 0
-        if standing.retry_at is not None and now < standing.retry_at:
-            return standing.retry_at - now
-        if await self._overtake(sender, standing):
+        if state.retry_at is not None and now < state.retry_at:
+            return state.retry_at - now
+        if await self._overtake(sender, state):
             return 0
-        window = standing.window = self._cap.window_at(standing.window, tickets[0].time)
+        window = state.window = self._cap.window_at(state.window, tickets[0].time)
         if self._cap.is_full(window) and not self._destination.keeps_state:
             if now < window.end:
                 return window.end - now
@@ -112,48 +112,48 @@ class _Round:
             notices = await outbox.notices(tickets) if tickets else []
         if notices:
             failure = await self._send(sender, notices)
-            standing.setbacks = standing.setbacks + 1 if failure and failure.suspect else 0
+            state.setbacks = state.setbacks + 1 if failure and failure.suspect else 0
             if failure is None:
-                standing.window = self._cap.after_sending(window, len(notices))
-            await self._record(standing, tickets, notices, failure)
+                state.window = self._cap.after_sending(window, len(notices))
+            await self._record(state, tickets, notices, failure)
         return 0
 
-    async def _overtake(self, sender: Sender, standing: DeliveryState) -> bool:
+    async def _overtake(self, sender: Sender, state: DeliveryState) -> bool:
         """A notice that the receiver chokes on must not hold up the rest, so after a while it gets every other try."""
-        turn, is_the_heads = divmod(standing.setbacks - _SETBACKS_BEFORE_OVERTAKING, 2)
+        turn, is_the_heads = divmod(state.setbacks - _SETBACKS_BEFORE_OVERTAKING, 2)
         if turn < 0 or is_the_heads or not (tickets := await self._outbox.overtaker(turn)):
             return False
         if notices := await self._outbox.notices(tickets):
-            standing.setbacks += 1
-            await self._record(standing, tickets, notices, await self._send(sender, notices))
+            state.setbacks += 1
+            await self._record(state, tickets, notices, await self._send(sender, notices))
         else:
-            await self._outbox.record(standing, tickets)
+            await self._outbox.record(state, tickets)
         return True
 
     async def _record(
-        self, standing: DeliveryState, tickets: list[Ticket], notices: list[Notice], failure: Undelivered | None
+        self, state: DeliveryState, tickets: list[Ticket], notices: list[Notice], failure: Undelivered | None
     ) -> None:
         name = self._destination.name
         if failure is None:
-            if standing.error is not None:
+            if state.error is not None:
                 logger.info("notices reach %s again", name)
-            standing.sent += 1
-            standing.attempts, standing.error, standing.retry_at = 0, None, None
+            state.sent += 1
+            state.attempts, state.error, state.retry_at = 0, None, None
             metrics.NOTICES.labels(name, "sent").inc()
-            return await self._outbox.record(standing, tickets, notices)
+            return await self._outbox.record(state, tickets, notices)
 
         now, reason = time.time(), str(failure)
         is_last = failure.for_good or now >= tickets[-1].time + seconds(self._settings.give_up_after)
-        if is_last or reason != standing.error:
+        if is_last or reason != state.error:
             logger.warning("a notice to %s %s: %s", name, "is dropped" if is_last else "will be tried again", reason)
-        standing.attempts += 1
-        pause = 0 if is_last else backoff(standing.attempts, _FIRST_PAUSE, _LONGEST_PAUSE)
-        standing.dropped += is_last
-        standing.error, standing.retry_at = reason, now + max(pause, failure.retry_after)
+        state.attempts += 1
+        pause = 0 if is_last else backoff(state.attempts, _FIRST_PAUSE, _LONGEST_PAUSE)
+        state.dropped += is_last
+        state.error, state.retry_at = reason, now + max(pause, failure.retry_after)
         metrics.NOTICES.labels(name, "dropped" if is_last else "failed").inc()
         if is_last:
-            return await self._outbox.record(standing, tickets, notices, f"dropped: {reason}")
-        return await self._outbox.record(standing, [], notices, reason)
+            return await self._outbox.record(state, tickets, notices, f"dropped: {reason}")
+        return await self._outbox.record(state, [], notices, reason)
 
     async def _send(self, sender: Sender, notices: list[Notice]) -> Undelivered | None:
         try:

@@ -1,9 +1,11 @@
-"""The names of the alerts' things in Redis. Part of the stored format."""
+"""The Redis keys of alerts and their delivery. Part of the stored format."""
 
 from followspot.store.keys import Keys
 
 
 class AlertKeys:
+    """The key names, under the store's prefix."""
+
     def __init__(self, keys: Keys) -> None:
         self._prefix = prefix = keys.prefix + "alerts:"
         self.rows = prefix + "rows"

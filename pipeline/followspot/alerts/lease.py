@@ -1,4 +1,4 @@
-"""The right to send from an outbox. It is short and is kept up, so a dead holder delays the next by seconds only."""
+"""The lease that lets one worker at a time send from an outbox."""
 
 import asyncio
 import time
@@ -15,17 +15,19 @@ _POLL = 0.1
 
 
 class Lapsed(Exception):
-    """Another may have taken over, so what was read under the lease may be out of date."""
+    """The lease may have passed to another worker, so what was read under it may be out of date."""
 
 
 class Lease:
+    """A short Redis lock that its holder renews, so that a dead holder delays the next by seconds only."""
+
     def __init__(self, redis: Any, key: str) -> None:
         self._lock = redis.lock(key, timeout=_SECONDS, blocking=False, thread_local=False)
         # By the wall clock, as Redis counts: the monotonic one stands still while a machine sleeps.
         self._asked_at = 0.0
 
     def check(self) -> None:
-        """Raises Lapsed. It does not wait, so it can come just before what it guards, in any thread."""
+        """Raises Lapsed if the lease may have run out. It does no I/O, so it can come just before a write."""
         if time.time() > self._asked_at + _SECONDS * _TRUSTED_SHARE:
             raise Lapsed
 
@@ -36,15 +38,15 @@ class Lease:
             if await self._lock.acquire():
                 break
             await asyncio.sleep(_POLL)
-        keeping_up = asyncio.create_task(self._keep_up())
+        renewing = asyncio.create_task(self._renew())
         try:
             yield
         finally:
-            keeping_up.cancel()
+            renewing.cancel()
             with suppress(RedisError):  # it lapses by itself, and the error must not take a cancellation's place
                 await self._lock.release()
 
-    async def _keep_up(self) -> None:
+    async def _renew(self) -> None:
         with suppress(RedisError):
             while True:
                 await asyncio.sleep(_SECONDS / 4)

@@ -1,4 +1,4 @@
-"""What is sent: one change of an alert, or the summary of a storm."""
+"""Notices: one change of an alert, the summary of a storm, and the ticket that queues a notice."""
 
 import re
 from typing import NamedTuple, Self
@@ -19,12 +19,14 @@ def notice_id(alert_id: str, state: AlertState) -> str:
 
 
 def path_of(alert: AlertRow) -> str:
-    """Of the page that shows its action."""
+    """The path of the page that shows the alert's action."""
     action = "" if alert.action_id is None else "?action=" + quote(alert.action_id, safe="")
     return f"/sessions/{quote(alert.session_id, safe='')}{action}"
 
 
 class Notice(Struct, frozen=True):
+    """An alert as it was when it fired or resolved, with the command's output if that is wanted."""
+
     alert: AlertRow
     output: str | None = None
 
@@ -33,7 +35,7 @@ class Notice(Struct, frozen=True):
         return notice_id(self.alert.id, self.alert.state)
 
     def for_outside(self, public_url: str, masker: Masker) -> "Notice":
-        """With a link, and with secrets masked in all that an agent wrote."""
+        """A copy to send: with a link, and with secrets masked in all that an agent wrote."""
         alert = self.alert
         words = {name: getattr(alert, name) for name in ("command", "tool", "last_words", "agent", "title", "cwd")}
         masked = {name: text and _masked(text, masker) for name, text in words.items()}
@@ -43,11 +45,13 @@ class Notice(Struct, frozen=True):
 
 
 def _masked(text: str, masker: Masker) -> str:
-    """The fold has clipped it, and half a secret matches no pattern, so a word that was cut goes whole."""
+    """Masks secrets, and drops a word that the fold has clipped, since half a secret matches no pattern."""
     return _CUT_WORD.sub("…", masker.text(text))
 
 
 class Summary(NamedTuple):
+    """The notices of a storm, sent as one."""
+
     notices: list[Notice]
     url: str
 

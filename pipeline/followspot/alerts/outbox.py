@@ -21,13 +21,13 @@ _FAILURES_KEPT = 30 * 86400
 
 
 class DeliveryState(Struct):
-    """How delivery to a destination stands. Every worker goes by it."""
+    """The progress of delivery to one destination, which all workers share."""
 
     kind: str
     sent: int = 0
     dropped: int = 0
     attempts: int = 0
-    """That have failed in a row."""
+    """Attempts that have failed in a row."""
     setbacks: int = 0
     """Tries since the head of the outbox first failed in a way that may be its own fault."""
     error: str | None = None
@@ -36,6 +36,8 @@ class DeliveryState(Struct):
 
 
 class Outbox:
+    """A list of tickets, and the notices that they refer to."""
+
     def __init__(self, redis: Any, keys: AlertKeys, destination: Destination) -> None:
         self._redis, self._keys, self._destination = redis, keys, destination
         self._queue = keys.outbox(destination.name)
@@ -43,10 +45,10 @@ class Outbox:
         self.lease = Lease(redis, keys.lease(destination.name))
 
     async def wait(self) -> bool:
-        """True as soon as it is not empty. Moving the head onto itself waits without taking anything."""
+        """Waits a while for a ticket, and says whether there is one. Moving the head onto itself takes nothing out."""
         return await self._redis.blmove(self._queue, self._queue, _BLOCK, "LEFT", "LEFT") is not None
 
-    async def standing(self) -> DeliveryState:
+    async def state(self) -> DeliveryState:
         stored = await self._redis.hget(self._keys.destinations, self._destination.name)
         return msgspec.json.decode(stored, type=DeliveryState) if stored else DeliveryState(self._destination.kind)
 
@@ -92,7 +94,7 @@ class Outbox:
         ]
 
     async def record(
-        self, standing: DeliveryState, done: Sequence[Ticket], tried: Sequence[Notice] = (), error: str | None = None
+        self, state: DeliveryState, done: Sequence[Ticket], tried: Sequence[Notice] = (), error: str | None = None
     ) -> None:
         """Takes out the tickets that are done with, and notes on the alerts that were tried how it went."""
         keys, name = self._keys, self._destination.name
@@ -105,12 +107,12 @@ class Outbox:
                     writes.hdel(failures, name)
                 else:
                     writes.hset(failures, name, error).expire(failures, _FAILURES_KEPT)
-            writes.hset(keys.destinations, name, msgspec.json.encode(standing))
+            writes.hset(keys.destinations, name, msgspec.json.encode(state))
             await writes.incr(keys.version).execute()
 
 
 async def register(redis: Any, keys: AlertKeys, destinations: Sequence[Destination]) -> None:
-    """Tells the gateways, which need not have the settings, what destinations there are."""
+    """Stores the list of destinations for the gateways, which need not have the settings."""
     names = {destination.name.encode() for destination in destinations}
     for gone in set(await redis.hkeys(keys.destinations)) - names:
         await redis.hdel(keys.destinations, gone)

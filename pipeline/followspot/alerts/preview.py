@@ -1,4 +1,4 @@
-"""What the rules would have made of recorded events, had each arrived as it happened."""
+"""Replays recorded events as if they were live, to show what the rules would have sent."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ from followspot.rows import ActionRow
 
 @dataclass(slots=True)
 class Rehearsal:
-    """Of one session."""
+    """What the rules made of one session."""
 
     session_id: str
     changes: list[AlertChange] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Which destinations hear of a change."""
+"""Routing: which destinations are told of a change to an alert."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from followspot.fold.alerting.rules import Rules
 
 
 class Routing:
-    """Making one checks all the alert settings, and raises FollowspotError for a mistake."""
+    """The destinations, and the choice among them. Making one raises FollowspotError for a bad setting."""
 
     def __init__(self, settings: AlertSettings, notify: Sequence[str], rules: Rules) -> None:
         self._send_resolved = settings.send_resolved

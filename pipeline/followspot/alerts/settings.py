@@ -11,6 +11,8 @@ from followspot.fold.alerting.rules import Duration, seconds
 
 
 class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Where and how notices are sent."""
+
     destinations: dict[str, str] = {}
     """Addresses by name."""
     signing_secret: str = ""
@@ -37,7 +39,7 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 
 def revealed(value: str, setting: str) -> str:
-    """A secret may be given as `env:NAME`, to keep it out of the file."""
+    """The setting's value, read from the variable if it is given as `env:NAME`."""
     if not value.startswith("env:"):
         return value
     variable = value.removeprefix("env:")

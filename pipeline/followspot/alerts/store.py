@@ -16,7 +16,7 @@ _CURRENT_OTHERS = 20
 
 
 class AlertStore:
-    """Lists are newest first."""
+    """Lists, acknowledges and mutes alerts. Lists are newest first."""
 
     def __init__(self, redis: Any, keys: Keys, path_prefix: str = "") -> None:
         self._redis, self._keys, self._path_prefix = redis, AlertKeys(keys), path_prefix
@@ -55,7 +55,7 @@ class AlertStore:
         await self._set_member(self._keys.acknowledged, alert.id, acknowledged)
 
     async def mute(self, alert: AlertRow, muted: bool) -> None:
-        """The alert's whole session."""
+        """Mutes or unmutes the alert's whole session."""
         await self._set_member(self._keys.muted, alert.session_id, muted)
 
     async def destinations(self) -> list[DestinationRow]:

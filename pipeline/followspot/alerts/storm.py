@@ -1,4 +1,4 @@
-"""A storm becomes one summary.
+"""The storm cap, which turns a burst of notices into one summary.
 
 Notices are counted by when they arose, not by when they are sent, so that a receiver which was down
 for a day still gets each of that day's notices.
@@ -10,11 +10,15 @@ from msgspec import Struct
 
 
 class StormWindow(Struct, frozen=True):
+    """When the current window ends, and how many notices it has had."""
+
     end: float = 0
     used: int = 0
 
 
 class StormCap(NamedTuple):
+    """The limit of so many notices in so many seconds."""
+
     notices: int
     seconds: float
 
@@ -22,7 +26,7 @@ class StormCap(NamedTuple):
         return window if time < window.end else StormWindow(time + self.seconds)
 
     def is_full(self, window: StormWindow) -> bool:
-        """Then its other notices wait for its end, and go as one."""
+        """Whether the window's further notices must wait for its end, and go as one."""
         return window.used >= self.notices
 
     def after_sending(self, window: StormWindow, count: int) -> StormWindow:

@@ -1,4 +1,4 @@
-"""Puts the fold's alerts, and their notices, into the commit that holds the state which they follow from."""
+"""Writes alerts and their notices in the same commit as the session state that caused them."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -27,6 +27,8 @@ _ABANDONED_AFTER = 7 * 86400
 
 
 class AlertWriter:
+    """Adds the fold's alert changes to a commit, and removes a deleted session's alerts."""
+
     def __init__(self, keys: Keys, settings: AlertSettings, notify: Sequence[str], rules: Rules) -> None:
         self._keys = AlertKeys(keys)
         self._settings = settings
@@ -65,7 +67,7 @@ class AlertWriter:
         commit.add_many("DEL", keys.of_session(session_id), [keys.failures(one) for one in fired])
         commit.add("SREM", keys.muted, session_id)
         for destination in self._routing.destinations:
-            if destination.keeps_state:  # the courier passes over those that have no closing left
+            if destination.keeps_state:  # the dispatcher skips those that have no closing left
                 self._add_tickets(
                     commit, destination, [Ticket(notice_id(one, "resolved"), commit.time) for one in fired]
                 )

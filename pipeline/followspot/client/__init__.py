@@ -1,4 +1,4 @@
-"""For people who write their own agent. See docs/integrations.md.
+"""The Python client, for people who write their own agent. See docs/integrations.md.
 
     with Session(agent="ci-bot") as session, session.tool("bash", {"command": "pytest"}) as call:
         done = subprocess.run(["pytest"], capture_output=True)

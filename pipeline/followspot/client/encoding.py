@@ -1,4 +1,4 @@
-"""Whatever an agent passes becomes JSON that the server will take."""
+"""Encodes whatever an agent passes as JSON that the server will take."""
 
 import dataclasses
 import json

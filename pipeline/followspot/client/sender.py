@@ -1,4 +1,4 @@
-"""A bounded buffer, and the thread that empties it."""
+"""The client's background sender: a bounded buffer, and the thread that empties it."""
 
 import atexit
 import logging
@@ -22,12 +22,14 @@ _AT_EXIT = 2.0
 
 
 class BackgroundSender:
+    """Buffers events, and posts them to one server in batches."""
+
     def __init__(self, server: Server) -> None:
         self._server = server
         self.reset()
 
     def reset(self) -> None:
-        """After a fork the thread is gone, a lock may be held for ever, and the events are the parent's to send."""
+        """Starts afresh. After a fork the thread is gone, a lock may be held, and the events are the parent's."""
         self._changed = threading.Condition()
         self._hurry = threading.Event()
         self._lines: deque[bytes] = deque()
@@ -50,12 +52,14 @@ class BackgroundSender:
         if begins_dropping:
             logger.warning("followspot drops new events: %d MiB wait to be sent", _BUFFER_BYTES // limits.MIB)
 
-    def flush(self, timeout: float, *, patient: bool = True) -> bool:
-        """If not `patient`, it gives up once the server turns out not to be there."""
+    def flush(self, timeout: float, *, through_outage: bool = True) -> bool:
+        """Waits for the buffer to empty. Without `through_outage`, it gives up once the server is unreachable."""
         began = time.monotonic()
         self._hurry.set()
         with self._changed:
-            self._changed.wait_for(lambda: not self._lines or not (patient or self._unreachable_at < began), timeout)
+            self._changed.wait_for(
+                lambda: not self._lines or not (through_outage or self._unreachable_at < began), timeout
+            )
             return not self._lines
 
     def _run(self) -> None:
@@ -108,18 +112,18 @@ _senders: dict[Server, BackgroundSender] = {}
 
 
 def sender_for(server: Server) -> BackgroundSender:
-    """Sessions share one, so that a thousand sessions need one thread."""
+    """The server's sender. Sessions share it, so that a thousand sessions need one thread."""
     return _senders.setdefault(server, BackgroundSender(server))
 
 
 def _flush_all() -> None:
     deadline = time.monotonic() + _AT_EXIT
     for sender in list(_senders.values()):
-        sender.flush(max(deadline - time.monotonic(), 0), patient=False)
+        sender.flush(max(deadline - time.monotonic(), 0), through_outage=False)
 
 
 def _flush_when_a_child_ends() -> None:
-    """A child of `multiprocessing` that was forked runs no `atexit` handlers of its parent's."""
+    """Registers the last flush in a forked child of `multiprocessing`, which runs no `atexit` handlers."""
     if (multiprocessing := sys.modules.get("multiprocessing")) and multiprocessing.parent_process():
         from multiprocessing.util import Finalize
 

@@ -22,10 +22,12 @@ _BAD_EVENTS = (400, 413)
 
 
 class Unreachable(Unavailable):
-    """As opposed to a server that is only busy."""
+    """The server is not there or refuses us, as opposed to being only busy."""
 
 
 class Server(NamedTuple):
+    """The address, token and data folder that were given. Those that are empty are looked up at each post."""
+
     url: str
     token: str
     data_dir: str
@@ -37,7 +39,7 @@ class Server(NamedTuple):
         return cls(str(url or variable("FOLLOWSPOT_TO", "")), str(token or ""), variable("FOLLOWSPOT_DATA_DIR", ""))
 
     def post(self, lines: bytes) -> list[str]:
-        """Why events were rejected, if any were. Raises Unavailable if they can be offered again."""
+        """Posts events, and returns the reasons for any rejected. Raises Unavailable if they can be offered again."""
         try:
             request, is_local = self._request(lines)
             with build_opener(ProxyHandler({} if is_local else None)).open(request, timeout=_TIMEOUT) as answer:
@@ -57,7 +59,7 @@ class Server(NamedTuple):
             raise Unreachable("the address or the token is not that of a followspot server", 0) from None
 
     def _request(self, lines: bytes) -> tuple[Request, bool]:
-        """The data folder is read each time, since the server may start later. Its token stays on this machine."""
+        """Builds the request. The data folder is read each time, and its token never leaves this machine."""
         address = self.url.strip() or self._stored("address")
         parts = urlsplit(address if "://" in address else f"http://{address}")
         is_local = not self.url or parts.hostname in _LOOPBACK

@@ -1,4 +1,4 @@
-"""What an agent calls."""
+"""The client's public classes, `Session` and `Call`."""
 
 import logging
 import os
@@ -110,7 +110,7 @@ class Call:
 
 
 def _after(error: BaseException, outcome: dict[str, Any]) -> dict[str, Any]:
-    """An exit code that was given stands, since it outranks everything else."""
+    """The outcome of a call that raised. An exit code that was given outranks the exception."""
     if outcome.get("exit_code") is not None:
         return outcome
     if isinstance(error, subprocess.CalledProcessError):

@@ -1,1 +1,1 @@
-"""Events are kept in order until the fold has committed them: in a Redis stream, or in Kafka."""
+"""The event log, which keeps events in order until the fold has committed them: a Redis stream, or Kafka."""

@@ -1,4 +1,4 @@
-"""What the worker and the intake need of a log. Any method may raise Unavailable or a Redis error."""
+"""The `Log` protocol, which the Redis stream and Kafka both implement."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -21,14 +21,18 @@ class Segment(NamedTuple):
 
 
 class Backlog(NamedTuple):
+    """The records that have been appended and not yet committed."""
+
     records: int
     memory: int = 0
     """Bytes that they take, where the log lives in memory."""
 
 
 class Log(Protocol):
+    """An ordered, partitioned log of records. Any method may raise Unavailable or a Redis error."""
+
     async def append(self, records: Sequence[Packed]) -> None:
-        """Returns once they are durable. All records of a session go to one partition, in order."""
+        """Appends the records, and returns once they are durable. A session's go to one partition, in order."""
 
     async def backlog(self) -> Backlog:
         """What has been appended and not yet committed, over all partitions."""
@@ -37,11 +41,11 @@ class Log(Protocol):
         """The partitions that this process should fold now. Being wrong is safe: commits are fenced."""
 
     async def read(self, positions: Mapping[int, str], wait: float) -> list[Segment]:
-        """What follows each position, which may be anywhere: the log keeps no place of its own.
+        """Reads what follows each position. The log keeps no position of its own.
 
         Waits at most `wait` seconds for a record. A partition that is known to have nothing more
-        gives an empty stretch that is caught up; one of which nothing is known gives none.
+        gives an empty segment that is caught up; one of which nothing is known gives none.
         """
 
     async def release(self, segment: Segment) -> None:
-        """The stretch and all before it are committed."""
+        """Tells the log that the segment, and all before it, is committed."""

@@ -1,4 +1,4 @@
-"""The one way into the log, which stays shut while the workers are too far behind."""
+"""The intake, through which every event enters the log."""
 
 import asyncio
 import time
@@ -23,6 +23,8 @@ _BATCH_GOOD_FOR = 5
 
 
 class Intake:
+    """Masks events and appends them to the log. It refuses them while the workers are too far behind."""
+
     def __init__(self, log: Log, max_backlog: int, masker: Masker | None = None) -> None:
         self._log, self._max_backlog, self._masks = log, max_backlog, masker is not None
         self.pack = partial(batch_of, masker=masker)
@@ -30,7 +32,7 @@ class Intake:
         self._trouble: Unavailable | None = None
 
     async def submit(self, events: Sequence[Event]) -> None:
-        """Returns once the events are durable, or raises Unavailable. It may change them."""
+        """Appends the events, and returns once they are durable, or raises Unavailable. It may change them."""
         if not events:
             return
         await self.check_room()
@@ -38,7 +40,7 @@ class Intake:
         await self._append(self.pack(events) if is_quick else await asyncio.to_thread(self.pack, events))
 
     async def submit_packed(self, batch: Batch) -> None:
-        """Timers run from a batch's arrival, so one that has waited through an outage gets a new one."""
+        """Appends a packed batch. Timers run from its arrival, so one that waited out an outage is stamped anew."""
         await self.check_room()
         is_fresh = time.time() < batch.arrived + _BATCH_GOOD_FOR
         await self._append(batch if is_fresh else await asyncio.to_thread(renewed, batch))
@@ -51,7 +53,7 @@ class Intake:
     async def check_room(self) -> None:
         """Raises Unavailable if the workers are too far behind, or the log cannot be reached."""
         if time.monotonic() >= self._measured + _BACKLOG_GOOD_FOR:
-            self._measured = time.monotonic()  # those who come meanwhile go by the last finding
+            self._measured = time.monotonic()  # concurrent callers use the last measurement
             await self.backlog()
         if self._trouble:
             raise Unavailable(str(self._trouble), self._trouble.retry_after)
@@ -59,7 +61,7 @@ class Intake:
             raise Unavailable(f"the backlog is too long: {self._backlog.records} records wait for a worker", 2)
 
     async def wait_for_room(self) -> None:
-        """History calls this before each batch, so that live events never queue behind much of it."""
+        """Waits briefly for a short backlog. An import calls it, so that live events never queue far behind."""
         deadline = time.monotonic() + _HISTORY_TIMEOUT
         while time.monotonic() < deadline:
             try:

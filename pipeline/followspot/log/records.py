@@ -1,4 +1,4 @@
-"""What the log holds. Part of the stored format."""
+"""The log's records, and how events are packed into them. Part of the stored format."""
 
 import secrets
 import time
@@ -14,7 +14,7 @@ from followspot.masking import Masker
 OLD_AFTER = 10 * 60
 """An event that is this many seconds old when it arrives is history."""
 
-
+# Records are small enough that a live session never waits long behind one of an import.
 _EVENTS_PER_RECORD = 250
 _RECORD_BYTES = 512 * 1024
 
@@ -30,6 +30,8 @@ class Record(msgspec.Struct, omit_defaults=True):
 
 
 class Packed(NamedTuple):
+    """An encoded record, with the session id that chooses its partition."""
+
     session_id: str
     payload: bytes
 
@@ -38,7 +40,7 @@ _DECODER = msgspec.msgpack.Decoder(Record)
 
 
 def pack(record: Record) -> Iterator[Packed]:
-    """A large record comes out as several. Only one with a single event can be larger than 512 KiB."""
+    """Encodes a record, split if it is large. Only one with a single event can be larger than 512 KiB."""
     if len(record.events) <= _EVENTS_PER_RECORD:
         payload = msgspec.msgpack.encode(record)
         if len(payload) <= _RECORD_BYTES or len(record.events) <= 1:
@@ -64,13 +66,15 @@ def halves(record: Record) -> tuple[Record, Record]:
 
 
 class Batch(NamedTuple):
+    """The packed records of events that arrived together."""
+
     records: list[Packed]
     events: int
     arrived: float
 
 
 def batch_of(events: Sequence[Event], masker: Masker | None) -> Batch:
-    """It may change the events."""
+    """Packs events by session. It fills in their missing times and ids, and marks old ones as backfill."""
     arrived = time.time()
     by_session: dict[str, list[Event]] = {}
     for event in events:
@@ -88,6 +92,3 @@ def batch_of(events: Sequence[Event], masker: Masker | None) -> Batch:
 def renewed(batch: Batch) -> Batch:
     """The same events, as if they arrived now."""
     return batch_of([event for packed in batch.records for event in unpack(packed.payload).events], masker=None)
-
-
-# Records are small enough that a live session never waits long behind one of an import.

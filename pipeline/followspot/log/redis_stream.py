@@ -9,13 +9,15 @@ from followspot.util.batching import Batcher
 
 _PARTITION = 0
 _FIELD = b"r"
-_STRETCH_BYTES = 384 * 1024  # during an import, a live event waits for the stretch in hand
+_SEGMENT_BYTES = 384 * 1024  # during an import, a live event waits for the current segment
 _MOST_RECORDS = 256
 _MOST_APPENDS = 256
 _PAUSE_BETWEEN_APPENDS = 0.01
 
 
 class RedisStreamLog:
+    """A `Log` with one partition."""
+
     def __init__(self, connection: Connection) -> None:
         self._redis = connection.redis
         self._key = connection.keys.log
@@ -54,7 +56,7 @@ class RedisStreamLog:
 
 
 def _fitting_count(payloads: list[bytes], asked: int) -> int:
-    """XREAD cannot stop at a number of bytes, so the next read goes by the sizes in this one."""
-    fitting = _STRETCH_BYTES * len(payloads) // (sum(map(len, payloads)) + 1)
+    """How many records to ask for next, going by the sizes of these. XREAD cannot stop at a number of bytes."""
+    fitting = _SEGMENT_BYTES * len(payloads) // (sum(map(len, payloads)) + 1)
     wanted = asked * 4 if len(payloads) == asked else max(len(payloads) * 4, 8)
     return max(2, min(fitting, wanted, _MOST_RECORDS))

@@ -16,6 +16,8 @@ _NOT_IN_A_LABEL = re.compile(r"[^\w .:/=+,-]")
 
 
 class Alertmanager(Poster):
+    """Posts notices in Alertmanager's format."""
+
     async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
         notices = news.notices if isinstance(news, Summary) else [news]
         await self.post(msgspec.json.encode([_alert_of(notice) for notice in notices]), {}, last_check)

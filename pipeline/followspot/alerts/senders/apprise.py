@@ -20,6 +20,8 @@ def is_known(address: str) -> bool:
 
 
 class AppriseSender:
+    """Sends notices as text to one Apprise address."""
+
     def __init__(self, address: str) -> None:
         self._apprise = apprise.Apprise(apprise.Apprise.instantiate(address, asset=_ASSET))
         # Apprise blocks. With a thread of its own, a dead service holds up nothing else.

@@ -1,4 +1,4 @@
-"""What every sender offers the dispatcher, and how it reports a failure."""
+"""The `Sender` protocol, and the error that reports a failed delivery."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -10,7 +10,7 @@ HELD_OPEN = 30 * 86400
 
 
 class Undelivered(Exception):
-    """Its message says why, and never holds the address."""
+    """A failed delivery. Its message says why, and never holds the address."""
 
     def __init__(self, reason: str, *, for_good: bool = False, suspect: bool = False, retry_after: float = 0) -> None:
         super().__init__(reason)
@@ -23,6 +23,8 @@ Check = Callable[[], None]
 
 
 class Sender(Protocol):
+    """Sends notices to one destination."""
+
     async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
         """Raises Undelivered. `last_check` is called as late as can be, and what it raises stops the sending."""
 

@@ -1,4 +1,4 @@
-"""A notice in words. What an agent wrote can mention nobody and mark up nothing, in any service."""
+"""Formats a notice as text. What an agent wrote can mention nobody and mark up nothing, in any service."""
 
 import re
 from collections import Counter
@@ -26,6 +26,8 @@ _NAMED_IN_A_SUMMARY = 5
 
 
 class Wording(NamedTuple):
+    """A notice's title and body."""
+
     title: str
     """It holds nothing that an agent wrote."""
     body: str

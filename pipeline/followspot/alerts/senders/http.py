@@ -32,7 +32,7 @@ def is_usable(address: str) -> bool:
 
 
 class Poster:
-    """It follows no redirect, and reads no answer's body."""
+    """Posts JSON to one address. It follows no redirect, and reads no answer's body."""
 
     def __init__(self, address: str) -> None:
         self._url = httpx.URL(address)
@@ -84,7 +84,7 @@ def _without_the_address(error: httpx.HTTPError) -> str:
 
 
 def _seconds_until(retry_after: str) -> float:
-    """The header holds seconds or a date."""
+    """Parses Retry-After, which holds seconds or a date."""
     with suppress(ValueError, OverflowError):
         wait = (
             int(retry_after) if retry_after.isdigit() else parsedate_to_datetime(retry_after).timestamp() - time.time()

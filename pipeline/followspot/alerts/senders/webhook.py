@@ -18,6 +18,8 @@ _LISTED_IN_A_SUMMARY = 500
 
 
 class Webhook(Poster):
+    """Posts notices to a plain webhook."""
+
     def __init__(self, address: str, signing_key: bytes) -> None:
         super().__init__(address)
         self._key = signing_key
@@ -39,7 +41,7 @@ def _of_notice(notice: Notice) -> dict[str, Any]:
 
 
 def _of_summary(summary: Summary) -> dict[str, Any]:
-    """It has every field of an alert, so that a receiver needs no second schema."""
+    """A summary's JSON. It has every field of an alert, so that a receiver needs no second schema."""
     listed = summary.notices[:_LISTED_IN_A_SUMMARY]
     return dict.fromkeys(_WIRE_FIELDS) | {
         "id": summary.id,

@@ -1,4 +1,4 @@
-"""What a worker holds of one partition: records with none missing, from the cursor on."""
+"""A worker's buffer for one partition."""
 
 import time
 from collections import deque
@@ -11,6 +11,8 @@ _OVERHEAD = 2048  # what Faust keeps of each record until it is acked
 
 
 class Held(NamedTuple):
+    """A buffered record, with the function that acknowledges it to Faust."""
+
     offset: int
     payload: bytes | None
     """None if there is nothing in it to fold."""
@@ -22,7 +24,7 @@ class Held(NamedTuple):
 
 
 class PartitionBuffer:
-    """Records stay until they are released, so a commit that fails costs no second fetch."""
+    """The records from the cursor on, with no gap. They stay until released, so a failed commit needs no new fetch."""
 
     def __init__(self, position: str) -> None:
         self.start = self.next = offset_of(position)
@@ -42,7 +44,7 @@ class PartitionBuffer:
         self.next, self.seeking, self.moved_at = record.offset + 1, False, time.monotonic()
 
     def after(self, position: str, most_bytes: int) -> tuple[list[bytes], int]:
-        """Payloads, and the offset that follows them."""
+        """Returns the payloads from this position on, and the offset that follows them."""
         start, payloads = offset_of(position), list[bytes]()
         for record in self._held:
             if record.offset >= start and record.payload is not None:

@@ -1,4 +1,4 @@
-"""How to reach the brokers, and their failures in plain words."""
+"""Connection settings for the Kafka brokers, and their failures in plain words."""
 
 import asyncio
 import ssl
@@ -27,6 +27,8 @@ _DEFAULT_PORT = 9092
 
 
 class Address(NamedTuple):
+    """A broker's host and port."""
+
     host: str
     port: int
 
@@ -36,6 +38,8 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True)
 class Login:
+    """SASL credentials."""
+
     mechanism: str
     username: str
     password: str = field(repr=False)
@@ -43,17 +47,19 @@ class Login:
 
 @dataclass(frozen=True)
 class Cluster:
+    """The brokers, and how to connect to them."""
+
     brokers: list[Address]
     tls: ssl.SSLContext | None = None
     login: Login | None = None
 
     def client_options(self) -> dict[str, Any]:
-        """For any of aiokafka's clients."""
+        """The connection options for any of aiokafka's clients."""
         own = {"bootstrap_servers": list(map(str, self.brokers)), "metadata_max_age_ms": METADATA_AGE_MS}
         return own | self._connection_options()
 
     async def check_reachable(self) -> None:
-        """aiokafka's clients only say that they could not connect. This finds out why."""
+        """Raises FollowspotError with the cause if no broker answers. aiokafka's clients do not say why."""
         problems = []
         for broker in self.brokers:
             try:
@@ -119,7 +125,7 @@ async def answering() -> AsyncIterator[None]:
 
 
 async def stop(consumer: Any) -> None:
-    """aiokafka's `stop` can wait long for a broker that is down, or let out the cancellation of a task of its own."""
+    """Stops a consumer within a timeout. aiokafka's `stop` can hang on a dead broker, or leak a cancellation."""
     with suppress(TimeoutError):
         await asyncio.wait_for(asyncio.gather(consumer.stop(), return_exceptions=True), STOP_TIMEOUT)
 

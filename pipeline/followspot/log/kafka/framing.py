@@ -1,4 +1,4 @@
-"""What followspot's own records look like in the topic. Part of the stored format.
+"""The framing of followspot's own records in the topic. Part of the stored format.
 
 A payload too large for a broker's default limit is written as parts, and then an index of their
 offsets. Only the index has a place in the order. So parts may lie among other producers' records,
@@ -18,6 +18,8 @@ HEADER = "followspot"
 
 
 class Kind(Enum):
+    """What a record of followspot's holds, as its header says."""
+
     WHOLE = b"whole"
     PART = b"part"
     INDEX = b"index"
@@ -28,6 +30,8 @@ class Kind(Enum):
 
 
 class TopicRecord(NamedTuple):
+    """A record read from a topic."""
+
     topic: str
     partition: int
     offset: int

@@ -1,4 +1,4 @@
-"""The log that the worker and the intake see."""
+"""The Kafka implementation of the `Log` protocol."""
 
 import sys
 from collections.abc import Collection, Mapping, Sequence
@@ -20,7 +20,7 @@ from followspot.store.redis.connection import Connection
 
 
 class KafkaLog:
-    """It is assigned partitions only while `consume` runs."""
+    """A `Log` on one topic. It is assigned partitions only while `consume` runs."""
 
     def __init__(self, cluster: Cluster, topic: Topic, connection: Connection, masker: Masker | None) -> None:
         self._topic, self._connection = topic, connection

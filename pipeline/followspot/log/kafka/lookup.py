@@ -22,6 +22,8 @@ class Span(NamedTuple):
 
 
 class Lookup:
+    """Reads a topic's offsets and single records."""
+
     def __init__(self, cluster: Cluster, topic: str) -> None:
         self._cluster, self._topic = cluster, topic
         # It never fetches: a broker answers a connection in order, and a fetch waits for records.

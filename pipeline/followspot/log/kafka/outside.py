@@ -21,26 +21,28 @@ logger = logging.getLogger(__name__)
 
 
 class Outside:
+    """Submits other programs' records to the intake, and stores the unusable ones as dead letters."""
+
     def __init__(self, intake: Intake, connection: Connection, masker: Masker | None = None) -> None:
-        """The intake masks the events, and `masker` what is set aside."""
+        """The intake masks the events, and `masker` the dead letters."""
         self._intake, self._connection, self._masker = intake, connection, masker
 
     async def take(self, records: Sequence[TopicRecord]) -> None:
-        """Returns once each event is in the log or set aside. Taking the same records again changes no session."""
+        """Returns once each event is in the log or a dead letter. Taking the same records again changes no session."""
         await self._intake.check_room()
         events, notes = await asyncio.to_thread(_read, records)
         if notes:
             if masker := self._masker:
                 notes = [replace(one, reason=masker.text(one.reason), sample=masker.text(one.sample)) for one in notes]
-            await self._set_aside(notes)
+            await self._store_dead_letters(notes)
             metrics.EVENTS_REJECTED.inc(len(notes))
         await self._intake.submit(events)
 
     async def report(self, topic: str, partition: int, offset: int, reason: str) -> None:
         """Tells the operator of something that was in a topic and cannot be folded."""
-        await self._set_aside([note(_origin(topic, partition, offset), reason)])
+        await self._store_dead_letters([note(_origin(topic, partition, offset), reason)])
 
-    async def _set_aside(self, notes: list[DeadLetter]) -> None:
+    async def _store_dead_letters(self, notes: list[DeadLetter]) -> None:
         await set_aside_now(self._connection, notes)
         metrics.RECORDS_SET_ASIDE.inc(len(notes))
         more = f" (and {len(notes) - 1} more)" if len(notes) > 1 else ""

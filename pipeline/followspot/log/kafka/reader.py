@@ -1,4 +1,4 @@
-"""Turns what Faust hands over into exactly what follows Redis's cursors.
+"""The consumer of the log's topic: it turns what Faust delivers into exactly what follows Redis's cursors.
 
 A record is taken only if it has the very offset that comes next. An offset is passed over only
 when the broker, asked directly, has no record there. In every other case Faust is sent back.
@@ -24,7 +24,7 @@ from followspot.log.kafka.outside import Outside
 
 logger = logging.getLogger(__name__)
 
-_STRETCH_BYTES = limits.MIB
+_SEGMENT_BYTES = limits.MIB
 _HELD_BYTES = 8 * limits.MIB
 _ENDS_EVERY = 0.2
 _STALLED_AFTER = 2.0
@@ -32,6 +32,8 @@ _JOIN_TIMEOUT = 45
 
 
 class TopicReader:
+    """Buffers the records of this worker's partitions, and returns them as segments."""
+
     def __init__(self, cluster: Cluster, topic: str, lookup: Lookup, outside: Outside) -> None:
         self._cluster, self._topic, self._lookup, self._outside = cluster, topic, lookup, outside
         self._group = f"{topic}-workers"
@@ -53,7 +55,7 @@ class TopicReader:
         own = {number: position for number, position in positions.items() if number in self.assigned}
         for number, position in own.items():
             if number not in self._buffers or not self._buffers[number].covers(position):
-                self._open_lane(number, position)
+                self._open_buffer(number, position)
         ends = await self._fresh_ends(own)
         for number, end in ends.items():
             if offset_of(own[number]) > end:
@@ -64,7 +66,7 @@ class TopicReader:
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await self._news.wait()
-        segments = (self._stretch(number, position, ends.get(number)) for number, position in own.items())
+        segments = (self._segment(number, position, ends.get(number)) for number, position in own.items())
         return [segment for segment in segments if segment]
 
     def release(self, segment: Segment) -> None:
@@ -75,17 +77,17 @@ class TopicReader:
     def _has_news(self, number: int, position: str) -> bool:
         return number not in self._buffers or self._buffers[number].next != offset_of(position)
 
-    def _stretch(self, number: int, position: str, topic_end: int | None) -> Segment | None:
+    def _segment(self, number: int, position: str, topic_end: int | None) -> Segment | None:
         if (buffer := self._buffers.get(number)) is None:
             return None
-        payloads, end = buffer.after(position, _STRETCH_BYTES)
+        payloads, end = buffer.after(position, _SEGMENT_BYTES)
         caught_up = topic_end is not None and end >= topic_end
         if end != offset_of(position):
             return Segment(number, payloads, str(end), caught_up)
         return Segment(number, [], position, caught_up) if caught_up else None
 
     async def _fresh_ends(self, partitions: Collection[int]) -> dict[int, int]:
-        """Only an end that was asked for during this read shows that nothing came before the read began."""
+        """The partitions' end offsets, if it is time to ask again. An older answer cannot prove we are caught up."""
         if not partitions or time.monotonic() < self._ends_at + _ENDS_EVERY:
             return {}
         ends = await self._lookup.ends(partitions)
@@ -103,7 +105,7 @@ class TopicReader:
             self._seek(number, buffer)
 
     async def _start_over(self, number: int, offset: int) -> list[Segment]:
-        """There is no telling where the new records begin, and folding the old ones again changes nothing."""
+        """Rewinds a partition that has lost records. Folding the old ones again changes nothing."""
         span = await self._lookup.span(number)
         if offset <= span.end:  # the first answer came from a broker that no longer leads the partition
             return []
@@ -145,7 +147,7 @@ class TopicReader:
         return None
 
     async def _find_next_record(self, number: int, buffer: PartitionBuffer) -> None:
-        """Moves the lane past offsets that hold no record, and reports those that should have held one."""
+        """Moves the buffer past offsets that hold no record, and reports those that should have held one."""
         expected, span = buffer.next, await self._lookup.span(number)
         found = await self._lookup.first_record(number, max(expected, span.start), span.end)
         if 0 < expected == buffer.next < span.start:
@@ -154,7 +156,7 @@ class TopicReader:
         buffer.next = max(buffer.next, found)
         self._news.set()
 
-    def _open_lane(self, number: int, position: str) -> None:
+    def _open_buffer(self, number: int, position: str) -> None:
         self._buffers[number] = PartitionBuffer(position)
         self._seek(number, self._buffers[number])
         self._room.set()

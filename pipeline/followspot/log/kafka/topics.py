@@ -1,4 +1,4 @@
-"""Makes the topics that are missing, and refuses those that would lose events."""
+"""Topic administration: creates missing topics, and refuses those that would lose events."""
 
 import asyncio
 import re
@@ -20,11 +20,15 @@ _SET_UP_SECONDS = 30
 
 
 class Topic(NamedTuple):
+    """A topic's name and its number of partitions."""
+
     name: str
     partitions: int
 
 
 class Topics:
+    """The operations that followspot needs of Kafka's admin client."""
+
     def __init__(self, admin: Any) -> None:
         self._admin = admin
 
@@ -32,7 +36,7 @@ class Topics:
         return str((await self._admin.describe_cluster())["cluster_id"])
 
     async def ensure(self, name: str, partitions: int, replicas: int) -> Topic:
-        """One that exists stays as it is. No `replicas` means as many as there are brokers, up to three."""
+        """Creates the topic if it is missing. Zero `replicas` means as many as there are brokers, up to three."""
         if not _NAME.fullmatch(name):
             raise FollowspotError(f"{name!r} cannot name a topic: use up to 240 letters, digits, '.', '_' and '-'")
         if not (found := await self._partitions_of(name)):
@@ -42,7 +46,7 @@ class Topics:
         return Topic(name, found)
 
     async def check_fit_for_log(self, name: str) -> None:
-        """A user who may not read the topic's settings gets none, and is trusted."""
+        """Refuses a topic whose settings would lose events. One whose settings we may not read passes."""
         (answer,) = await self._admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])
         settings = {key: value for *_, entries in answer.resources for key, value, *_ in entries}
         if "compact" in settings.get("cleanup.policy", ""):
@@ -57,7 +61,7 @@ class Topics:
             )
 
     async def _partitions_of(self, name: str) -> int:
-        """Asking for the topic by name could make the broker create it, with one partition."""
+        """The number of partitions, or 0. Asking by name could make the broker create the topic."""
         return next((len(one["partitions"]) for one in await self._admin.describe_topics() if one["topic"] == name), 0)
 
     async def _create(self, name: str, partitions: int, replicas: int) -> None:

@@ -1,4 +1,4 @@
-"""Appends to the topic."""
+"""The producer of the log's topic."""
 
 import asyncio
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ BATCH_BYTES = PART_BYTES + 8 * 1024
 
 
 class TopicWriter:
-    """Its producer is idempotent, so Kafka takes a partition's records once, in order, and with no hole."""
+    """Appends records. Its producer is idempotent, so Kafka takes them once, in order, and with no gap."""
 
     def __init__(self, cluster: Cluster, topic: str, partitions: int) -> None:
         self._cluster, self._topic, self._partitions = cluster, topic, partitions
@@ -54,7 +54,7 @@ class TopicWriter:
             return self._producer
 
     async def close(self) -> None:
-        """Gives up what is unsent, none of which was acknowledged. A plain `stop` would wait for the broker."""
+        """Closes the producer, and drops what is unsent and so unacknowledged. `stop` would wait for the broker."""
         producer, self._producer = self._producer, None
         if producer is not None:
             with suppress(KafkaError, TimeoutError):
@@ -89,6 +89,6 @@ async def _offsets_of(sent: list[asyncio.Future[Any]]) -> list[int]:
 
 
 def _notice_failure(sent: asyncio.Future[Any]) -> None:
-    """An append raises its first failure. Without this, asyncio would log each of the others."""
+    """Retrieves a failed send's exception, or asyncio would log each. An append raises only the first."""
     if not sent.cancelled():
         sent.exception()

@@ -23,7 +23,7 @@ _SAFE_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction"}
 
 
 class _Packer:
-    """A commit has thousands of words, and redis-py's own packer would encode each in Python."""
+    """Encodes commands with hiredis. A commit has thousands of words, and redis-py would encode each in Python."""
 
     @staticmethod
     def pack(command: Any, *words: Any) -> list[bytes]:
@@ -32,7 +32,7 @@ class _Packer:
 
 
 class _AsyncConnection(AbstractConnection):
-    """It times out by itself: `socket_timeout` uses `wait_for`, which on Python 3.11 can swallow a cancellation."""
+    """A connection with its own timeout: `socket_timeout` can swallow a cancellation on Python 3.11."""
 
     def pack_command(self, *words: Any) -> list[bytes]:
         return _Packer.pack(*words)
@@ -53,7 +53,7 @@ async def _in_time(exchange: Awaitable[Any]) -> Any:
 
 
 class Connection:
-    """Neither client retries by itself: whether a command may be sent twice is the caller's to know."""
+    """An async and a blocking client. Neither retries: only the caller knows if a command may be sent twice."""
 
     def __init__(self, url: str) -> None:
         self.url, self.keys = url, Keys()
@@ -107,7 +107,7 @@ def without_credentials(url: str) -> str:
 
 @contextmanager
 def as_unavailable() -> Iterator[None]:
-    """For callers that know nothing of Redis, and only need to know that they may try again."""
+    """Turns Redis errors into Unavailable, for callers that only need to know that they may try again."""
     try:
         yield
     except RedisError as error:

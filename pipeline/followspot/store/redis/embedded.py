@@ -1,4 +1,4 @@
-"""A Redis of our own in the data folder: on a Unix socket, with its journal on, ending with this process."""
+"""The embedded Redis: in the data folder, on a Unix socket, with its journal on. It ends with this process."""
 
 import asyncio
 import logging
@@ -92,7 +92,7 @@ class _Server:
                 )
         while not await self._is_ready():
             if self._process.poll() is not None:
-                raise FollowspotError(f"Redis did not start: {self._last_words()} (from {self._folder / 'log'})")
+                raise FollowspotError(f"Redis did not start: {self._last_log_line()} (from {self._folder / 'log'})")
             await asyncio.sleep(0.005)
 
     async def keep_running(self) -> None:
@@ -129,7 +129,7 @@ class _Server:
             return bool(answer) and not answer.startswith(b"-LOADING")
         return False
 
-    def _last_words(self) -> str:
+    def _last_log_line(self) -> str:
         lines = (self._folder / "log").read_text(errors="replace").strip().splitlines()
         return lines[-1].rpartition(" # ")[2] if lines else "it said nothing"
 
