@@ -1,4 +1,4 @@
-"""Where `send --follow` keeps its place in each file."""
+"""The file in which `send --follow` saves how far it has read each recording."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from followspot.errors import FollowspotError, Unavailable
 
 
 class BookmarkFile:
-    """One that is lost or damaged only means that everything is sent again, which changes nothing."""
+    """Bookmarks in one file. If it is lost or damaged, everything is sent again, which changes nothing."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -29,9 +29,9 @@ class BookmarkFile:
 
     async def save(self, changed: Mapping[str, bytes | None]) -> None:
         self._bookmarks = {key: value for key, value in {**self._bookmarks, **changed}.items() if value is not None}
-        build = self._path.with_suffix(".draft")
+        draft = self._path.with_suffix(".draft")
         try:
-            build.write_bytes(msgspec.msgpack.encode(self._bookmarks))
-            build.replace(self._path)
+            draft.write_bytes(msgspec.msgpack.encode(self._bookmarks))
+            draft.replace(self._path)
         except OSError as error:
             raise Unavailable(f"cannot write {self._path}: {error.strerror}") from error

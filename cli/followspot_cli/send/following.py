@@ -1,4 +1,4 @@
-"""Keeps sending what is appended to files."""
+"""`send --follow`: keeps sending what is appended to files."""
 
 import asyncio
 import logging

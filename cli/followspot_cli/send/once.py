@@ -24,16 +24,16 @@ _SKIPS_SHOWN = 20
 def send_all(spool: Spool, size: int, shipper: Shipper, retry_for: float) -> None:
     skipped = 0
     with _progress(size) as advance:
-        while stretches := spool.take():
-            for stretch in stretches:
-                for event in () if stretch.is_stream else stretch.reading.events:
+        while chunks := spool.take():
+            for chunk in chunks:
+                for event in () if chunk.is_stream else chunk.reading.events:
                     event.backfill = True
-                for skip in stretch.skips():
+                for skip in chunk.skips():
                     if (skipped := skipped + 1) <= _SKIPS_SHOWN:
                         logger.warning("%s", skip)
-            if events := [event for stretch in stretches for event in stretch.reading.events]:
+            if events := [event for chunk in chunks for event in chunk.reading.events]:
                 _ship_with_retries(events, shipper, spool, retry_for)
-            advance(sum(stretch.of_file for stretch in stretches))
+            advance(sum(chunk.of_file for chunk in chunks))
     if skipped > _SKIPS_SHOWN:
         logger.warning("%d lines were skipped in all", skipped)
 

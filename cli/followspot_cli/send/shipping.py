@@ -28,6 +28,8 @@ class _Answer(msgspec.Struct):
 
 
 class Shipper:
+    """A blocking client of one server's /api/v1/events."""
+
     def __init__(self, remote: Remote, labels: Mapping[str, str], masker: Masker | None) -> None:
         self.accepted = 0
         self._remote, self._labels, self._masker = remote, dict(labels), masker

@@ -11,13 +11,15 @@ _TAKEN_BYTES = 2 * limits.MIB
 
 
 class Spool:
-    def __init__(self, stretches: Iterable[InputChunk]) -> None:
+    """A bounded buffer of input chunks, filled by its own thread."""
+
+    def __init__(self, chunks: Iterable[InputChunk]) -> None:
         self._held: list[InputChunk] = []
         self._size = 0
         self._ended = self._abandoned = False
         self._failure: Exception | None = None
         self._changed = threading.Condition()
-        self._reader = threading.Thread(target=self._fill, args=[stretches], daemon=True)
+        self._reader = threading.Thread(target=self._fill, args=[chunks], daemon=True)
         self._reader.start()
 
     @property
@@ -46,14 +48,14 @@ class Spool:
             self._changed.notify_all()
         self._reader.join()
 
-    def _fill(self, stretches: Iterable[InputChunk]) -> None:
+    def _fill(self, chunks: Iterable[InputChunk]) -> None:
         try:
-            for stretch in stretches:
+            for chunk in chunks:
                 with self._changed:
                     self._changed.wait_for(lambda: self._size < _HELD_BYTES)
                     if not self._abandoned:
-                        self._held.append(stretch)
-                        self._size += stretch.size
+                        self._held.append(chunk)
+                        self._size += chunk.size
                         self._changed.notify_all()
         except Exception as error:
             self._failure = error

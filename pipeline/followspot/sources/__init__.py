@@ -1,1 +1,1 @@
-"""Bytes arrive: from requests, from pipes, and from the files and databases that agents write."""
+"""Where events come from: requests, pipes, and the files and databases that agents write."""

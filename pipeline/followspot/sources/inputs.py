@@ -1,4 +1,4 @@
-"""Reads what a person names, once and to its end: files, folders, pipes and standard input."""
+"""Reads the inputs of `report` and `send` to their end: files, folders, pipes and standard input."""
 
 import sys
 import time
@@ -41,6 +41,8 @@ class InputChunk:
 
 
 class Unreadable(FollowspotError):
+    """An input is missing, or is not a recording."""
+
     def __init__(self, path: Path | str, reason: str) -> None:
         super().__init__(f"{printable(path)}: {reason}")
 
@@ -59,7 +61,7 @@ def existing(name: str) -> Path:
 
 
 class Inputs:
-    """A file that is named must be a recording. In a folder, what is none is passed over, unless it is cut short."""
+    """The named inputs, in chunks. A named file must be a recording; in a folder, other files are passed over."""
 
     def __init__(self, names: Sequence[str], on_input: Callable[[bytes], None] | None = None) -> None:
         """`on_input` sees the bytes of standard input as they come. Raises Unreadable for a missing path."""
@@ -81,7 +83,7 @@ class Inputs:
                 elif (path := Path(name)).is_dir():
                     yield from _folder(path, self._files[path])
                 elif path.is_file():
-                    yield from _file(path, patient=True)
+                    yield from _file(path, named=True)
                 else:
                     yield from _stream(name, FileIO(path), None)
             except OSError as error:
@@ -92,7 +94,7 @@ def _folder(folder: Path, files: list[Path]) -> Iterator[InputChunk]:
     found = False
     for path in files:
         try:
-            yield from _file(path, patient=False)
+            yield from _file(path, named=False)
             found = True
         except _Unrecognised as error:
             if error.cut:
@@ -105,7 +107,7 @@ def _folder(folder: Path, files: list[Path]) -> Iterator[InputChunk]:
         )
 
 
-def _file(path: Path, *, patient: bool) -> Iterator[InputChunk]:
+def _file(path: Path, *, named: bool) -> Iterator[InputChunk]:
     name, status = printable(path), path.stat()
     if is_database(path):
         readers, order = ReaderCache(1), ReadRequest(path, Bookmark(), _STEP_BYTES)
@@ -121,7 +123,7 @@ def _file(path: Path, *, patient: bool) -> Iterator[InputChunk]:
         for chunk in unpacked_chunks(file, _STEP_BYTES):
             before, position = position, file.tell()
             yield InputChunk(name, recording.feed(chunk, status.st_mtime), size=len(chunk), of_file=position - before)
-            if recording.looks_foreign and not patient:
+            if recording.looks_foreign and not named:
                 break
     yield InputChunk(name, _end(path, recording, status.st_mtime))
 

@@ -1,4 +1,4 @@
-"""The body of a request, or a record of an outside topic: events in the product's own format."""
+"""Parses a request's body, or a record of an outside topic, as events in the product's own format."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,9 +1,11 @@
-"""What the sources can say of themselves, for `doctor` and for a first screen with no sessions."""
+"""The status of the followed files, as /api/v1/status, `doctor` and the page show it."""
 
 from msgspec import Struct
 
 
 class Skip(Struct, frozen=True):
+    """A line or a file that was skipped."""
+
     file: str
     line: int
     """0 where the whole file could not be read."""
@@ -15,6 +17,8 @@ class Skip(Struct, frozen=True):
 
 
 class RootStatus(Struct):
+    """A followed file or folder."""
+
     path: str
     agent: str | None
     exists: bool
@@ -25,6 +29,8 @@ class RootStatus(Struct):
 
 
 class SourcesStatus(Struct):
+    """All that a process follows. The counts of skipped and unknown records run from its start."""
+
     roots: list[RootStatus]
     importing: int
     """Files whose history is still to be read."""

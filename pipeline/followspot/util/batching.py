@@ -1,4 +1,4 @@
-"""Lets many callers share one round trip."""
+"""Batches concurrent requests, so that many callers share one round trip."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -9,7 +9,7 @@ Answer = TypeVar("Answer")
 
 
 class Batcher(Generic[Question, Answer]):
-    """What is asked while one batch is on its way goes together in the next, in order. A lone question never waits."""
+    """Collects the questions asked while a batch is in flight into the next, in order. A lone one never waits."""
 
     def __init__(
         self, ask_all: Callable[[Sequence[Question]], Awaitable[Sequence[Answer]]], most: int, pause: float = 0

@@ -1,4 +1,4 @@
-"""Agents name the same few paths and commands again and again."""
+"""A cache for functions of paths and commands, which agents repeat often."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps

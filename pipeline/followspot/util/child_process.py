@@ -31,6 +31,8 @@ class ChildLost(Exception):
 
 
 class Child(Generic[Question, Answer]):
+    """The parent's handle on one child process."""
+
     def __init__(self, name: str, set_up: Callable[[], Callable[[Question], Answer]]) -> None:
         """`set_up` runs in the child, so it must pickle. It gives what answers. The name shows in `ps`."""
         self._name, self._set_up = name, set_up

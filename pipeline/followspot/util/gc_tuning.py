@@ -1,13 +1,13 @@
-"""How the garbage collector runs in a process that lives long."""
+"""Garbage collector settings for long-running processes."""
 
 import gc
 
 
 def tune_gc(*, serves_sockets: bool = True) -> None:
-    """Importing, reading and folding make few cycles or none, so there the collector would search in vain."""
+    """Makes collections rarer, since parsing and folding create few cycles."""
     gc.set_threshold(20_000 if serves_sockets else 500_000, 5, 5)
 
 
 def freeze_heap() -> None:
-    """What start-up made will stay, and need never be searched."""
+    """Exempts the objects made at start-up from future collections."""
     gc.freeze()

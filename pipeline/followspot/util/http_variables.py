@@ -1,4 +1,4 @@
-"""httpx reads the environment as a client is made, and its errors do not say so."""
+"""Clear errors for the proxy and certificate variables that httpx reads when a client is made."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

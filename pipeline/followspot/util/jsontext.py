@@ -1,4 +1,4 @@
-"""JSON as agents really write it.
+"""Tolerant parsing of JSON, as agents really write it.
 
 Everything from outside is parsed here, and comes out safe to store and to serve: invalid bytes and
 halves of surrogate pairs become U+FFFD, NaN and infinities become null, and nesting is bounded.
@@ -22,6 +22,8 @@ _LARGEST_INTEGER = 2**63 - 1
 
 
 class TooDeep(BadRecord):
+    """A JSON text is nested past the limit."""
+
     def __init__(self) -> None:
         super().__init__(f"nested more than {limits.NESTING} deep")
 

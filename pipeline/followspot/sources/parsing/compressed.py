@@ -1,4 +1,4 @@
-"""Recordings that were put away with gzip or zstd, as Codex does with its old ones."""
+"""Decompresses recordings that were stored with gzip or zstd, as Codex's old ones are."""
 
 import gzip
 import zlib

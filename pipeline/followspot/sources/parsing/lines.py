@@ -1,4 +1,4 @@
-"""Bytes in any pieces become UTF-8 lines. Only the byte 0x0A ends a line."""
+"""Splits chunks of bytes into UTF-8 lines. Only the byte 0x0A ends a line."""
 
 import codecs
 import json
@@ -10,6 +10,8 @@ _OPENING_BYTES = 4  # what `json.detect_encoding` looks at
 
 
 class Lines:
+    """An incremental line splitter that holds at most one event's worth of bytes."""
+
     def __init__(self) -> None:
         self._opening: bytes | None = b""
         self._decoder: codecs.IncrementalDecoder | None = None

@@ -1,4 +1,4 @@
-"""One recording, from a file or a pipe: its format is recognised by content, and its records become events."""
+"""Turns one recording, from a file or a pipe, into events. Its format is recognised by content."""
 
 import os
 import secrets
@@ -31,7 +31,7 @@ _OPENING_BYTES = 4
 
 
 class Reading(msgspec.Struct):
-    """What a stretch of a recording held."""
+    """The events and the skipped lines of a part of a recording."""
 
     events: list[Event] = []
     skipped: list[Rejected] = []
@@ -40,7 +40,7 @@ class Reading(msgspec.Struct):
 
 
 class Recording:
-    """Each method takes the time to give to events that state none."""
+    """The parser of one recording. Each method takes the time to give to events that state none."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path

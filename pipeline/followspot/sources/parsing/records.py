@@ -1,4 +1,4 @@
-"""A JSON text gives its records. From a damaged one, the whole records are recovered."""
+"""Parses a JSON text into records, and recovers the whole records from a damaged one."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,11 +20,15 @@ _ATTEMPTS = 16
 
 
 class JsonRecord(Struct, frozen=True):
+    """A JSON object, and the line on which it begins."""
+
     line: int
     value: JsonObject
 
 
 class Rejected(Struct, frozen=True):
+    """A line that could not be used."""
+
     line: int
     reason: str
 
@@ -40,8 +44,8 @@ def records_in(source: bytes, line: int) -> Iterable[Piece]:
     if not isinstance(value, list):
         return (_piece(value, line),)
     offsets = _element_lines(source)
-    checkpoints = offsets if len(offsets) == len(value) else repeat(0)
-    return (_piece(element, line + offset) for element, offset in zip(value, checkpoints, strict=False))
+    starts = offsets if len(offsets) == len(value) else repeat(0)
+    return (_piece(element, line + offset) for element, offset in zip(value, starts, strict=False))
 
 
 def salvage(source: bytes, line: int, reason: str) -> Iterator[Piece]:

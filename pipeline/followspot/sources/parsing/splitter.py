@@ -1,4 +1,4 @@
-"""Bytes in any pieces become records, whether they are JSON lines, indented documents or an array."""
+"""Splits chunks of bytes into records, whether they are JSON lines, indented documents or an array."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -60,7 +60,7 @@ class _Document:
 
 
 class Splitter:
-    """Records are parsed as they are asked for, so take all of one call's before the next call."""
+    """An incremental record splitter. It parses lazily, so exhaust one call's records before the next call."""
 
     def __init__(self) -> None:
         self._lines = Lines()
