@@ -62,7 +62,7 @@ def create_app(routes: Sequence[BaseRoute], services: Services, tokens: Tokens, 
 
 
 def _gzip_for_readers(app: ASGIApp) -> ASGIApp:
-    """Senders get a few bytes back, thousands of times a second, and need not pay for finding that out."""
+    """Compresses replies to GET only. Senders get a few bytes back, and the middleware would only slow them."""
     zipping = GZipMiddleware(app, minimum_size=1024, compresslevel=1)
     return lambda scope, receive, send: (zipping if scope.get("method") == "GET" else app)(scope, receive, send)
 

@@ -1,4 +1,4 @@
-"""Headers that keep what agents wrote inert, on every answer."""
+"""Security and caching headers, which every response gets."""
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -14,6 +14,8 @@ _ALWAYS = [
 
 
 class SafetyHeaders:
+    """Middleware that adds the headers, so that a browser never runs or keeps what an agent wrote."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

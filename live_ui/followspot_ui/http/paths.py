@@ -21,7 +21,7 @@ def register_id_convertor() -> None:
 
 
 class RawPaths:
-    """Also takes off the path prefix, so that it does not matter whether a proxy has done so."""
+    """Middleware that routes by the encoded path, less the path prefix if no proxy has taken it off."""
 
     def __init__(self, app: ASGIApp, prefix: str) -> None:
         self._app, self._prefix = app, prefix

@@ -25,7 +25,7 @@ _GZIP = 16 + zlib.MAX_WBITS
 
 
 class BodyReader:
-    """Small bodies are read freely. Large ones take turns, which bounds the memory of them all."""
+    """Reads request bodies. Only a few large ones are read at once, which bounds their memory."""
 
     def __init__(self) -> None:
         self._turns = asyncio.Semaphore(_LARGE_AT_ONCE)

@@ -21,6 +21,8 @@ def error_response(status: int, message: str, headers: Mapping[str, str] | None 
 
 
 class Paging(NamedTuple):
+    """The `page` and `limit` of a request for a list."""
+
     start: int
     limit: int
 
@@ -30,7 +32,7 @@ class Paging(NamedTuple):
         return cls(_whole_number(request, "page", 0, least=0), min(limit, _LARGEST_LIMIT))
 
     def response(self, name: str, rows: Sequence[Any]) -> Response:
-        """Given one row more than the limit, it knows that there is a next page."""
+        """Returns a page of the list. Pass one row more than the limit, if there is one, to get a `next`."""
         following = str(self.start + self.limit) if len(rows) > self.limit else None
         return json_response({name: rows[: self.limit], "next": following})
 

@@ -17,7 +17,7 @@ _LARGEST_FRAME = 4096
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Done first, so that a busy port is found before anything is started."""
+    """Opens the listening socket. Call it first, so that a busy port is found before anything is started."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
@@ -31,7 +31,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 @asynccontextmanager
 async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
-    """On leaving, it takes no more connections and lets the requests in hand finish."""
+    """Serves while the block runs. On leaving, it takes no more connections and lets open requests finish."""
     server = _Server(
         uvicorn.Config(
             app,
@@ -64,7 +64,7 @@ class _Server(uvicorn.Server):
 
 class _WebSocket(WebSocketsSansIOProtocol):
     async def run_asgi(self) -> None:
-        """Closing waits for what is still unsent, which a stalled viewer never takes."""
+        """Aborts the connection if unsent data remains: a stalled viewer would keep it open for ever."""
         await super().run_asgi()
         if self.transport.get_write_buffer_size():
             self.loop.call_later(_DRAIN_SECONDS, self.transport.abort)

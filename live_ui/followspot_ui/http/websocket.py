@@ -26,7 +26,7 @@ async def serve_viewer(
     pause: float,
     hear: Callable[[str], None] | None = None,
 ) -> None:
-    """Until the viewer leaves. `pause` is the least time between frames, in which changes coalesce."""
+    """Sends frames until the viewer leaves. `pause` is the least time between frames, in which changes coalesce."""
     await socket.accept()
     with metrics.VIEWERS.track_inprogress():
         sending = asyncio.create_task(_send_frames(socket, changed, next_frame, pause))

@@ -18,30 +18,30 @@ async def list_alerts(request: Request) -> Response:
     if state not in (None, *get_args(AlertState)):
         raise HTTPException(400, "state must be firing or resolved")
     session_id = request.query_params.get("session") or None
-    alerts = await _book(request).page(paging.start, paging.limit + 1, cast("AlertState | None", state), session_id)
+    alerts = await _store(request).page(paging.start, paging.limit + 1, cast("AlertState | None", state), session_id)
     return paging.response("alerts", alerts)
 
 
 async def acknowledge(request: Request) -> Response:
-    await _book(request).acknowledge(await _alert(request), request.method == "POST")
+    await _store(request).acknowledge(await _alert(request), request.method == "POST")
     return json_response(await _alert(request))
 
 
 async def mute(request: Request) -> Response:
-    await _book(request).mute(await _alert(request), request.method == "POST")
+    await _store(request).mute(await _alert(request), request.method == "POST")
     return json_response(await _alert(request))
 
 
 async def list_destinations(request: Request) -> Response:
-    return json_response({"destinations": await _book(request).destinations()})
+    return json_response({"destinations": await _store(request).destinations()})
 
 
-def _book(request: Request) -> AlertStore:
+def _store(request: Request) -> AlertStore:
     return services(request).fleet.alert_store
 
 
 async def _alert(request: Request) -> AlertRow:
-    alert = await _book(request).get(request.path_params["alert_id"])
+    alert = await _store(request).get(request.path_params["alert_id"])
     if alert is None:
         raise HTTPException(404, "there is no such alert")
     return alert

@@ -1,4 +1,4 @@
-"""How this process is doing: for load balancers, Prometheus, `doctor` and the page."""
+"""Health, metrics and status routes, for load balancers, Prometheus, `doctor` and the page."""
 
 import asyncio
 from contextlib import suppress
@@ -26,7 +26,7 @@ _SET_ASIDE_SHOWN = 20
 
 
 class Status(msgspec.Struct):
-    """What is kept in Redis is None, or empty, while Redis cannot be read."""
+    """The reply of the status route. Fields that come from Redis are None or empty while it cannot be read."""
 
     version: str
     role: Role
@@ -46,7 +46,7 @@ async def healthz(_: Request) -> Response:
 
 
 async def readyz(request: Request) -> Response:
-    """It is open to all, so the cause stays behind the token, in the status."""
+    """Says whether events can be taken. It needs no token, so only the status route names the cause."""
     if await _trouble(services(request)):
         return error_response(503, "events cannot be taken just now; followspot doctor says why", {"Retry-After": "1"})
     return json_response({"ready": True})

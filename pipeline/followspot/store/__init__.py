@@ -1,1 +1,1 @@
-"""Rows are committed to Redis and read from it. docs/storage.md describes the keys."""
+"""The live state in Redis: how it is committed, read and bounded."""

@@ -1,4 +1,4 @@
-"""How far each followed file has been read, kept beside the state so that the two are lost or restored together."""
+"""The position reached in each followed file. It is kept in Redis, so it is lost or restored with the state."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,8 @@ _ANY_FILE_NAME = "surrogateescape"
 
 
 class StoredBookmarks:
+    """Opaque bookmarks by file name."""
+
     def __init__(self, connection: Connection) -> None:
         self._redis, self._key = connection.redis, connection.keys.bookmarks
 

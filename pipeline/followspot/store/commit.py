@@ -61,7 +61,7 @@ class Commit:
         self._gathered.setdefault((command, key), []).extend(words)
 
     def close_with(self, *command: Word) -> None:
-        """It runs at the very end, and once however often it is given."""
+        """Adds a command that runs last, and once however often it is added."""
         self._closing[command] = None
 
     def words(self) -> list[Word]:
@@ -77,19 +77,21 @@ class Writer(Protocol):
     """Keeps something in Redis in step with the sessions. It runs in the worker's thread."""
 
     def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
-        """Called at most once a commit for each session."""
+        """Adds the commands that store the changes. It is called at most once a commit for each session."""
 
     def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
-        """Leaves nothing of the session. The commit holds nothing else, so what Redis says now is current."""
+        """Adds the commands that delete the session. The commit holds nothing else, so it may read Redis."""
 
 
 class Committer:
+    """Applies commits through `commit.lua`."""
+
     def __init__(self, connection: Connection) -> None:
         self._keys = connection.keys
         self._script = connection.blocking.register_script(script("commit"))
 
     def apply(self, commit: Commit, read: Cursor, position: str) -> Cursor:
-        """Blocks. Gives the new cursor, or raises Fenced. After a Redis error it may or may not have happened."""
+        """Returns the new cursor, or raises Fenced. After a Redis error the commit may or may not have happened."""
         keys, cursor = self._keys, Cursor(secrets.token_hex(8), position)
         words: Iterable[Word] = commit.words()
         if commit.changed_sessions:

@@ -1,4 +1,4 @@
-"""Records that could not be used, kept where an operator can see them."""
+"""Dead letters: notes of records that could not be used, which the status route shows."""
 
 import time
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ _SAMPLE_BYTES = 1024
 
 
 class DeadLetter(msgspec.Struct):
+    """Where an unusable record came from, and why it was refused."""
+
     time: float
     origin: str
     reason: str
@@ -32,7 +34,7 @@ def set_aside(commit: Commit, keys: Keys, record: DeadLetter) -> None:
 
 
 async def set_aside_now(connection: Connection, records: Sequence[DeadLetter]) -> None:
-    """For what the log itself finds, outside any commit."""
+    """Stores dead letters outside any commit, for those that the log itself finds."""
     key, newest = connection.keys.set_aside, map(msgspec.json.encode, records[-_KEPT:])
     async with connection.redis.pipeline(transaction=True) as together:
         await together.lpush(key, *newest).ltrim(key, 0, _KEPT - 1).execute()

@@ -22,7 +22,7 @@ async def refuse_newer(connection: Connection) -> None:
 
 
 async def check_log(connection: Connection, log: str) -> None:
-    """Cursors mean nothing in another log, and with other partitions a session would have two homes."""
+    """Refuses another log than the stamped one: the cursors and partitions would mean nothing in it."""
     found = await _stamp(connection, "log", log)
     if found != log:
         raise FollowspotError(
@@ -37,7 +37,7 @@ async def stamped(connection: Connection, field: str) -> str | None:
 
 
 async def _stamp(connection: Connection, field: str, value: str) -> str | None:
-    """Gives what is stamped, which is the value unless another was there first."""
+    """Stamps the value unless there is one already, and returns the stamp."""
     if await stamped(connection, field) is None:
         await connection.redis.hsetnx(connection.keys.format, field, value)
     return await stamped(connection, field)

@@ -25,6 +25,8 @@ def child_field(session_id: str) -> str:
 
 
 class Keys:
+    """The key names, each with the type and content of its value."""
+
     def __init__(self) -> None:
         prefix = self.prefix = "followspot:"
         self.format = prefix + "format"
@@ -56,7 +58,7 @@ class Keys:
         """Sorted set: session ids by their next deadline."""
         return f"{self.prefix}timers:{partition}"
 
-    def pulse(self, day: int) -> str:
+    def time_series(self, day: int) -> str:
         """String: for each minute of a day, 32-bit counts of all sessions' actions and red ones. It expires."""
         return f"{self.prefix}pulse:{day}"
 

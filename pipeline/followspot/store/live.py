@@ -21,6 +21,8 @@ _ACTION = b'p{"type":"action"'
 
 
 class Frame(NamedTuple):
+    """A frame as JSON, and the cursor from which to read on."""
+
     cursor: str
     text: str | None
     """None if nothing has changed."""
@@ -37,7 +39,7 @@ _place_of = msgspec.json.Decoder(_Place).decode
 
 
 class LiveReader:
-    """The viewers that one commit wakes share a round trip."""
+    """Reads frames. The viewers that one commit wakes share a round trip."""
 
     def __init__(self, connection: Connection) -> None:
         self._keys = connection.keys
@@ -45,7 +47,7 @@ class LiveReader:
         self._reads = Batcher(self._read_all, _VIEWERS_AT_ONCE)
 
     async def frame_after(self, session_id: str, cursor: str | None) -> Frame:
-        """Any text will do as a cursor: one that is not known gives a snapshot."""
+        """Returns what has changed since the cursor, or a snapshot if the cursor is not known."""
         known = _CURSOR.fullmatch(cursor or "")
         viewer = (session_id, *(known.groups() if known else ("", "0")))
         if isinstance(reply := await self._reads.ask(viewer), RedisError):

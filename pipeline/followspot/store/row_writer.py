@@ -20,6 +20,8 @@ _json = msgspec.json.Encoder().encode
 
 
 class RowWriter:
+    """The writer of the rows that routes and viewers read."""
+
     def __init__(self, connection: Connection) -> None:
         self._keys = connection.keys
         self._redis = connection.blocking

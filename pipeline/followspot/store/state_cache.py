@@ -1,4 +1,4 @@
-"""The fold's memories of a partition's sessions: fetched in batches, cached, and written back."""
+"""The cache of a partition's session states, which are fetched in batches and written back with each commit."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -12,10 +12,10 @@ from followspot.store.redis.connection import Connection, script
 _ENTRY_OVERHEAD = 400
 
 
-class _Shelf:
+class _Loader:
     """Reads entries, and keeps count of their size.
 
-    It is apart from the cache because each Memory refers to it: in a cycle, a cache that was dropped
+    It is apart from the cache because each SessionState refers to it: in a cycle, a cache that was dropped
     would stay until the collector's rare full pass.
     """
 
@@ -27,7 +27,7 @@ class _Shelf:
     def load(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
         return self._decoded(self._redis.hmget(self._keys.memory(session_id), keys))
 
-    def recall_many(self, wanted: Mapping[str, list[str]]) -> list[Entry | None]:
+    def load_many(self, wanted: Mapping[str, list[str]]) -> list[Entry | None]:
         counted = [word for keys in wanted.values() for word in (len(keys), *keys)]
         return self._decoded(self._load_many([*map(self._keys.memory, wanted)], counted))
 
@@ -41,21 +41,21 @@ class _Shelf:
 
 
 class StateCache:
-    """Blocks. What it holds is right only while this worker's commits succeed; after a failure, `clear` it."""
+    """Session states by id. It blocks, and is right only while commits succeed: after a failure, `clear` it."""
 
     def __init__(self, connection: Connection) -> None:
         self._keys = connection.keys
-        self._shelf = _Shelf(connection)
+        self._loader = _Loader(connection)
         self._cached: dict[str, SessionState] = {}
 
     @property
     def size(self) -> int:
-        """At least about the bytes that it holds."""
-        return self._shelf.size
+        """An estimate of the bytes that it holds, erring high."""
+        return self._loader.size
 
     def of(self, session_id: str) -> SessionState:
         if session_id not in self._cached:
-            self._cached[session_id] = SessionState(partial(self._shelf.load, session_id))
+            self._cached[session_id] = SessionState(partial(self._loader.load, session_id))
         return self._cached[session_id]
 
     def fetch(self, wanted: Mapping[str, list[str]]) -> Collection[str]:
@@ -65,7 +65,7 @@ class StateCache:
             for session_id, needed in wanted.items()
             if needed and (state := self.of(session_id)).load is not None and (keys := state.missing(needed))
         }
-        found = iter(self._shelf.recall_many(missing) if missing else ())
+        found = iter(self._loader.load_many(missing) if missing else ())
         for session_id, keys in missing.items():
             state = self._cached[session_id]
             state.loaded.update(zip(keys, found, strict=False))
@@ -79,7 +79,7 @@ class StateCache:
             if entry is not None:
                 stored = codec.encode(entry)
                 kept += key, stored
-                self._shelf.count(stored)
+                self._loader.count(stored)
         commit.add_many("HSET", self._keys.memory(session_id), kept)
         commit.add_many("HDEL", self._keys.memory(session_id), [key for key, entry in changed.items() if entry is None])
 
@@ -88,4 +88,4 @@ class StateCache:
 
     def clear(self) -> None:
         self._cached.clear()
-        self._shelf.size = 0
+        self._loader.size = 0

@@ -1,4 +1,4 @@
-"""When each session of a partition is next to be told the time, if no event comes first."""
+"""The deadlines of a partition's sessions, such as when a call counts as stuck."""
 
 import math
 
@@ -9,7 +9,7 @@ _DUE_AT_ONCE = 500
 
 
 class Timers:
-    """Blocks."""
+    """One deadline a session, in a sorted set. Its methods block."""
 
     def __init__(self, connection: Connection, partition: int) -> None:
         self._redis, self._key = connection.blocking, connection.keys.timers(partition)

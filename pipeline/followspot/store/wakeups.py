@@ -15,7 +15,7 @@ _QUIET_FOR = 10
 
 
 class Wakeups:
-    """One subscription for the whole process."""
+    """The process's one subscription to commits, shared by all waiters."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection

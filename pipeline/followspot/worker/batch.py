@@ -1,4 +1,4 @@
-"""Folds records of any number of sessions into the draft of one commit. It reads from Redis, and blocks."""
+"""Builds one commit from a batch of records, of any number of sessions. It reads from Redis, and blocks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class _Folding(msgspec.Struct):
 
 @dataclass(frozen=True, slots=True)
 class CommitBuilder:
-    """A draft changes the memories, so they must be cleared if it is not applied."""
+    """Folds batches into commits. That changes the cached states, so clear them if a commit is not applied."""
 
     partition: int
     keys: Keys
@@ -57,7 +57,7 @@ class CommitBuilder:
         return commit
 
     def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
-        """None for a timer whose session has gone."""
+        """Folds one session's records. Returns None for a timer whose session has gone."""
         state = self.states.of(session_id)
         head, has_events = state.get(HEAD, Head), any(record.events for record in records)
         if head is None:

@@ -1,6 +1,6 @@
-"""One process's work on the log, a lap at a time: read, fold, commit, release. It is the same for both logs.
+"""The worker's loop, one poll at a time: read, fold, commit, release. It is the same for both logs.
 
-Redis's cursor is the only truth. Whenever something goes wrong, the shift drops all that it holds
+Redis's cursor is the only truth. Whenever something goes wrong, the loop drops all that it holds
 of its partitions and reads the cursors again, which is right whether or not the last commit happened.
 """
 
@@ -29,7 +29,7 @@ _LONGEST_SPACING = 0.03
 
 @dataclass(slots=True)
 class Poll:
-    """What a lap came to. It is handed back to be counted, since it may have run in a child process."""
+    """The outcome of one poll. The caller counts it in the metrics, since it may have run in a child process."""
 
     partitions: int | None = None
     tallies: Sequence[FoldCounts] = ()
@@ -43,6 +43,8 @@ class Poll:
 
 
 class WorkerLoop:
+    """Folds the partitions that the log assigns to this process, and runs retention between polls."""
+
     def __init__(
         self, log: Log, connection: Connection, rules: Rules, writers: Sequence[Writer], retention: Retention
     ) -> None:
@@ -52,7 +54,7 @@ class WorkerLoop:
         self._checked, self._failures = 0.0, 0
 
     async def poll(self, wait: float = _TICK) -> Poll:
-        """Waits so many seconds at most for something to do. It may be cancelled, or killed, at any point."""
+        """Folds what comes within `wait` seconds. It may be cancelled, or killed, at any point."""
         if self._failures:
             await asyncio.sleep(backoff(self._failures, longest=_LONGEST_PAUSE))
         poll = Poll()
@@ -73,7 +75,7 @@ class WorkerLoop:
         return poll
 
     def hand_over(self) -> None:
-        """Another shift goes on from here. If this one comes back, it starts from what Redis then holds."""
+        """Drops all cached state, because another process takes over the loop."""
         self._partitions.clear()
         self._retention.end_round()
 
@@ -118,7 +120,7 @@ class WorkerLoop:
                 await self._log.release(Segment(number, [], partition.cursor.position, caught_up=False))
 
     async def _moved_partitions(self) -> set[int]:
-        """Without this an idle worker would not notice that Redis has gone back, since it commits nothing."""
+        """Returns the partitions whose stored cursor has changed. So an idle worker notices that Redis went back."""
         stored = await self._connection.redis.hgetall(self._connection.keys.cursors)
         self._checked = time.monotonic()
         return {
@@ -129,5 +131,5 @@ class WorkerLoop:
 
 
 def _spacing(records: int) -> float:
-    """From one commit to the next. Each has a cost of its own, which records that come thick and fast should share."""
+    """Returns the seconds to wait between commits, so that a burst of records shares one."""
     return min(_LONGEST_SPACING, max(0, records - 2) * _SPACING_PER_RECORD)

@@ -1,7 +1,7 @@
-"""Moves the worker's laps to a second core while they keep it busy.
+"""Offloads the worker's loop to a subprocess while it is busy.
 
 In `serve` the fold shares one core with every socket, and each of its reads waits its turn among them.
-Under load a child process takes over the shift, and ends when things are quiet again. Since every
+Under load a child process takes over the loop, and ends when things are quiet again. Since every
 commit is fenced, the two can change over at any moment.
 """
 
@@ -17,7 +17,7 @@ from followspot.worker.loop import Poll, WorkerLoop
 logger = logging.getLogger(__name__)
 
 Recipe = Callable[[], WorkerLoop]
-"""Run once in the child, so it must pickle."""
+"""Builds the loop. It runs once in the child, so it must pickle."""
 
 _WINDOW = 0.25
 _BUSY_SHARE = 0.5
@@ -27,6 +27,8 @@ _PAUSE_AFTER_LOSS = 60
 
 
 class Offload:
+    """Measures how busy the fold is, and starts and stops the subprocess accordingly."""
+
     def __init__(self, recipe: Recipe) -> None:
         self._child = Child("fold", partial(_ChildLoop, recipe))
         self._starting: asyncio.Task[None] | None = None
@@ -36,13 +38,13 @@ class Offload:
         self._needed_until = self._not_before = 0.0
 
     async def polls(self, own: WorkerLoop) -> list[Poll]:
-        """The next few laps, run by this process's own shift or by the child's."""
+        """Runs the next few polls, in this process's loop or in the child's."""
         try:
             polls = await self._child.ask(_WINDOW) if self._is_in_charge else [await own.poll()]
         except ChildLost as error:
             self._give_up(error)
-            return []  # what its last laps committed stays, and is missing only from the metrics
-        self._weigh(sum(poll.folding_seconds for poll in polls))
+            return []  # what its last polls committed stays, and is missing only from the metrics
+        self._measure_load(sum(poll.folding_seconds for poll in polls))
         if not self._is_in_charge and self._starting is not None and self._starting.done():
             logger.debug("folding in a second process")
             own.hand_over()
@@ -58,7 +60,7 @@ class Offload:
         self._starting, self._is_in_charge = None, False
         await self._child.stop()
 
-    def _weigh(self, busy_seconds: float) -> None:
+    def _measure_load(self, busy_seconds: float) -> None:
         now = time.monotonic()
         self._busy_seconds += busy_seconds
         if now < self._window_began + _WINDOW:
@@ -83,7 +85,7 @@ class Offload:
 
 
 class _ChildLoop:
-    """Runs laps only while the parent waits for them, so it stops when the parent does."""
+    """The loop in the child. It polls only while the parent waits, so it stops when the parent does."""
 
     def __init__(self, recipe: Recipe) -> None:
         self._loop, self._runner = recipe(), asyncio.Runner()

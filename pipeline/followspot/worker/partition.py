@@ -27,7 +27,7 @@ _CACHE_BYTES = 24 * limits.MIB
 
 @dataclass(slots=True)
 class FoldCounts:
-    """What folding one stretch came to."""
+    """The counts from folding one segment."""
 
     events: int = 0
     set_aside: int = 0
@@ -35,7 +35,7 @@ class FoldCounts:
 
 
 class Partition:
-    """Once a method has raised, the object is out of step with Redis: make a new one."""
+    """A partition's cursor, states and timers. Once a method has raised they are out of date: make a new one."""
 
     def __init__(self, number: int, connection: Connection, rules: Rules, writers: Sequence[Writer]) -> None:
         self.number = number
@@ -44,26 +44,26 @@ class Partition:
         self._keys, self._writers = connection.keys, writers
         self._builder = CommitBuilder(number, connection.keys, self.states, self.timers, rules, writers)
         self._committer = Committer(connection)
-        self._tally = FoldCounts()
+        self._counts = FoldCounts()
 
     def fold(self, segment: Segment, now: float) -> FoldCounts:
-        """Commits the stretch, and the timers that are due.
+        """Commits the segment, and the timers that are due.
 
         Behind the log's end, the time is that of the records: a call whose result is waiting in
         the backlog is not stuck.
         """
-        self._tally = FoldCounts()
+        self._counts = FoldCounts()
         records = self._unpacked(segment.payloads)
         if segment.payloads or segment.end != self.cursor.position:
             self._settle(records, segment.end)
         if records:
-            self._tally.first_arrival = records[0].arrived
+            self._counts.first_arrival = records[0].arrived
         log_time = now if segment.caught_up else records[-1].arrived if records else -math.inf
         if log_time >= self.timers.earliest:
             due = [Record(session_id, log_time) for session_id in self.timers.due(log_time)]
             self._settle(due, self.cursor.position)
             self.timers.find_earliest()
-        return self._tally
+        return self._counts
 
     def forget(self, session_id: str, position: str | None = None) -> None:
         commit = Commit(self.number, time.time())
@@ -94,7 +94,7 @@ class Partition:
 
     def _commit(self, records: list[Record], position: str) -> None:
         self._apply(self._builder.build(records), position)
-        self._tally.events += sum(len(record.events) for record in records)
+        self._counts.events += sum(len(record.events) for record in records)
 
     def _unpacked(self, payloads: list[bytes]) -> list[Record]:
         records = []
@@ -103,18 +103,18 @@ class Partition:
                 records.append(unpack(payload))
             except BadRecord as error:
                 logger.warning("set aside a record of partition %d: %s", self.number, error)
-                self._apply(self._setting_aside(str(error), payload), None)
+                self._apply(self._dead_letter(str(error), payload), None)
         return records
 
     def _give_up(self, record: Record, error: Exception, position: str) -> None:
         logger.error("set aside an event of session %r, which is a bug to report", record.session_id, exc_info=error)
-        commit = self._setting_aside(f"the fold failed with {type(error).__name__}; the worker's log has the rest")
+        commit = self._dead_letter(f"the fold failed with {type(error).__name__}; the worker's log has the rest")
         if not record.events:
             self.timers.set(commit, record.session_id, None)
         self._apply(commit, position)
 
-    def _setting_aside(self, reason: str, payload: bytes = b"") -> Commit:
-        self._tally.set_aside += 1
+    def _dead_letter(self, reason: str, payload: bytes = b"") -> Commit:
+        self._counts.set_aside += 1
         commit = Commit(self.number, time.time())
         origin = f"partition {self.number} of the log, after {self.cursor.position or 'its start'}"
         set_aside(commit, self._keys, note(origin, reason, payload))
@@ -125,7 +125,7 @@ class Partition:
 
 
 def bound_caches(partitions: Collection[Partition]) -> None:
-    """Emptying them costs little: each batch has to ask Redis about its new calls anyway."""
+    """Empties the state caches once they are too large. That costs little, as each batch reads Redis anyway."""
     if sum(partition.states.size for partition in partitions) > _CACHE_BYTES:
         for partition in partitions:
             partition.states.clear()

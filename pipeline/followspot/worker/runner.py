@@ -1,4 +1,4 @@
-"""The worker's loop. It has laps run, here or in the child that relieves it, and reports what came of them."""
+"""Runs the worker's loop, here or offloaded, and reports each poll in the log and the metrics."""
 
 import logging
 
@@ -10,13 +10,15 @@ logger = logging.getLogger(__name__)
 
 
 class Worker:
+    """The long-running task around a WorkerLoop."""
+
     def __init__(self, loop: WorkerLoop, offload: Offload | None = None) -> None:
         self._loop, self._offload = loop, offload
         self.trouble: str | None = None
         """Why it cannot commit just now."""
 
     async def run(self) -> None:
-        """Until cancelled."""
+        """Polls until cancelled."""
         while True:
             for poll in await self._polls():
                 _count(poll)

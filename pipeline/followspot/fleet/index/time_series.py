@@ -10,7 +10,7 @@ from followspot.store.commit import Commit
 from followspot.store.keys import Keys
 from followspot.store.redis.connection import Connection
 
-Beat = tuple[float, int, int]
+Increment = tuple[float, int, int]
 """A time, and what to add to its counts of actions and of red ones."""
 
 SPANS = {"hour": (60, 1), "day": (48, 30), "week": (56, 180)}
@@ -24,6 +24,8 @@ _DAY_LAYOUT = Layout(f">{_COUNTERS_A_DAY}I")
 
 
 class Chart(Struct):
+    """Bars of equal length, oldest first."""
+
     start: int
     step: int
     """Seconds in a bar. The last bar holds the present."""
@@ -31,12 +33,12 @@ class Chart(Struct):
     red: list[int]
 
 
-def count(commit: Commit, keys: Keys, beats: Iterable[Beat]) -> None:
-    """Times that no chart will show are left out, so neither old history nor a wrong clock makes keys."""
+def count(commit: Commit, keys: Keys, increments: Iterable[Increment]) -> None:
+    """Adds to the counters. Times that no chart shows are left out, so old history and wrong clocks make no keys."""
     today = int(commit.time // _DAY)
     earliest, latest = (today - _DAYS_KEPT + 1) * _DAY, (today + 2) * _DAY
     sums: dict[int, int] = defaultdict(int)
-    for time, actions, red in beats:
+    for time, actions, red in increments:
         if earliest <= time < latest:
             counter = 2 * int(time // 60)
             sums[counter] += actions
@@ -44,8 +46,8 @@ def count(commit: Commit, keys: Keys, beats: Iterable[Beat]) -> None:
     for counter, amount in sums.items():
         if amount:
             day, place = divmod(counter, _COUNTERS_A_DAY)
-            commit.gather("BITFIELD", keys.pulse(day), "OVERFLOW", "SAT", "INCRBY", "u32", f"#{place}", amount)
-            commit.close_with("EXPIREAT", keys.pulse(day), (day + _DAYS_KEPT) * _DAY)
+            commit.gather("BITFIELD", keys.time_series(day), "OVERFLOW", "SAT", "INCRBY", "u32", f"#{place}", amount)
+            commit.close_with("EXPIREAT", keys.time_series(day), (day + _DAYS_KEPT) * _DAY)
 
 
 async def chart(connection: Connection, span: str, now: float) -> Chart:
@@ -53,7 +55,7 @@ async def chart(connection: Connection, span: str, now: float) -> Chart:
     first = (int(now // 60) // minutes + 1 - bars) * minutes
     days = range(first // _MINUTES_A_DAY, int(now // _DAY) + 1)
     counters: list[int] = []
-    for stored in await connection.redis.mget([connection.keys.pulse(day) for day in days]):
+    for stored in await connection.redis.mget([connection.keys.time_series(day) for day in days]):
         counters += _DAY_LAYOUT.unpack((stored or b"").ljust(_DAY_LAYOUT.size, b"\0"))
     starts = [2 * (first % _MINUTES_A_DAY + bar * minutes) for bar in range(bars)]
     actions, red = ([sum(counters[at + which : at + 2 * minutes : 2]) for at in starts] for which in (0, 1))

@@ -19,7 +19,7 @@ class FleetWriter:
         self._redis = connection.blocking
 
     def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
-        beats = []
+        increments = []
         for restated in changes.restated:
             row, before = restated.action.row, restated.before
             assert row is not None
@@ -27,10 +27,10 @@ class FleetWriter:
             if reddened:
                 red_actions.index(commit, self._keys, session_id, row, is_red=reddened > 0)
             if reddened or before is None:
-                beats.append((row.time, int(before is None), reddened))
-        if not beats:  # nothing was called, and nothing turned red or back
+                increments.append((row.time, int(before is None), reddened))
+        if not increments:  # nothing was called, and nothing turned red or back
             return
-        time_series.count(commit, self._keys, beats)
+        time_series.count(commit, self._keys, increments)
         if lines := terms.lines_of(changes):
             commit.add("APPEND", self._keys.terms(session_id), lines)
 

@@ -1,4 +1,4 @@
-"""What the last viewers were last sent, so that one that comes back gets only what it missed."""
+"""Resume cursors of the fleet's feed, by which a viewer that reconnects gets only what it missed."""
 
 from collections import OrderedDict, deque
 from typing import NamedTuple
@@ -8,6 +8,8 @@ _FRAMES_REMEMBERED = 4
 
 
 class Sent(NamedTuple):
+    """What a viewer holds after one frame."""
+
     cursor: str
     """The viewer's name, a dash, and the frame's number."""
     hashes: dict[str, dict[str, int]]
@@ -15,6 +17,8 @@ class Sent(NamedTuple):
 
 
 class Cursors:
+    """The last few frames of the last few viewers."""
+
     def __init__(self) -> None:
         self._viewers: OrderedDict[str, deque[Sent]] = OrderedDict()
 

@@ -18,6 +18,8 @@ _RESTING_SUBAGENTS_SHOWN = 3
 
 
 class Order(NamedTuple):
+    """Session ids in the order of a list, with what the page needs to lay them out."""
+
     ids: list[str]
     groups: dict[str, int]
     """The list's consecutive parts, each with its length."""
@@ -41,7 +43,7 @@ def by_recency(entries: Iterable[Entry]) -> Order:
 
 
 def by_attention(entries: Iterable[Entry], fold: bool) -> Order:
-    """A family stands together, where its most urgent member would.
+    """Orders by urgency. A family stays together, at the place of its most urgent member.
 
     Running sessions stand by their start, and not by their last event, so that work does not shuffle them.
     """
@@ -64,7 +66,7 @@ def by_attention(entries: Iterable[Entry], fold: bool) -> Order:
 
 
 def _roots(listed: dict[str, Entry], children: dict[str, list[Entry]]) -> list[Entry]:
-    """Sessions may name each other as parents. Such a ring is cut, in `children` too, so that it has a root."""
+    """Returns the top of each family. A cycle of parents is cut, in `children` too, so that it has a root."""
     roots = [entry for entry in listed.values() if entry.parent_id not in listed]
     walks: dict[str, str] = {}
     for first in sorted(children):
@@ -79,7 +81,7 @@ def _roots(listed: dict[str, Entry], children: dict[str, list[Entry]]) -> list[E
 
 
 def _family(root: Entry, children: dict[str, list[Entry]], order: Order, fold: bool) -> tuple[Urgency, list[str]]:
-    """Its urgency and its ids, each parent before its subagents. Notes depths and folds in `order`."""
+    """Returns its urgency and its ids, each parent before its subagents. Notes depths and folds in `order`."""
     urgency, ids, ahead = root.urgency, [], [(root, 0)]
     while ahead:
         entry, depth = ahead.pop()
