@@ -1,14 +1,18 @@
-"""What goes in: the product's own event format, which every adapter produces. See docs/events.md."""
+"""The events that every adapter produces and the fold takes. See docs/events.md."""
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
 from followspot import limits
+
+MOST_DOLLARS = 1e9
 
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)]
 Count = Annotated[int, Meta(ge=0, le=limits.LARGEST_COUNT)]
 ExitCode = Annotated[int, Meta(ge=-(2**53), le=2**53)]
+Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 Role = Literal["user", "assistant", "system"]
 
 
@@ -18,10 +22,23 @@ class Usage(Struct, frozen=True):
     input: Count = 0
     cached: Count = 0
     output: Count = 0
+    cache_write: Count = 0
+    """The part of `input` that was written to the provider's cache."""
+    cache_write_1h: Count = 0
+    """The part of `cache_write` that is kept for an hour, which costs more."""
 
     def highest(self, other: "Usage") -> "Usage":
-        """A reply is reported again as it streams, with its counts so far."""
-        return Usage(max(self.input, other.input), max(self.cached, other.cached), max(self.output, other.output))
+        """The higher of each count. A reply is reported again as it streams, with its counts so far."""
+        return Usage(*map(max, astuple(self), astuple(other)))
+
+    def plus(self, other: "Usage") -> "Usage":
+        """The sum, up to the largest count that can be stored."""
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Usage(*(min(own + added, limits.LARGEST_COUNT) for own, added in pairs))
+
+    def minus(self, other: "Usage") -> "Usage":
+        """The difference, down to zero."""
+        return Usage(*(max(own - taken, 0) for own, taken in zip(astuple(self), astuple(other), strict=True)))
 
 
 class ReadReport(Struct, omit_defaults=True):
@@ -35,14 +52,20 @@ class ReadReport(Struct, omit_defaults=True):
 
 
 class FileReport(Struct, omit_defaults=True):
-    """What the agent knows of a file as it was before the call."""
+    """What the agent reports of a file that a call touched."""
 
     path: str
     existed: bool | None = None
     before: str | None = None
+    """Its whole text before the call."""
+    hunks: str | None = None
+    """What really changed, as the hunks of a unified diff, each with its `@@` line."""
+    deleted: bool = False
 
 
 class BaseEvent(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
+    """The fields that all events have."""
+
     session_id: Id
     id: Id | None = None
     time: float | None = None
@@ -53,14 +76,23 @@ class BaseEvent(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
 
 
 class SessionInfo(BaseEvent, kw_only=True, tag="session"):
+    """Facts about a session. A later one changes only what it names."""
+
     agent: str | None = None
     title: str | None = None
     cwd: str | None = None
+    branch: str | None = None
+    repository: str | None = None
+    """The main checkout's folder, or else the repository's name, where `cwd` lies in a worktree."""
+    resume: list[str] = []
+    """The program and arguments that reopen this session in its agent."""
     parent_id: Id | None = None
     parent_call_id: Id | None = None
     labels: dict[str, str] = {}
     exit_codes: bool | None = None
     """False where the channel cannot tell a failed command from a successful one."""
+    unread_calls: bool = False
+    """The recording holds tool calls that its adapter did not understand."""
 
 
 class Message(BaseEvent, kw_only=True, tag="message"):
@@ -69,12 +101,20 @@ class Message(BaseEvent, kw_only=True, tag="message"):
     role: Role
     text: str
     housekeeping: bool = False
+    reasoning: bool = False
+    """The model's thinking, which is folded away as `housekeeping` is."""
+    failed: bool = False
+    """The run stopped on this error, such as a usage limit. It ends the turn."""
     usage: Usage | None = None
+    cost: Dollars | None = None
+    """What the agent itself says that this reply cost."""
     ends_turn_after: Annotated[float, Meta(ge=0)] | None = None
     """For agents that mark no end of turn: it has ended if nothing follows for this many seconds."""
 
 
 class ToolCall(BaseEvent, kw_only=True, tag="tool_call"):
+    """The model asks for a tool."""
+
     call_id: Id
     tool: str
     arguments: Any = None
@@ -84,6 +124,8 @@ class ToolCall(BaseEvent, kw_only=True, tag="tool_call"):
 
 
 class ToolResult(BaseEvent, kw_only=True, tag="tool_result"):
+    """A tool's answer to a call."""
+
     call_id: Id
     output: Any = None
     printed: tuple[Count, Count] | None = None
@@ -98,17 +140,21 @@ class ToolResult(BaseEvent, kw_only=True, tag="tool_result"):
 
 
 class ToolProgress(BaseEvent, kw_only=True, tag="tool_progress"):
+    """A running call's output so far, or its wait for permission."""
+
     call_id: Id | None = None
     output: str | None = None
     waiting: bool = False
+    background: bool = False
+    """The agent goes on while it runs, so it is not stuck however long it takes."""
 
 
 class TurnEnd(BaseEvent, kw_only=True, tag="turn_end"):
-    pass
+    """The agent has stopped and waits for a prompt."""
 
 
 class SessionEnd(BaseEvent, kw_only=True, tag="session_end"):
-    pass
+    """The agent has exited."""
 
 
 Event = SessionInfo | Message | ToolCall | ToolResult | ToolProgress | TurnEnd | SessionEnd

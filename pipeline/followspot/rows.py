@@ -32,6 +32,7 @@ Status = Literal["pending", "ok", "failed", "error"]
 Basis = Literal["fragment", "written", "read", "unseen", "patch", "reported"]
 RunState = Literal["running", "waiting", "idle", "silent", "ended"]
 FileState = Literal["created", "modified", "read", "deleted"]
+BlindSpot = Literal["unread_calls", "no_exit_codes"]
 RuleName = Literal["red_exit", "ended_red", "failure_loop", "stuck", "tool_error"]
 AlertState = Literal["firing", "resolved"]
 
@@ -54,6 +55,8 @@ class Counts(Struct):
     """Red actions that are commands which failed. Exit code 1 from grep and the like is no failure."""
     still_red: int = 0
     """Commands that exited non-zero and have not exited 0 since. Repeats of one command count once."""
+    no_exit_code: int = 0
+    """Commands that are done without an exit code or an error, and so may have failed."""
 
 
 class Doing(Struct, frozen=True):
@@ -96,6 +99,17 @@ class SessionRow(Struct):
     marks: str = ""
     """The marks of the newest actions, oldest first."""
     last_red: LastRed | None = None
+    branch: str | None = None
+    repository: str | None = None
+    """The main checkout's folder, or else the repository's name, where `cwd` lies in a worktree."""
+    resume: str | None = None
+    """The shell command that reopens it in its agent."""
+    stated_cost: float | None = None
+    """The sum of the dollars that the agent itself stated."""
+    error: str | None = None
+    """Why the run stopped by itself, until the agent works again."""
+    blind_spot: BlindSpot | None = None
+    """Why a lack of red proves nothing here."""
 
 
 class ActionRow(Struct, omit_defaults=True, tag="action", tag_field="type"):
@@ -129,6 +143,10 @@ class MessageRow(Struct, omit_defaults=True, tag="message", tag_field="type"):
     turn: int
     time: float
     housekeeping: bool = False
+    reasoning: bool = False
+    """It is the model's thinking. Then `housekeeping` is set too."""
+    failed: bool = False
+    """The run stopped on this error."""
     clipped: bool = False
     """`text` is only the beginning."""
 

@@ -38,7 +38,7 @@ class Session:
 
     @property
     def tokens(self):
-        return msgspec.structs.astuple(self.row.usage)
+        return msgspec.structs.astuple(self.row.usage)[:3]
 
 
 def read(*pieces, path=PATH):

@@ -39,14 +39,17 @@ def test_the_client_reports_what_tail_is_shown_to_print(own_server, tmp_path):
     assert shown.endswith(f"still red: {session['last_red']['command']}\n")
 
 
-def test_the_adapter_is_found_and_reads_a_recording(tmp_path):
+def test_the_adapter_reads_a_recording(tmp_path):
     [adapter] = examples_in("docs/agents.md", "python")
     (tmp_path / "acme.py").write_text(adapter)
     (tmp_path / "run.jsonl").write_text(
         '{"acme_run": "r", "kind": "start", "call": "1", "tool": "bash", "input": {"command": "make"}}\n'
         '{"acme_run": "r", "kind": "stop", "call": "1", "status": 2}\n'
     )
-    with_acme = "import followspot.adapters as a, followspot_cli.main as m; a.__path__.append('.'); m.main()"
+    with_acme = (
+        "import acme, followspot.adapters.registry as r, followspot_cli.main as m;"
+        "r.ADAPTERS.append(acme.Acme); m.main()"
+    )
 
     command = [sys.executable, "-c", with_acme, "report", "run.jsonl"]
     printed = subprocess.check_output(command, cwd=tmp_path, env=scratch_environment(tmp_path), text=True, timeout=120)

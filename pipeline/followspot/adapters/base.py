@@ -1,16 +1,25 @@
 """The base class of the adapters, which turn one format's records into events. `registry` lists them."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import ClassVar, TypedDict
 
+from followspot.adapters.database import Schema
 from followspot.events import Event
 from followspot.util.jsontext import JsonObject
 
+HookReader = Callable[[JsonObject], Event | None]
+"""Returns the event in a hook's payload, or None if it tells nothing new. Raises BadRecord."""
+
+_RESUMABLE_ID = re.compile(r"\w[\w.:-]*", re.ASCII)  # it must not pass for an option
+
 
 class Stamp(TypedDict):
+    """The session and time that an adapter gives to the events of the current record."""
+
     session_id: str
     time: float | None
 
@@ -46,6 +55,12 @@ class Adapter(ABC):
     """The format, as people are told of it: "Claude Code transcript"."""
     patterns: ClassVar[tuple[str, ...]] = ()
     """The names of the recordings, at any depth of `folders`: "rollout-*.jsonl"."""
+    schemas: ClassVar[tuple[Schema, ...]] = ()
+    """The layouts of the agent's SQLite database, newest first. Each turns rows into this adapter's records."""
+    hook: ClassVar[HookReader | None] = None
+    """Reads what the agent posts to `/api/v1/hooks/NAME`. One adapter of an agent names it."""
+    resume: ClassVar[tuple[str, ...]] = ()
+    """The command that reopens a session, less the session's id: ("claude", "--resume")."""
     last_resort: ClassVar[bool] = False
     """For a shape so common that the other adapters are asked first."""
 
@@ -66,6 +81,11 @@ class Adapter(ABC):
     def sidecars(cls, path: PurePath) -> dict[str, PurePath]:
         """Small files that say more about the recording at `path`."""
         return {}
+
+    def resume_command(self, session_id: str) -> list[str]:
+        """Returns `SessionInfo.resume` for a session that is no subagent. Empty if the id is not the agent's own."""
+        is_agents_own = session_id != self.origin.session_id and _RESUMABLE_ID.fullmatch(session_id)
+        return [*self.resume, session_id] if self.resume and is_agents_own else []
 
     @abstractmethod
     def read(self, record: JsonObject) -> Iterable[Event]:

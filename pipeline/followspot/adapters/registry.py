@@ -1,9 +1,13 @@
 """The list of adapters. A new format is one more name here."""
 
+from collections.abc import Set
+from fnmatch import fnmatch
+
 from followspot.adapters.base import Adapter
 from followspot.adapters.claude_code.adapters import ClaudeStream, ClaudeTranscript
 from followspot.adapters.codex.exec_stream import CodexExec
 from followspot.adapters.codex.rollout import CodexRollout
+from followspot.adapters.database import Schema
 from followspot.adapters.gemini.chat import GeminiChat
 from followspot.adapters.gemini.stream import GeminiStream
 from followspot.adapters.generic.atif import Atif
@@ -32,6 +36,18 @@ ADAPTERS = sorted(_LISTED, key=lambda adapter: adapter.last_resort)
 
 def adapter_for(record: JsonObject) -> type[Adapter] | None:
     return next((adapter for adapter in ADAPTERS if adapter.recognises(record)), None)
+
+
+def adapter_for_database(file_name: str, tables: Set[str]) -> tuple[type[Adapter], list[Schema]] | None:
+    """Returns the adapter with schemas for these tables, and those schemas. If several have, the name decides."""
+    for adapter in sorted(ADAPTERS, key=lambda one: not any(fnmatch(file_name, name) for name in one.patterns)):
+        if schemas := [schema for schema in adapter.schemas if tables >= set(schema.tables)]:
+            return adapter, schemas
+    return None
+
+
+def no_known_database() -> str:
+    return f"not the database of a known agent: {', '.join(sorted({one.name for one in ADAPTERS if one.schemas}))}"
 
 
 def no_known_format() -> str:

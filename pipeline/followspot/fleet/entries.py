@@ -55,7 +55,8 @@ class Entry(msgspec.Struct, frozen=True):
         # A sender's clock may run ahead, which must not pin its session to the top.
         active = min(row.updated or committed, committed)
         labels = tuple(intern(f"{name}={value}") for name, value in row.labels.items())
-        names = (row.id, row.title, row.prompt, row.agent, row.cwd, *labels)
+        names = (row.id, row.title, row.prompt, row.agent, row.cwd, row.branch, *labels)
+        folder = row.repository or row.cwd
         return cls(
             id=row.id,
             json=json,
@@ -63,7 +64,7 @@ class Entry(msgspec.Struct, frozen=True):
             state=row.state,
             redness="still" if row.counts.still_red else "fixed" if row.counts.failures else "none",
             agent=row.agent and intern(row.agent),
-            project=row.cwd and intern(row.cwd.replace("\\", "/").rstrip("/").rpartition("/")[2] or row.cwd),
+            project=folder and intern(folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or folder),
             labels=labels,
             words=plain("\0".join(filter(None, names))),
             started=row.started or committed,
@@ -89,7 +90,7 @@ def _urgency_of(row: SessionRow, is_recent: bool) -> Urgency:
     if is_recent and row.state == "waiting":
         return Urgency.WAITING
     # What a subagent leaves red is its parent's to deal with.
-    is_left_red = counts.still_red and row.parent_id is None
+    is_left_red = (counts.still_red or row.error) and row.parent_id is None
     if is_recent and (is_left_red or (row.state == "silent" and counts.pending)):
         return Urgency.STOPPED_BADLY
     return Urgency.AT_REST

@@ -127,6 +127,8 @@ class Actions:
         action.waiting = progress.waiting
         if (open_call := head.open_calls.get(call_id)) and open_call.waiting != progress.waiting:
             open_call.waiting, open_call.since = progress.waiting, since
+        if open_call and progress.background:
+            open_call.since = None
         if action.row is None:
             self._state.put(action_key(call_id), action)
         else:
@@ -176,7 +178,10 @@ class Actions:
             outcome = flagged_outcome(result)
         counts.pending -= row.status == "pending"
         counts.red += (outcome.status in RED) - (row.status in RED)
+        had_no_code = _has_no_code(row)
         row.status, row.exit_code = outcome.status, outcome.exit_code
+        # A session that the first release stored has not counted its earlier ones.
+        counts.no_exit_code = max(counts.no_exit_code + _has_no_code(row) - had_no_code, 0)
         if outcome.exit_code is not None:
             head.saw_exit_code = head.row.exit_codes = True
         row.error = clip(outcome.error, _ERROR_LENGTH) if outcome.error else None
@@ -188,7 +193,12 @@ class Actions:
             self._describe(action, row, action.call)
 
 
+def _has_no_code(row: ActionRow) -> bool:
+    return row.kind == "terminal" and row.status == "ok" and row.exit_code is None
+
+
 def _supersedes(result: ToolResult, receipt: ToolResult, row: ActionRow | None) -> bool:
-    """A command that went to the background gets a second result. The one with an exit code wins."""
+    """Work that went to the background gets a second result, which wins if it has an exit code or an error."""
     kind = row.kind if row else "terminal"
-    return exit_code_of(kind, receipt) is None and exit_code_of(kind, result) is not None
+    fails_later = receipt.background and result.is_error and not receipt.is_error
+    return exit_code_of(kind, receipt) is None and (fails_later or exit_code_of(kind, result) is not None)

@@ -187,6 +187,8 @@ class Head(Struct, omit_defaults=True, tag="head"):
     alerts_due: float | None = None
     """The first deadline of a concern. None if there is no concern."""
     alerts_fired: int = 0
+    unread_calls: bool = False
+    """An adapter met tool calls that it did not understand."""
     saw_exit_code: bool = False
     """Then a second channel that has none cannot say that the session has none."""
 

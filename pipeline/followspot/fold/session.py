@@ -1,5 +1,6 @@
 """The fold: a session's memory and a batch of its events give the rows that changed."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -21,13 +22,13 @@ from followspot.fold.alerting.rules import DEFAULT_RULES, Rules
 from followspot.fold.entries import Head, Note
 from followspot.fold.state import HEAD, SessionState, note_key
 from followspot.fold.turns import SILENT_AFTER, Turns, earlier, next_deadline, state_of
-from followspot.limits import LARGEST_COUNT
-from followspot.rows import FeedRow, FileRow, MessageRow, SessionRow, TurnRow
+from followspot.rows import BlindSpot, FeedRow, FileRow, MessageRow, SessionRow, TurnRow
 from followspot.util.text import clip
 
 _NAME_LENGTH = 256
 _FOLDER_LENGTH = 4096
 _LABELS = 32
+_COST_DECIMALS = 9
 _MESSAGE_LENGTH = 600
 _HOUSEKEEPING_LENGTH = 120
 
@@ -97,7 +98,7 @@ class Fold:
         files = self._actions.ledger.settle()
         feed: list[FeedRow] = [*self._messages, *self._actions.finish()]
         feed.sort(key=lambda row: row.position)
-        head.row.state = state_of(head)
+        head.row.state, head.row.blind_spot = state_of(head), _blind_spot_of(head)
         self._state.put(HEAD, head)
         return Changes(
             head.row,
@@ -123,11 +124,14 @@ class Fold:
             return action is not None
         if not self._note(event):
             return False
-        if event.model:
+        if event.model and not (isinstance(event, Message) and event.housekeeping and event.usage):  # a side model's
             self._head.row.model = clip(event.model, _NAME_LENGTH)
         match event:
             case Message():
                 self._message(event, time, arrived if live else time)
+                if event.failed:
+                    self._turns.fail(event.text, time)
+                    self._monitor.ended(arrived, live)
             case ToolProgress():
                 return self._actions.progress(event, arrived if live else None)
             case SessionInfo():
@@ -142,46 +146,52 @@ class Fold:
     def _note(self, event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd) -> bool:
         """Remembers the event by its id and counts its tokens. False if it was known."""
         head = self._head
-        usage = event.usage if isinstance(event, Message) else None
         if event.id is not None:
             key = note_key(type(event), event.id)
             if known := self._state.get(key, Note):
-                if usage and isinstance(known.event, Message) and self._raise_usage(known.event, usage):
+                if isinstance(known.event, Message) and isinstance(event, Message) and self._raise(known.event, event):
                     self._state.put(key, known)
                 return False
             kept = ToolProgress(session_id=event.session_id) if isinstance(event, ToolProgress) else event
             self._state.put(key, Note(kept, head.row.counts.feed, head.notes))
             head.notes += 1
-        if usage:
-            self._add_usage(usage.input, usage.cached, usage.output)
+        if isinstance(event, Message):
+            self._charge(event.usage, event.cost)
         return True
 
-    def _raise_usage(self, message: Message, usage: Usage) -> bool:
-        """Each reply counts once, at its highest."""
-        old = message.usage or Usage()
-        new = old.highest(usage)
-        self._add_usage(new.input - old.input, new.cached - old.cached, new.output - old.output)
-        message.usage = new
-        return new != old
+    def _raise(self, known: Message, repeat: Message) -> bool:
+        """Counts a reply once, at its highest usage and cost. False if neither rose."""
+        before = known.usage, known.cost
+        if repeat.usage:
+            old = known.usage or Usage()
+            known.usage = old.highest(repeat.usage)
+            self._charge(known.usage.minus(old), None)
+        if repeat.cost and repeat.cost > (known.cost or 0):
+            self._charge(None, repeat.cost - (known.cost or 0))
+            known.cost = repeat.cost
+        return before != (known.usage, known.cost)
 
-    def _add_usage(self, fresh: int, cached: int, output: int) -> None:
-        total = self._head.row.usage or Usage()
-        sums = total.input + fresh, total.cached + cached, total.output + output
-        self._head.row.usage = Usage(*(min(one, LARGEST_COUNT) for one in sums))  # more could not be read back
+    def _charge(self, usage: Usage | None, cost: float | None) -> None:
+        session = self._head.row
+        if usage:
+            session.usage = usage.plus(session.usage) if session.usage else usage
+        if cost is not None:
+            session.stated_cost = round((session.stated_cost or 0) + cost, _COST_DECIMALS)
 
     def _message(self, message: Message, time: float, heard: float) -> None:
         head, counts = self._head, self._head.row.counts
-        if message.role == "user" and not message.housekeeping:
+        housekeeping = message.housekeeping or message.reasoning
+        if message.role == "user" and not housekeeping:
             self._turns.prompt(message.text, time)
             self._monitor.said("")
-        elif message.role == "assistant" and message.text and not message.housekeeping:
+        elif message.role == "assistant" and message.text and not (housekeeping or message.failed):
             self._turns.work(time)
             self._monitor.said(message.text)
             if message.ends_turn_after is not None and not head.open_calls:
                 head.quiet_end = heard + message.ends_turn_after
         if not message.text:
             return
-        length = _HOUSEKEEPING_LENGTH if message.housekeeping else _MESSAGE_LENGTH
+        length = _HOUSEKEEPING_LENGTH if housekeeping else _MESSAGE_LENGTH
         row = MessageRow(
             id=message.id or f"#{counts.feed}",
             position=counts.feed,
@@ -189,7 +199,9 @@ class Fold:
             text=message.text[:length],
             turn=max(counts.turns, 1),
             time=time,
-            housekeeping=message.housekeeping,
+            housekeeping=housekeeping,
+            reasoning=message.reasoning,
+            failed=message.failed,
             clipped=len(message.text) > length,
         )
         self._messages.append(row)
@@ -206,6 +218,13 @@ class Fold:
             session.agent = clip(info.agent, _NAME_LENGTH)
         if info.title:
             session.title = clip(info.title, _NAME_LENGTH)
+        if info.branch:
+            session.branch = clip(info.branch, _NAME_LENGTH)
+        if info.repository and len(info.repository) <= _FOLDER_LENGTH:
+            session.repository = info.repository
+        if info.resume:
+            session.resume = _shell_command(info.resume, session.cwd)
+        self._head.unread_calls |= info.unread_calls
         if info.parent_id and info.parent_id != session.id:
             session.parent_id = session.parent_id or info.parent_id
         session.parent_call_id = session.parent_call_id or info.parent_call_id
@@ -214,3 +233,18 @@ class Fold:
         for name, value in info.labels.items():
             if (name := clip(name, _NAME_LENGTH)) in session.labels or len(session.labels) < _LABELS:
                 session.labels[name] = clip(value, _NAME_LENGTH)
+
+
+def _blind_spot_of(head: Head) -> BlindSpot | None:
+    row = head.row
+    if head.unread_calls and not row.counts.actions:
+        return "unread_calls"
+    return "no_exit_codes" if not row.exit_codes or (row.counts.no_exit_code and not head.saw_exit_code) else None
+
+
+def _shell_command(arguments: list[str], folder: str | None) -> str | None:
+    """Returns a line for a POSIX shell, or None if it is not safe to paste. Windows quotes a folder in other ways."""
+    line = shlex.join(arguments)
+    if folder and folder.startswith("/") and "\\" not in folder:  # fish takes a backslash in quotes for an escape
+        line = f"cd {shlex.quote(folder)} && {line}"
+    return line if line.isprintable() and "\\" not in line and len(line) <= _FOLDER_LENGTH else None

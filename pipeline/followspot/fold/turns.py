@@ -10,6 +10,7 @@ SILENT_AFTER = 10 * 60
 """Seconds without an event after which a running session is taken to have broken off."""
 
 _PROMPT_LENGTH = 120
+_ERROR_LENGTH = 300
 _ASKS_A_PERSON = ("question", "plan")
 
 
@@ -39,7 +40,13 @@ class Turns:
         turn = self._running(time)
         turn.model = self._head.row.model
         self._head.turn_has_work = True
+        self._head.row.error = None
         return turn
+
+    def fail(self, error: str, time: float) -> None:
+        """The run stopped by itself, which ends the turn."""
+        self._head.row.error = clip(first_line(error), _ERROR_LENGTH) or "the run failed"
+        self.end(time)
 
     def end(self, time: float) -> None:
         head = self._head

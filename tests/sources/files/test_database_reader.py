@@ -95,5 +95,5 @@ def test_no_other_table_can_be_read_not_even_through_a_view(database):
 def test_another_programs_database_is_named_as_such(tmp_path):
     with closing(sqlite3.connect(tmp_path / "shop.db")) as other:
         other.execute("CREATE TABLE orders (id)")
-    with pytest.raises(OSError, match="cannot be read as OpenCode's database: no such table"):
+    with pytest.raises(OSError, match=r"not the database of a known agent: .*opencode"):
         DatabaseReader(tmp_path / "shop.db", Bookmark()).step(1)

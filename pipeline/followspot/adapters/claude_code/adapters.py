@@ -8,6 +8,7 @@ from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.claude_code.results import Results
 from followspot.adapters.claude_code.thread import Thread
 from followspot.adapters.copies import as_copies, is_copied
+from followspot.adapters.hook_payloads import named_hook
 from followspot.events import Event, Message, SessionInfo, ToolProgress
 from followspot.util.jsontext import JsonObject, as_object
 
@@ -47,6 +48,7 @@ _STREAM_NOISE = frozenset(
 
 class _ClaudeCode(Adapter):
     name = "claude-code"
+    resume = ("claude", "--resume")
     _ends_turn_after: float | None = None
 
     def __init__(self, origin: Origin) -> None:
@@ -101,6 +103,7 @@ class _ClaudeCode(Adapter):
 class ClaudeTranscript(_ClaudeCode):
     title = "Claude Code transcript"
     patterns = ("*.jsonl",)
+    hook = named_hook
     _ends_turn_after = 60  # old versions mark no end, and a long call can take that long to write
 
     def __init__(self, origin: Origin) -> None:

@@ -9,6 +9,7 @@ from followspot.adapters import fields
 from followspot.adapters.base import Origin, Stamp, UnknownRecord
 from followspot.adapters.codex.actions import CodexActions
 from followspot.adapters.codex.forks import CopiedHistory
+from followspot.adapters.hook_payloads import named_hook
 from followspot.adapters.unmarked import QUIET_END, IntroducingAdapter
 from followspot.adapters.usage import codex_usage
 from followspot.events import Event, Message, SessionInfo, TurnEnd
@@ -23,6 +24,8 @@ class CodexRollout(IntroducingAdapter):
     name = "codex"
     title = "Codex rollout"
     patterns = ("rollout-*.jsonl",)
+    hook = named_hook
+    resume = ("codex", "resume")
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

@@ -10,6 +10,7 @@ from followspot.adapters import fields
 from followspot.adapters.base import Origin, Stamp, UnknownRecord
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.gemini import tools
+from followspot.adapters.hook_payloads import named_hook
 from followspot.adapters.unmarked import QUIET_END, IntroducingAdapter
 from followspot.adapters.usage import split_usage
 from followspot.events import Event, FileReport, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
@@ -26,6 +27,8 @@ class GeminiChat(IntroducingAdapter):
     name = "gemini-cli"
     title = "Gemini CLI chat"
     patterns = ("session-*.json", "????????-????-????-????-????????????.json", "*.jsonl")
+    hook = named_hook
+    resume = ("gemini", "--resume")
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

@@ -6,7 +6,9 @@ from pathlib import PurePath
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.copies import as_copies, is_copied
+from followspot.adapters.opencode.database import Version1
 from followspot.adapters.opencode.parts import Parts
+from followspot.adapters.opencode.plugin import plugin_event
 from followspot.events import Event, Message, SessionInfo, TurnEnd
 from followspot.util.jsontext import JsonObject, objects_in
 
@@ -17,6 +19,7 @@ _STREAMED = ("step_start", "step_finish", "text", "reasoning", "tool_use")
 
 class _OpenCode(Adapter):
     name = "opencode"
+    resume = ("opencode", "--session")
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -33,6 +36,8 @@ class OpenCodeExport(_OpenCode):
 
     title = "OpenCode export or database"
     patterns = ("opencode*.db",)
+    schemas = (Version1(),)
+    hook = plugin_event
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

@@ -1,22 +1,24 @@
-"""Reads OpenCode's SQLite database while it is in use: read-only, and three tables only.
+"""Reads an agent's SQLite database while it is in use, by the schemas that its adapter names.
 
-The same file holds credentials, so it is never copied, and the connection may read nothing else.
+The same file may hold credentials, so it is never copied, and the connection can read only a schema's tables.
 """
 
 import sqlite3
 import time
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from followspot.adapters.database import Schema
+from followspot.adapters.registry import adapter_for_database, no_known_database
 from followspot.errors import BadRecord
 from followspot.sources.files.reader import WAL_SUFFIX, Bookmark, FileStat, Step, stamp_of
 from followspot.sources.parsing.recording import Reading, Recording
 from followspot.sources.parsing.records import JsonRecord, Piece, Rejected
 from followspot.util.jsontext import JsonObject, parse
 
-_TABLES = ("session", "message", "part")
 _FORMAT_OFFSET = 18
 _WAL_FORMAT = b"\x02"
 _NEWEST_ROWS = 500
@@ -26,23 +28,46 @@ _OVERLAP_MS = 2000
 _SETTLES_IN = 1.0
 """A commit shows a moment after the file changes, so a file that changed this recently is read again."""
 
-# No index has the time of a change, but rows change only while they are among the newest.
-_CHANGED_SESSIONS = """
-    SELECT session_id, max(time_updated) FROM (
-        SELECT id AS session_id, time_updated FROM session
-        UNION ALL SELECT * FROM (SELECT session_id, time_updated FROM message ORDER BY rowid DESC LIMIT :messages)
-        UNION ALL SELECT * FROM (SELECT session_id, time_updated FROM part ORDER BY rowid DESC LIMIT :parts)
-    ) WHERE time_updated > :since GROUP BY 1 ORDER BY 2
-"""
-_SESSION = "SELECT parent_id, directory, title, time_created FROM session WHERE id = ?"
-_CHANGED_MESSAGES = """
-    SELECT id FROM message WHERE session_id = :session AND (
-        time_updated > :since
-        OR id IN (SELECT message_id FROM part WHERE session_id = :session AND time_updated > :since)
-    ) ORDER BY time_created DESC, id DESC
-"""
-_MESSAGE = "SELECT rowid, id, data FROM message WHERE id = ?"
-_PARTS = "SELECT rowid, id, data FROM part WHERE message_id = ? ORDER BY id"
+
+class _Snapshot:
+    """One read transaction. It is the `Tables` of its schemas, and counts the JSON that they take."""
+
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._connection = connection
+        self.size = 0
+        self.rejected: list[Piece] = []
+        connection.execute("BEGIN")
+        present = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        found = adapter_for_database(path.name, present)
+        if found is None:
+            raise OSError(no_known_database())
+        self.adapter, self.schemas = found
+        allowed = {table for schema in self.schemas for table in schema.tables}
+        connection.set_authorizer(
+            lambda action, table, *_: (
+                sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_READ and table not in allowed else sqlite3.SQLITE_OK
+            )
+        )
+
+    def rows(self, query: str, parameters: Mapping[str, Any]) -> list[Any]:
+        return self._connection.execute(query, parameters).fetchall()
+
+    def objects(self, query: str, parameters: Mapping[str, Any]) -> list[JsonObject]:
+        objects = []
+        for number, row_id, data in self.rows(query, parameters):
+            self.size += len(str(data))
+            try:
+                value = parse(data if isinstance(data, str | bytes) else "null")
+            except BadRecord as error:
+                self.rejected.append(Rejected(number, f"{row_id}: {error}"))  # a row's number stands in for a line's
+            else:
+                objects += [{**value, "id": row_id}] if isinstance(value, dict) else []
+        return objects
+
+    def session(self, session_id: str) -> tuple[Schema, JsonObject] | None:
+        """Returns a session's record from the newest schema that holds it. An upgrade leaves a stale copy behind."""
+        held = ((schema, record) for schema in self.schemas if (record := schema.session(self, session_id)))
+        return next(held, None)
 
 
 @dataclass(slots=True)
@@ -68,55 +93,50 @@ class DatabaseReader:
         stamp = stamp_of(self._path)
         settled = not 0 <= time.time() - stamp.modified < _SETTLES_IN
         try:
-            with closing(self._connect()) as database:
-                database.execute("BEGIN")
+            with closing(self._connect()) as connection:
+                database = _Snapshot(connection, self._path)
                 if not self._changed or stamp != self._seen_stamp:
                     self._find_changes(database, stamp)
                 else:
                     settled = False
                 reading = self._read(database, size) if self._changed else Reading()
         except sqlite3.Error as error:
-            raise OSError(f"cannot be read as OpenCode's database: {error}") from error
+            raise OSError(f"cannot be read as an agent's database: {error}") from error
         if self._changed:
             return Step(reading, Bookmark(self._bookmark.position), more=True)
         self._bookmark = Bookmark(self._seen_until, stamp=stamp if settled else None)
         return Step(reading, self._bookmark)
 
-    def _find_changes(self, database: sqlite3.Connection, stamp: FileStat) -> None:
+    def _find_changes(self, database: _Snapshot, stamp: FileStat) -> None:
         is_first, seen_until, self._seen_stamp = self._seen_stamp is None, self._seen_until, stamp
-        window = {
-            "since": seen_until - _OVERLAP_MS,
-            "messages": -1 if is_first else _NEWEST_ROWS,
-            "parts": _NEWEST_ROWS,
-        }
-        for session_id, until in database.execute(_CHANGED_SESSIONS, window):
-            if isinstance(until, int) and (until > seen_until or session_id in self._sessions):
+        window = {"since": seen_until - _OVERLAP_MS, "newest": -1 if is_first else _NEWEST_ROWS}
+        rows = (row for schema in database.schemas for row in database.rows(schema.changed_sessions, window))
+        for session_id, until in sorted((row for row in rows if isinstance(row[1], int)), key=lambda row: row[1]):
+            if until > seen_until or session_id in self._sessions:
                 self._changed.pop(session_id, None)
                 self._changed[session_id] = until
                 self._seen_until = max(self._seen_until, until)
 
-    def _read(self, database: sqlite3.Connection, size: int) -> Reading:
+    def _read(self, database: _Snapshot, size: int) -> Reading:
         session_id, until = next(reversed(self._changed.items()))
-        session = self._sessions.pop(session_id, _Session(Recording()))
+        if (found := database.session(session_id)) is None:
+            del self._changed[session_id]
+            return Reading()
+        schema, record = found
+        session = self._sessions.pop(session_id, None) or _Session(Recording(adapter=database.adapter))
         self._sessions[session_id] = session
         if len(self._sessions) > _WARM_SESSIONS:
             del self._sessions[next(iter(self._sessions))]
         if not session.unread:
             changed = {"session": session_id, "since": session.read_until - _OVERLAP_MS}
-            session.unread = [message_id for (message_id,) in database.execute(_CHANGED_MESSAGES, changed)]
+            session.unread = [message_id for (message_id,) in database.rows(schema.changed_messages, changed)]
             session.read_until = until
-        pieces: list[Piece] = []
         messages = []
-        while session.unread and size > 0:
-            message_id = session.unread.pop()
-            about, parts = (database.execute(query, (message_id,)).fetchall() for query in (_MESSAGE, _PARTS))
-            size -= sum(len(str(data)) for _, _, data in (*about, *parts))
-            messages += [{"info": info, "parts": _parsed(parts, pieces)} for info in _parsed(about, pieces)]
+        while session.unread and database.size < size:
+            messages += schema.messages(database, session.unread.pop())
         if not session.unread and session.read_until == until:
             del self._changed[session_id]
-        for parent_id, directory, title, created in database.execute(_SESSION, (session_id,)):
-            info = {"id": session_id, "parentID": parent_id, "directory": directory, "title": title}
-            pieces.insert(0, JsonRecord(0, {"info": info | {"time": {"created": created}}, "messages": messages}))
+        pieces = [JsonRecord(0, record | {"messages": messages}), *database.rejected]
         return session.recording.take(pieces, until / 1000)
 
     def _connect(self) -> sqlite3.Connection:
@@ -128,22 +148,4 @@ class DatabaseReader:
         address = f"{self._path.absolute().as_uri()}?mode=ro&immutable={int(at_rest)}"
         database = sqlite3.connect(address, uri=True, timeout=2, isolation_level=None)
         database.text_factory = lambda text: text.decode(errors="replace")
-        database.set_authorizer(_only_session_tables)
         return database
-
-
-def _only_session_tables(action: int, table: str | None, *_: str | None) -> int:
-    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_READ and table not in _TABLES else sqlite3.SQLITE_OK
-
-
-def _parsed(rows: list[Any], rejected: list[Piece]) -> list[JsonObject]:
-    """A row's number stands in for a line's."""
-    objects = []
-    for number, row_id, data in rows:
-        try:
-            value = parse(data if isinstance(data, str | bytes) else "null")
-        except BadRecord as error:
-            rejected.append(Rejected(number, f"{row_id}: {error}"))
-        else:
-            objects += [{**value, "id": row_id}] if isinstance(value, dict) else []
-    return objects

@@ -17,7 +17,7 @@ from followspot.adapters.registry import adapter_for, no_known_format
 from followspot.adapters.usage import with_totals_merged
 from followspot.adapters.validation import validate
 from followspot.errors import BadRecord
-from followspot.events import OF_A_CALL, Event
+from followspot.events import OF_A_CALL, Event, SessionInfo
 from followspot.sources.parsing.compressed import is_compressed
 from followspot.sources.parsing.records import Piece, Rejected
 from followspot.sources.parsing.splitter import CUT_SHORT, Splitter
@@ -42,11 +42,12 @@ class Reading(msgspec.Struct):
 class Recording:
     """The parser of one recording. Each method takes the time to give to events that state none."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, adapter: type[Adapter] | None = None) -> None:
+        """`adapter` is for a recording whose format is known already."""
         self._path = path
         self._origin = Origin(_session_id_for(path), path)
         self._splitter = Splitter()
-        self._adapter: Adapter | None = None
+        self._adapter = adapter(self._origin) if adapter else None
         self._early: deque[Piece] = deque(maxlen=_MOST_UNRECOGNISED)
         self._opening = b""
         self._line = 0
@@ -124,6 +125,8 @@ class Recording:
                 except BadRecord as error:
                     reading.skipped.append(Rejected(self._line, str(error)))
                     continue
+                if isinstance(event, SessionInfo) and self._adapter and event.agent and not event.parent_id:
+                    event.resume = event.resume or self._adapter.resume_command(event.session_id)
                 if event.id is None and not isinstance(event, OF_A_CALL):
                     event.id = self._id_for(event)
                 if event.time is None:
