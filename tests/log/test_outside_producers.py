@@ -1,5 +1,6 @@
 """Programs that produce events to Kafka themselves."""
 
+import asyncio
 import json
 import re
 import subprocess
@@ -9,8 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from followspot.errors import FollowspotError, Unavailable
+from followspot.log.kafka.cluster import Cluster, addresses_in
 from followspot.log.kafka.framing import TopicRecord
 from followspot.log.kafka.outside import Outside
+from followspot.log.kafka.relay import relay
+from followspot_cli.lifetime import in_background
+from tests.log.support import numbered
 from tests.support.events import call, message, ndjson, run
 from tests.support.server import Server, session_path
 from tests.support.waiting import eventually
@@ -92,3 +98,64 @@ async def test_a_record_that_is_read_again_gives_the_same_events():
     assert taken[0] == taken[1]
     assert len({event.id for events in taken for event in events}) == 4
     assert taken[0][0].time == 1_700_000_000
+
+
+class Sink:
+    """Stands where the log would. It fails with `failure` once it has taken `room` records."""
+
+    def __init__(self, taken, room=10**9, failure=None):
+        self.taken, self.room, self.failure, self.has_failed = taken, room, failure, False
+
+    async def take(self, records):
+        if len(self.taken) >= self.room:
+            self.has_failed = True
+            raise self.failure
+        self.taken += [record.value for record in records]
+
+    def fed_from(self, broker, topic):
+        return relay(Cluster(addresses_in(broker.url)), topic, f"{topic}-relay", self)
+
+
+async def until(condition):
+    await asyncio.to_thread(eventually, condition, seconds=60)
+
+
+def committed(broker, topic):
+    offsets = broker.administer(lambda admin: admin.list_consumer_group_offsets(f"{topic}-relay"))
+    return sum(one.offset for one in offsets.values())
+
+
+async def test_the_relay_loses_and_reorders_nothing_over_a_bug_an_outage_and_a_rebalance(broker, topic):
+    taken, values = [], numbered(1000)
+    broker.create_topic(topic, 1)
+    broker.produce(topic, *values)
+    with pytest.raises(FollowspotError, match="a bug"):
+        await Sink(taken, 100, ValueError("a bug")).fed_from(broker, topic)
+    stalled = Sink(taken, 400, Unavailable("the log is down", 0))
+    async with in_background(stalled.fed_from(broker, topic)):
+        await until(lambda: stalled.has_failed)
+    stalled = Sink(taken, 700, Unavailable("the log is down", 0))
+    async with in_background(stalled.fed_from(broker, topic)):
+        await until(lambda: stalled.has_failed)
+        async with in_background(stalled.fed_from(broker, topic)):
+            await until(lambda: members(broker, topic) == 2)
+            stalled.room = 10**9
+            await until(lambda: committed(broker, topic) == len(values))
+    assert [*dict.fromkeys(taken)] == values
+
+
+def members(broker, topic):
+    (answer,) = broker.administer(lambda admin: admin.describe_consumer_groups([f"{topic}-relay"]))
+    ((_, _, state, _, _, found, *_),) = answer.groups
+    return len(found) if state == "Stable" else 0
+
+
+async def test_the_relays_offset_passes_an_aborted_transaction(broker, topic):
+    taken = []
+    broker.create_topic(topic, 1)
+    broker.produce(topic, b"first")
+    broker.produce(topic, *numbered(5), transaction="abort")
+    broker.produce(topic, b"last")
+    async with in_background(Sink(taken).fed_from(broker, topic)):
+        await until(lambda: committed(broker, topic) >= 7)
+    assert taken == [b"first", b"last"]

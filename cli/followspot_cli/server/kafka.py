@@ -26,7 +26,6 @@ async def open_kafka_log(settings: Settings, connection: Connection, folding: bo
     from followspot.log.kafka.cluster import Cluster, Login, addresses_in
     from followspot.log.kafka.log import KafkaLog
     from followspot.log.kafka.outside import Outside
-    from followspot.log.kafka.relay import relay
     from followspot.log.kafka.topics import administering
 
     _quieten_libraries(settings)
@@ -48,6 +47,8 @@ async def open_kafka_log(settings: Settings, connection: Connection, folding: bo
     async with KafkaLog(cluster, topic, connection, masker) as log:
         jobs = [log.consume()] if folding else []
         if relays:
+            from followspot.log.kafka.relay import relay  # a gateway has no use for Faust
+
             outside = Outside(Intake(log, settings.max_backlog, masker), connection, masker)
             jobs.append(relay(cluster, settings.events_topic, f"{topic.name}-relay", outside))
         async with in_background(*jobs):
@@ -90,5 +91,6 @@ def _why_unusable(error: OSError) -> str:
 
 def _quieten_libraries(settings: Settings) -> None:
     """Silences the Kafka libraries, which log ten times a second while a broker is down. The worker says it once."""
-    for library in ("aiokafka", "faust", "mode", "followspot.log.kafka.faust_feed"):
+    subclasses = (f"followspot.log.kafka.{name}" for name in ("faust_app", "faust_feed", "relay"))  # of Faust
+    for library in ("aiokafka", "faust", "mode", *subclasses):
         logging.getLogger(library).setLevel(logging.WARNING if settings.log_level == "debug" else logging.CRITICAL)
