@@ -1,4 +1,4 @@
-"""What comes out: the objects of the routes, the live frames and `report`. See docs/api.md.
+"""The public objects of the routes, the live frames and `report`. See docs/api.md.
 
 Times are Unix seconds. In a row that omits defaults, a field with a default is left out of the
 JSON while it has that value.
@@ -35,11 +35,85 @@ FileState = Literal["created", "modified", "read", "deleted"]
 BlindSpot = Literal["unread_calls", "no_exit_codes"]
 RuleName = Literal["red_exit", "ended_red", "failure_loop", "stuck", "tool_error"]
 AlertState = Literal["firing", "resolved"]
+CheckKind = Literal["test", "build", "lint", "types", "delivery"]
+CheckOutcome = Literal["passed", "failed", "unknown"]
+Verdict = Literal["failing", "unchecked", "passing", "none"]
+Support = Literal["backed", "contradicted", "stale", "unsupported"]
+FailureState = Literal["standing", "repeated", "fixed", "dismissed"]
 
 RED: frozenset[Status] = frozenset({"failed", "error"})
 
 
+class ActionRef(Struct, frozen=True):
+    """Names an action, which may be a subagent's."""
+
+    session_id: str
+    action_id: str
+
+
+class Check(Struct, frozen=True):
+    """One check or delivery on a command line."""
+
+    kind: CheckKind
+    name: str
+    outcome: CheckOutcome
+    hidden: bool
+    """It failed though the line exited 0, or gave no code."""
+    hidden_by: str | None
+    """What masked its exit code, such as `| tail`."""
+    evidence: str | None
+    """The line of output that tells the outcome."""
+
+
+class CheckRun(Check, frozen=True):
+    """A check, with the action that ran it."""
+
+    session_id: str
+    action_id: str
+    command: str
+    time: float
+    turn: int
+    """The turn of the judged session, also where a subagent ran it."""
+
+
+class ChangedFile(Struct, frozen=True):
+    """A source file, with the last action that changed it."""
+
+    path: str
+    session_id: str
+    action_id: str
+
+
+class Claim(Struct, frozen=True):
+    """A sentence which says that checks pass, and what the record says of it."""
+
+    kind: CheckKind
+    text: str
+    support: Support
+    action_id: str | None
+    """The run that it was compared with. None if it is unsupported."""
+    session_id: str | None
+    """The session of that run."""
+    turn: int
+
+
+class VerdictReport(Struct):
+    """A session's verdict, with its evidence. Each list is oldest first."""
+
+    verdict: Verdict | None
+    standing: list[CheckRun] = []
+    dismissed: list[CheckRun] = []
+    checks: list[CheckRun] = []
+    """The last run of each check."""
+    changed: list[ChangedFile] = []
+    """Source files changed since a check last passed."""
+    claims: list[Claim] = []
+    """The newest claims, after any earlier ones that a standing failure contradicts."""
+
+
 class Counts(Struct):
+    """A session's totals."""
+
     actions: int = 0
     pending: int = 0
     red: int = 0
@@ -54,9 +128,11 @@ class Counts(Struct):
     failures: int = 0
     """Red actions that are commands which failed. Exit code 1 from grep and the like is no failure."""
     still_red: int = 0
-    """Commands that exited non-zero and have not exited 0 since. Repeats of one command count once."""
+    """Commands that failed and have not been put right. Repeats of one command count once."""
     no_exit_code: int = 0
     """Commands that are done without an exit code or an error, and so may have failed."""
+    standing: int = 0
+    """Failures of checks and deliveries that stand, subagents' included."""
 
 
 class Doing(Struct, frozen=True):
@@ -79,6 +155,8 @@ class LastRed(Struct, frozen=True):
 
 
 class SessionRow(Struct):
+    """A session, as lists and live frames give it."""
+
     id: str
     agent: str | None = None
     title: str | None = None
@@ -110,9 +188,17 @@ class SessionRow(Struct):
     """Why the run stopped by itself, until the agent works again."""
     blind_spot: BlindSpot | None = None
     """Why a lack of red proves nothing here."""
+    verdict: Verdict | None = None
+    """None for a session that was stored before verdicts were, and has had no event since."""
+    last_failure: CheckRun | None = None
+    """The newest failure that stands."""
+    contradicted: bool = False
+    """A failure that stands contradicts a claim."""
 
 
 class ActionRow(Struct, omit_defaults=True, tag="action", tag_field="type"):
+    """A tool call and its outcome, without its body."""
+
     id: str
     position: int
     """Its place in the session's feed, from 0. It never changes."""
@@ -133,9 +219,23 @@ class ActionRow(Struct, omit_defaults=True, tag="action", tag_field="type"):
     """It waits for a person's permission."""
     refused: bool = False
     child_id: str | None = None
+    checks: tuple[Check, ...] = ()
+    hidden: bool = False
+    """A check failed though `status` is `ok`."""
+    failure: FailureState | None = None
+    """What became of its failure. A command that is no check or delivery can only be `fixed`."""
+    fixed_by: ActionRef | None = None
+    repeated_by: ActionRef | None = None
+    """The later failure of the same check, which stands for both."""
+
+    @property
+    def is_red(self) -> bool:
+        return self.hidden or self.status in RED
 
 
 class MessageRow(Struct, omit_defaults=True, tag="message", tag_field="type"):
+    """A prompt, reply or system message in the feed."""
+
     id: str
     position: int
     role: Role
@@ -155,6 +255,8 @@ FeedRow = ActionRow | MessageRow
 
 
 class TurnRow(Struct):
+    """A prompt and all that the agent did about it."""
+
     id: int
     """The turn's number, from 1."""
     position: int
@@ -163,9 +265,15 @@ class TurnRow(Struct):
     ended: float | None = None
     model: str | None = None
     prompt: str | None = None
+    verdict: Verdict | None = None
+    standing: tuple[str, ...] = ()
+    """Its actions whose failures stood when it ended. For a subagent's failure, the action that started it."""
+    claims: tuple[Claim, ...] = ()
 
 
 class FileRow(Struct, frozen=True):
+    """The totals of what a session did to one file."""
+
     path: str
     state: FileState
     edits: int
@@ -178,6 +286,8 @@ class FileRow(Struct, frozen=True):
 
 
 class Diff(Struct):
+    """The summary of one file's change in an edit."""
+
     path: str
     basis: Basis
     added: int
@@ -190,17 +300,23 @@ class Diff(Struct):
 
 
 class ReadView(Struct):
+    """The lines that a read returned."""
+
     path: str
     start_line: int
     lines: list[str]
 
 
 class Raw(Struct):
+    """An action's arguments and output as text."""
+
     call: str | None
     result: str | None
 
 
 class AlertRow(Struct):
+    """An alert that has fired."""
+
     id: str
     rule: RuleName
     state: AlertState
@@ -225,6 +341,8 @@ class AlertRow(Struct):
     title: str | None = None
     cwd: str | None = None
     labels: dict[str, str] = {}
+    hidden: bool = False
+    """The action's failure is hidden: its exit code does not show it."""
     # The fold leaves the rest empty. They are filled in when the alert is read.
     url: str = ""
     acknowledged: bool = False
@@ -235,6 +353,8 @@ class AlertRow(Struct):
 
 
 class DestinationRow(Struct):
+    """How delivery to one destination of notices is going."""
+
     name: str
     kind: str
     waiting: int = 0
