@@ -107,6 +107,10 @@ def test_text_made_to_be_slow_is_got_through(start):
     assert mask(start * (500_000 // len(start)) + " end").endswith(("end", "›"))
 
 
+def test_a_long_value_that_ends_like_code_is_not_scanned_again_from_each_name():
+    assert mask("token=1" * 200_000 + "(") == "token=‹masked›("
+
+
 @given(st.text(), st.text())
 def test_a_key_is_found_whatever_is_around_it(before, after):
     assert BODY not in mask(f"{before} ghp_{BODY} {after}")

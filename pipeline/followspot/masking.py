@@ -58,7 +58,7 @@ _NAMED_VALUES = (
     rf"[-?&_;](?:{_NAMES}|Password)={_NOT_A_REFERENCE}{_NOT_CODE}(?![a-z_.]{{1,64}}+[,)])(?P<secret>{_VALUE}{{6,}})",
     rf"--(?:[a-z]{{1,16}}-)?(?:{_NAMES}) (?!-){_QUOTE}?{_NOT_A_REFERENCE}(?P<secret>{_VALUE}{{4,}})",
     rf"(?i:{_NAMES})(?:: | = |=)(?!u?int\d|base64|sha\d|bytes\d)(?=[\w+/@!#*-]{{0,64}}\d)"
-    r"(?P<secret>[\w+/=@!#*-]{7,}+)(?![.(\[])",
+    r"(?P<secret>[\w+/=@!#*-]{256,}+|[\w+/=@!#*-]{7,255}+(?![.(\[]))",
     rf"[Aa]uthorization{_QUOTE}?: ?{_QUOTE}?(?:(?:Bearer|Basic|[Tt]oken|Bot|ApiKey) )(?P<secret>[\w.~+/=-]{{12,}})",
     rf"curl{_OF_A_PROGRAM}(?:-u ?|--user[ =]){_QUOTE}?[^\s:]{{0,128}}+:{_NOT_A_REFERENCE}(?P<secret>{_VALUE}+)",
     rf"(?:(?:mysql|mysqldump|mariadb){_OF_A_PROGRAM}-p|(?:sshpass\b ?|docker login{_OF_A_PROGRAM})-p ?"

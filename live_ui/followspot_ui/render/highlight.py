@@ -3,17 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import PureWindowsPath
-from typing import TYPE_CHECKING
 
+from followspot_ui.render.lexing import tokens_of
 from followspot_ui.render.spans import Span, spans_of
-
-if TYPE_CHECKING:
-    from pygments.lexer import Lexer
 
 _FROM_THE_TOP = 400
 """Lines before this one are lexed from the first, so that a string or comment above them is understood."""
 _RUN_CHARACTERS = 60_000
-"""A longer run stays plain: it is minified code or data, on which some lexers take minutes."""
+"""A longer run stays plain: it is minified code or data."""
 
 _STYLES = {
     "Token.Comment": "comment",
@@ -49,28 +46,17 @@ def _language_of_file(name: str) -> str | None:
 
 
 def highlight(lines: Sequence[str], wanted: Iterable[int], language: str | None) -> dict[int, list[Span]]:
-    """The spans of the wanted lines, by index. Lines of an unknown language stay plain."""
+    """The spans of the wanted lines, by index. Lines that could not be lexed stay plain. Blocks."""
     spans: dict[int, list[Span]] = {index: [lines[index]] if lines[index] else [] for index in wanted}
-    if language and (lexer := _lexer(language)):
+    if language:
         for run in _runs(sorted(spans)):
             text = "\n".join(lines[run.start : run.stop]) + "\n"
             if len(text) <= _RUN_CHARACTERS:
-                for index, pieces in zip(run, _lexed_lines(text, lexer), strict=False):
+                for index, pieces in zip(run, _lexed_lines(text, language), strict=False):
                     # A few lexers drop or change characters, and the text matters more than its colours.
                     if index in spans and "".join(piece for piece, _ in pieces) == lines[index]:
                         spans[index] = spans_of(pieces)
     return spans
-
-
-@lru_cache(maxsize=256)
-def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import get_lexer_by_name
-    from pygments.util import ClassNotFound
-
-    try:
-        return get_lexer_by_name(language)
-    except ClassNotFound:
-        return None
 
 
 def _runs(indexes: list[int]) -> list[range]:
@@ -83,10 +69,10 @@ def _runs(indexes: list[int]) -> list[range]:
     return runs
 
 
-def _lexed_lines(text: str, lexer: "Lexer") -> Iterator[list[tuple[str, str]]]:
+def _lexed_lines(text: str, language: str) -> Iterator[list[tuple[str, str]]]:
     line: list[tuple[str, str]] = []
-    for _, token, value in lexer.get_tokens_unprocessed(text):
-        style = _style_of(str(token))
+    for token, value in tokens_of(text, language):
+        style = _style_of(token)
         *ended, rest = value.split("\n")
         for piece in ended:
             yield [*line, (piece, style)]

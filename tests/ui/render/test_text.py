@@ -53,6 +53,13 @@ def test_highlighting_never_changes_the_text(text, language):
     assert texts(TextSheet(text, language)) == split_lines(text)
 
 
+def test_a_lexer_that_backtracks_is_cut_short_and_the_next_text_is_coloured():
+    """Unchecked, the C lexer spends a quarter of an hour on these spaces."""
+    lines = ["/* fine */", "a" + " " * 50_000 + "b", "return"]
+    assert highlight(lines, range(3), "c") == {0: [(lines[0], "comment")], 1: [lines[1]], 2: ["return"]}
+    assert highlight(["return"], [0], "c") == {0: [("return", "keyword")]}
+
+
 def test_a_line_is_understood_by_what_is_above_it():
     assert highlight(['"""', "if only", '"""', "if x:"], [1, 3], "python") == {
         1: [("if only", "string")],

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from followspot import limits
 from followspot.util.text import join_lines, split_lines, with_lf
+
+_MOST_SCANNED = 64 * limits.MIB
+"""Characters that one edit may search: each of its pieces searches the whole file."""
 
 
 @dataclass(slots=True)
@@ -17,13 +21,16 @@ class Fragment:
         return split_lines(self.old), split_lines(self.new)
 
     def applied(self, text: str) -> str | None:
-        """The text after this change, or None if the old text is not in it."""
+        """The text after this change, or None if the old text is not in it or the result is too large."""
         old, new = with_lf(self.old), with_lf(self.new)
         if not old:
             return None if text else new
         if not text.endswith("\n") and old not in text:
             text += "\n"
-        return text.replace(old, new, -1 if self.everywhere else 1) if old in text else None
+        count = text.count(old) if self.everywhere else int(old in text)
+        if not count or len(text) + count * (len(new) - len(old)) > limits.EVENT_BYTES:
+            return None  # a few replacements of every occurrence can double a text again and again
+        return text.replace(old, new, count)
 
 
 @dataclass(slots=True)
@@ -47,12 +54,26 @@ class Hunk:
     def _place_in(self, lines: list[str]) -> int | None:
         if not self.old:
             return len(lines) if self.new_line is None else min(max(self.new_line - 1, 0), len(lines))
-        first, length = self.old[0], len(self.old)
-        places = [at for at, line in enumerate(lines) if line == first and lines[at : at + length] == self.old]
-        if (stated := self.new_line) is not None:
-            return min(places, key=lambda at: abs(at + 1 - stated), default=None)
-        heading_at = next((at for at, line in enumerate(lines) if self.heading and line.strip() == self.heading), 0)
-        return next((at for at in places if at >= heading_at), places[0] if places else None)
+        if self.new_line is not None:
+            near = min(max(self.new_line - 1, 0), len(lines))
+            # Searching the reversed lines keeps the time linear, which `str.rfind` does not.
+            earlier = lines[: near + len(self.old)][::-1]
+            from_end = _index_of(self.old[::-1], earlier)
+            places = [None if from_end is None else len(earlier) - from_end - len(self.old)]
+            places.append(_index_of(self.old, lines, near))
+            return min((at for at in places if at is not None), key=lambda at: abs(at - near), default=None)
+        heading_at = (
+            next((at for at, line in enumerate(lines) if line.strip() == self.heading), 0) if self.heading else 0
+        )
+        below_heading = _index_of(self.old, lines, heading_at)
+        return _index_of(self.old, lines) if below_heading is None else below_heading
+
+
+def _index_of(wanted: list[str], lines: list[str], start: int = 0) -> int | None:
+    """The first index, from `start`, at which the wanted lines follow each other."""
+    text = "\n" + join_lines(lines[start:])
+    at = text.find("\n" + join_lines(wanted))
+    return None if at < 0 else start + text.count("\n", 0, at)
 
 
 @dataclass(slots=True)
@@ -96,8 +117,11 @@ class Edit:
 
     def applied(self, text: str) -> tuple[str, int]:
         """The text after the pieces whose old text is in it, and how many those are."""
-        found = 0
+        found = scanned = 0
         for piece in self.pieces:
+            if scanned > _MOST_SCANNED:
+                break
+            scanned += len(text)
             if (changed := piece.applied(text)) is not None:
                 text, found = changed, found + 1
         return text, found

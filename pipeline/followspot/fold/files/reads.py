@@ -79,9 +79,7 @@ def _fills_limit(arguments: JsonObject, text: str) -> bool:
 
 
 def _undecorated(answer: str, arguments: JsonObject) -> Excerpt:
-    while answer.rstrip().endswith("</system-reminder>") and _REMINDER in answer:
-        answer = answer[: answer.rindex(_REMINDER)].rstrip("\n")
-    answer, footer = _without_footer(_OPENING_REMINDER.sub("", answer))
+    answer, footer = _without_footer(_without_reminders(answer))
     opening = _OPENING.match(answer)
     wrapped = opening is not None and answer.rstrip().endswith(f"</{opening[1]}>")
     if opening and wrapped:
@@ -93,6 +91,17 @@ def _undecorated(answer: str, arguments: JsonObject) -> Excerpt:
     text = join_lines(lines)
     partial = not _REACHES_THE_END.match(footer, 1) if footer else _fills_limit(arguments, text)
     return Excerpt(text, start_line or 1, partial)
+
+
+def _without_reminders(answer: str) -> str:
+    """Removes the `<system-reminder>` block before a file's text, and all of those after it."""
+    if _REMINDER not in answer:
+        return answer
+    parts = answer.split(_REMINDER)
+    while len(parts) > 1 and parts[-1].rstrip().endswith("</system-reminder>"):
+        parts.pop()
+        parts[-1] = parts[-1].rstrip("\n")
+    return _OPENING_REMINDER.sub("", _REMINDER.join(parts))
 
 
 def _without_footer(answer: str) -> tuple[str, str | None]:
