@@ -1,1 +1,1 @@
-"""What the adapters and the fold both know of agents' tools."""
+"""Knowledge of agents' tools and command lines, shared by the adapters and the fold."""

@@ -1,4 +1,4 @@
-"""A call's arguments, in the spellings of every agent. A missing or misshapen one is None, never an error."""
+"""Reads a call's arguments under the names that each agent gives them. A missing or malformed one is None."""
 
 import re
 import shlex
@@ -26,6 +26,8 @@ _DONE = frozenset({"completed", "complete", "done", "finished"})
 
 
 class Todo(NamedTuple):
+    """One item of an agent's to-do list."""
+
     text: str
     status: str
 
@@ -76,13 +78,13 @@ def command(arguments: JsonObject) -> str | None:
 
 
 def questions(arguments: JsonObject) -> list[JsonObject]:
-    """Each has its text under `question`."""
+    """The questions that a call asks, each with its text under `question`."""
     asked = objects_in(arguments.get("questions")) or [arguments]
     return [question for question in asked if isinstance(question.get("question"), str)]
 
 
 def todos(arguments: JsonObject) -> list[Todo] | None:
-    """The whole list, or the one item of a tool that changes them one at a time."""
+    """The whole to-do list, or the one item of a tool that changes them one at a time."""
     for spelling in ("todos", "plan", "items"):
         if isinstance(arguments.get(spelling), list):
             return [_todo(item) for item in objects_in(arguments[spelling])]

@@ -1,4 +1,4 @@
-"""A tool's name decides its kind."""
+"""Maps a tool's name to the kind of action that it is."""
 
 from followspot.events import ToolCall
 from followspot.rows import Kind
@@ -62,7 +62,7 @@ _BY_PREFIX: dict[str, Kind] = {"knowledge_": "knowledge", "workflow_": "workflow
 
 
 def name_of(call: ToolCall) -> str:
-    """The name that the call is understood by."""
+    """The tool's name in lower case, or that of the tool that it acts as."""
     return (call.acts_as or call.tool).lower()
 
 

@@ -1,4 +1,4 @@
-"""An action's status. It comes from the tool's result, and never from what the model says."""
+"""Derives an action's status from the tool's result, never from what the model says."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ _ERROR_OPENINGS = ("Error:", "Unknown tool")
 
 
 class Outcome(Struct, frozen=True):
+    """How a tool call ended."""
+
     status: Status
     exit_code: int | None = None
     error: str | None = None
@@ -36,7 +38,7 @@ def outcome_of(kind: Kind, result: ToolResult) -> Outcome:
 
 
 def flagged_outcome(result: ToolResult) -> Outcome:
-    """For a result whose output could not be interpreted."""
+    """The outcome by a result's flags alone, for one whose output could not be interpreted."""
     return Outcome("error") if result.is_error or result.exit_code else _DONE
 
 
@@ -49,7 +51,7 @@ def exit_code_of(kind: Kind, result: ToolResult) -> int | None:
 
 
 def readable(output: Any) -> str:
-    """A result's words. Of a list of content blocks that is their text, with other blocks only named."""
+    """A result's output as text. Content blocks that are not text are only named."""
     if isinstance(output, list) and output and all(_is_block(item) for item in output):
         return "\n".join(spelt.text(block, ("text",)) or f"[{block['type']}]" for block in output)
     return "" if output is None else as_text(output)
