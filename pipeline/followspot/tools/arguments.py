@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
+from followspot.tools.programs import SCRIPT_FLAG, SHELLS, name_of
 from followspot.util.jsontext import JsonObject, as_object, objects_in
 
 PATH = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path", "filename", "file")
@@ -20,8 +21,6 @@ BACKGROUND = ("background", "run_in_background", "is_background")
 FIRST_LINE = ("offset", "start_line")
 QUERY = ("pattern", "query", "search_term", "regex", "q", "file_name")
 
-_SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da|k)?sh|pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
-_SCRIPT_FLAG = re.compile(r"-[a-z]*c|-command|/c", re.IGNORECASE)
 _DONE = frozenset({"completed", "complete", "done", "finished"})
 
 
@@ -72,7 +71,7 @@ def command(arguments: JsonObject) -> str | None:
             return value
         if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
             words: list[str] = value
-            wrapped = len(words) >= 3 and _SHELL.fullmatch(words[0]) and _SCRIPT_FLAG.fullmatch(words[-2])
+            wrapped = len(words) >= 3 and name_of(words[0]) in SHELLS and SCRIPT_FLAG.fullmatch(words[-2])
             return words[-1] if wrapped else shlex.join(words)
     return None
 

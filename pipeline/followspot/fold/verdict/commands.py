@@ -1,23 +1,19 @@
-"""What counts as the same command. Agents rarely type one twice alike. See docs/alerts.md."""
+"""Decides when two commands that are not checks are the same job, however they are typed. See docs/alerts.md."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 
 from followspot.fold.entries import Job
 from followspot.tools import programs
-from followspot.tools.shell import Simple, simple_commands
+from followspot.tools.flow import Fate, fates
+from followspot.tools.shell import commands_in, parse
 from followspot.util.caching import cached_if_short
 
-_ASSIGNMENT = re.compile(r"[\w$:]+=")
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
 _PATH = re.compile(r"[^\s/.]*+[/.]\S*+")
-_SCRIPT_FLAG = re.compile(r"-[a-z]*c|-[Cc]ommand")
-_VERSIONED = re.compile(r"(python|pip)[\d.]*")
-_STRICT = re.compile(r"\bset -[a-z]*e|\bpipefail\b")
-_THROWAWAY = re.compile(r"\$|^(?:/private|/var)?/tmp/|^/var/folders/|/Temp/")
 _EVERYTHING = frozenset({"", ".", "test", "tests", "src"})
 _SIGNS_OF_FAILURE = re.compile(
     r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b"
@@ -28,16 +24,18 @@ _SIGNS_OF_FAILURE = re.compile(
 _READ_OUTPUT = 4000
 _NAME_LENGTH = 200
 _MOST_TARGETS = 16
-_MOST_SHELLS = 3
 
 
 class _Step(Struct, frozen=True):
-    job: Job
-    after: str
+    """One command of a line."""
 
-    @property
-    def answers(self) -> bool:
-        return self.job.task in programs.ANSWERERS
+    job: Job
+    decides: bool
+    """Its failure would show in the line's exit code."""
+    is_late: bool
+    """It is in the line's last chain, or the line passes on an earlier code."""
+    answers: bool
+    """Its exit code 1 means "no"."""
 
     @property
     def works(self) -> bool:
@@ -49,12 +47,13 @@ def failed_job(line: str, folder: str | None, exit_code: int) -> Job | None:
     steps = _steps(line, folder)
     if not steps:
         return Job("")
-    deciding = _deciding(line, steps)
+    deciding, late = [step for step in steps if step.decides], [step for step in steps if step.is_late]
     if exit_code == 1 and any(step.answers for step in deciding) and not any(step.works for step in deciding):
         return None
-    start = 0 if steps[-1].job.task in programs.RELAYS or _STRICT.search(line) else _last_list(steps)
-    suspects = [step for step in deciding if step.works] or [step for step in steps[start:] if step.works]
-    return (suspects or [step for step in steps[start:] if step.answers] or steps)[-1].job
+    suspects = [step for step in deciding if step.works] or [step for step in late if step.works]
+    job = (suspects or [step for step in late if step.answers] or steps)[-1].job
+    asks = suspects and all(step.job.task.rpartition(" ")[2] in programs.QUERY_OPTIONS for step in suspects)
+    return None if asks else job
 
 
 def passed_jobs(line: str, folder: str | None, output: str, *, has_code: bool = True) -> list[Job]:
@@ -64,13 +63,13 @@ def passed_jobs(line: str, folder: str | None, output: str, *, has_code: bool = 
     So it is with every job of a line whose exit code was not recorded.
     """
     steps = _steps(line, folder)
-    deciding = _deciding(line, steps) if has_code else []
+    deciding = [step for step in steps if step.decides and has_code]
     doubtful = len(deciding) < len(steps) and _SIGNS_OF_FAILURE.search(output[-_READ_OUTPUT:])
     return [step.job for step in (deciding if doubtful else steps)]
 
 
 def covers(passed: Job, failed: Job) -> bool:
-    """Whether the one ran all that the other did."""
+    """Whether the job that passed ran all that the failed one did."""
     if passed.task != failed.task:
         return False
     if failed.throwaway or failed.probe:
@@ -83,82 +82,45 @@ def covers(passed: Job, failed: Job) -> bool:
 
 
 def folder_name(path: str) -> str | None:
-    """Its last part: a `cd` is relative to wherever the agent's shell was, which is not recorded."""
+    """The last part of a path. A `cd` is relative to wherever the agent's shell was, which is not recorded."""
     name = path.replace("\\", "/").rstrip("/").rpartition("/")[2][:_NAME_LENGTH]
     return None if name in ("", ".", "..", "-") or "$" in name else name
 
 
 def _is_among(target: str, wider: tuple[str, ...]) -> bool:
-    """Itself, or the folder or file that it is a part of."""
+    """Whether a target is one of the others, or inside one."""
     return target in wider or any(target.startswith((wide + "/", wide + ":")) for wide in wider)
-
-
-def _last_list(steps: Sequence[_Step]) -> int:
-    return max((at for at, step in enumerate(steps) if step.after == ";"), default=0)
-
-
-def _deciding(line: str, steps: Sequence[_Step]) -> Sequence[_Step]:
-    """The steps whose failure the line's exit code would show."""
-    if len(steps) == 1 or _STRICT.search(line):
-        return steps
-    deciding, piped = [], False
-    for step in reversed(steps):
-        if not piped:
-            deciding.append(step)
-        if step.after in (";", "||"):
-            break
-        piped = step.after == "|"
-    return deciding[::-1]
 
 
 @cached_if_short
 def _steps(line: str, folder: str | None) -> Sequence[_Step]:
     home = folder.replace("\\", "/").rstrip("/") + "/" if folder else ""
+    script = parse(line)
+    commands = [command for command in commands_in(script) if command.words]
+    if not commands:
+        return []
+    if_passed = fates(script, {script: Fate.PASSED}) or {}
+    late = set(commands if commands[-1].program == "exit" else commands_in(script.chains[-1]))
     steps, moved_to = [], None
-    for words, after in _unwrapped(line):
-        job = _job(_program(words[0]), [word.replace("\\", "/").removeprefix(home) for word in words[1:]], moved_to)
-        if job.task == "cd" and len(words) > 1:
-            moved_to = folder_name(words[-1])
-        steps.append(_Step(job, after))
+    for command in commands:
+        arguments = [word.replace("\\", "/").removeprefix(home) for word in command.words[1:]]
+        job = _job(command.program, arguments, moved_to)
+        if job.task == "cd" and arguments:
+            moved_to = folder_name(command.words[-1])
+        decides = Fate.FAILED not in if_passed.get(command, Fate.ANY)
+        steps.append(_Step(job, decides, command in late, _answers(job, arguments)))
     return steps
 
 
-def _unwrapped(line: str, depth: int = 0) -> Iterator[Simple]:
-    for words, after in simple_commands(line):
-        words = _without_wrappers(words)
-        is_script = len(words) > 2 and _SCRIPT_FLAG.fullmatch(words[-2]) and _program(words[0]) in programs.SHELLS
-        inner = list(_unwrapped(words[-1], depth + 1)) if is_script and depth < _MOST_SHELLS else []
-        if inner:
-            yield Simple(inner[0].words, after)
-            yield from inner[1:]
-        elif words:
-            yield Simple(words, after)
+def _answers(job: Job, arguments: list[str]) -> bool:
+    if job.task == "git config":  # it reads a key unless it is given a value too
+        operands = [word for word in arguments[arguments.index("config") + 1 :] if not word.startswith("-")]
+        return len(operands) < 2 or any(word.lstrip("-").startswith("get") for word in arguments)
+    return job.task in programs.ANSWERERS
 
 
-def _without_wrappers(words: list[str]) -> list[str]:
-    at = 0
-    while at < len(words):
-        word, following = words[at], words[at + 1] if at + 1 < len(words) else ""
-        name = _program(word)
-        if following == "=":
-            return []  # PowerShell's assignment
-        if (
-            f"{name} {following}" in programs.WRAPPERS
-            or (name, following) == ("python", "-m")
-            or (at and word in programs.WRAPPER_OPTIONS)
-        ):
-            at += 2
-        elif name in programs.WRAPPERS or _ASSIGNMENT.match(word) or (at and word[:1] in "-0123456789"):
-            at += 1
-        else:
-            break
-    return words[at:]
-
-
-def _program(word: str) -> str:
-    name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
-    versioned = _VERSIONED.fullmatch(name)
-    return versioned[1] if versioned else name
+def _is_throwaway(path: str) -> bool:
+    return "$" in path or programs.is_scratch(path)
 
 
 def _job(program: str, arguments: list[str], folder: str | None) -> Job:
@@ -178,7 +140,7 @@ def _job(program: str, arguments: list[str], folder: str | None) -> Job:
             option, _, value = word.partition("=")
             only = value if option in programs.NARROWING_OPTIONS else only
         elif wants_name and program in programs.INTERPRETERS:
-            if not _PATH.fullmatch(word) or before in ("-c", "-e") or _THROWAWAY.search(word):
+            if not _PATH.fullmatch(word) or before in ("-c", "-e") or _is_throwaway(word):
                 break
             task.append(word.rpartition("/")[2])
             wants_name = False
@@ -189,7 +151,7 @@ def _job(program: str, arguments: list[str], folder: str | None) -> Job:
         elif not before.startswith("-") or _PATH.fullmatch(word):
             targets.append(word.removesuffix("...").rstrip("/").removeprefix("./")[:_NAME_LENGTH])
     is_inline = wants_name and program in programs.INTERPRETERS
-    throwaway = is_inline or (bool(targets) and all(map(_THROWAWAY.search, targets)))
+    throwaway = is_inline or (bool(targets) and all(map(_is_throwaway, targets)))
     if throwaway or not _EVERYTHING.isdisjoint(targets):
         targets = []
     name = " ".join(task)[:_NAME_LENGTH]
