@@ -6,6 +6,7 @@ The grammar is that of POSIX shells, read leniently enough to get the commands o
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from followspot.tools import programs
@@ -47,6 +48,9 @@ class Streams(NamedTuple):
     errors: str = STDERR
 
 
+_INHERITED = Streams()
+
+
 @dataclass(eq=False, slots=True)
 class Command:
     """A simple command. Its words have no quotes and no redirections."""
@@ -56,7 +60,7 @@ class Command:
     prefix: list[str]
     """The wrappers and assignments before the program."""
     program: str = ""
-    streams: Streams = Streams()
+    streams: Streams = _INHERITED
 
 
 @dataclass(eq=False, slots=True)
@@ -85,7 +89,7 @@ class Block:
     chains: list[Chain]
     subshell: bool = False
     loop: bool = False
-    streams: Streams = Streams()
+    streams: Streams = _INHERITED
 
 
 @dataclass(eq=False, slots=True)
@@ -95,7 +99,7 @@ class Branch:
     condition: Block
     then: Block
     otherwise: Block
-    streams: Streams = Streams()
+    streams: Streams = _INHERITED
 
 
 Stage: TypeAlias = Command | Block | Branch
@@ -252,7 +256,7 @@ class _Parser:
         return self._inner_script(command) or command
 
     def _set(self, options: list[str]) -> None:
-        for before, option in zip(options, options[1:], strict=False):
+        for before, option in pairwise(options):
             if _EXIT_ON_ERROR.fullmatch(option):
                 self._exits_on_error = option[0] == "-"
             elif option == "errexit":

@@ -1,6 +1,6 @@
 """Decides whether a pass puts a failure right."""
 
-from followspot.fold.verdict.checks.runs import Run
+from followspot.fold.runs import Run
 
 
 def covers(passed: Run, failed: Run) -> bool:

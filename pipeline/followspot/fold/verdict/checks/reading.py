@@ -1,7 +1,7 @@
 """Reads the checks of one command from its line, output and exit code."""
 
+from followspot.fold.runs import CheckKind, CheckOutcome, CheckSettings, Run, Scope
 from followspot.fold.verdict import commands
-from followspot.fold.verdict.checks.runs import CheckKind, CheckOutcome, CheckSettings, Run, Scope
 
 _KINDS: dict[str, CheckKind] = {
     "test": "test", "vitest": "test", "jest": "test", "pytest": "test", "build": "build", "lint": "lint", "vet": "lint",

@@ -1,4 +1,4 @@
-"""The result of reading a command line, and the settings that shape it."""
+"""The record of a check's run, and the settings that say what a check is."""
 
 from typing import Literal
 
@@ -30,10 +30,14 @@ class Scope(Struct, frozen=True, omit_defaults=True):
     filters: tuple[str, ...] = ()
     """Options that select part of the work, such as `-k total`."""
     exclusions: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+    """Options that add to the work, such as build tags."""
+    scratch: bool = False
+    """It ran in or on a temporary folder outside the session's."""
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.packages or self.targets or self.filters or self.exclusions)
+        return bool(self.packages or self.targets or self.filters or self.exclusions or self.scratch)
 
 
 class Run(Struct, frozen=True, omit_defaults=True):
@@ -48,13 +52,14 @@ class Run(Struct, frozen=True, omit_defaults=True):
     evidence: str | None = None
     hidden_by: str | None = None
     """What masked the exit code of a hidden failure, such as `| tail`."""
-    runner: str = ""
-    """The tool that did the work, by the command or else by the output. Empty if neither tells."""
+    runners: tuple[str, ...] = ()
+    """The tools that did the work, by the command or else by the output. Of a failed task, those that failed."""
+    language: str = ""
     task: str = ""
     """The script or target, if a task runner or hook ran it."""
     scope: Scope = Scope()
     failed_tests: tuple[str, ...] = ()
-    """Empty unless the output names every test that failed."""
+    """Each is `file or package::name`, where either may be empty. There are none if the output counts more."""
     passed_tests: tuple[str, ...] = ()
     """Those that the output names, up to a limit."""
     never_started: bool = False
@@ -70,3 +75,5 @@ class Run(Struct, frozen=True, omit_defaults=True):
     """A hook ran this check, or refused this delivery."""
     fixer: bool = False
     """It may have rewritten files, as `ruff check --fix` does."""
+    formatter: bool = False
+    """It is a fixer that checks nothing, like `prettier --write`. Its pass only puts a format check right."""
