@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from followspot import limits
+
 
 class Skip(Struct, frozen=True):
     """A line or a file that was skipped."""
@@ -28,6 +30,19 @@ class RootStatus(Struct):
     """The system would not report its changes, so they are looked for."""
 
 
+class ImportProgress(Struct, frozen=True):
+    """How much of the followed files' history has been read, by this run and earlier ones."""
+
+    files_done: int = 0
+    files_total: int = 0
+    bytes_done: int = 0
+    bytes_total: int = 0
+
+    def __str__(self) -> str:
+        done, total = self.bytes_done / limits.MIB, self.bytes_total / limits.MIB
+        return f"{self.files_done:,} of {self.files_total:,} files, {done:,.0f} of {total:,.0f} MiB"
+
+
 class SourcesStatus(Struct):
     """All that a process follows. The counts of skipped and unknown records run from its start."""
 
@@ -37,3 +52,4 @@ class SourcesStatus(Struct):
     skipped: int
     unknown: int
     latest_skips: list[Skip]
+    imported: ImportProgress = ImportProgress()

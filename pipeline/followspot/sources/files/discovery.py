@@ -5,13 +5,14 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from followspot.adapters.registry import ADAPTERS
 
-_ANY_RECORDING = ("*.jsonl", "*.ndjson", "*.json", "*.traj")
+_ANY_RECORDING = ("*.jsonl", "*.ndjson", "*.json", "*.traj", "*.jsonl.gz", "*.jsonl.zst")
 _NEVER_SEARCHED = frozenset({".git", "node_modules"})
 _DAY = 24 * 60 * 60
 
@@ -30,30 +31,73 @@ class Root:
         """A file that last changed before this time is left alone."""
         return 0 if self.history_days is None else time.time() - self.history_days * _DAY
 
-    def holds(self, path: Path) -> bool:
-        if path == self.path:
-            return True
-        if not (self._name.match(path.name) and path.is_relative_to(self.path)):
-            return False
-        return _NEVER_SEARCHED.isdisjoint(path.parts[len(self.path.parts) :])
+    def reaches(self, path: Path) -> bool:
+        """Whether a search of the root passes this path."""
+        return path.is_relative_to(self.path) and _NEVER_SEARCHED.isdisjoint(path.parts[len(self.path.parts) :])
 
-    def files(self, folder: Path | None = None) -> Iterator[Path]:
-        """All of them, or those below one of its folders, in order of their names."""
-        if self.path.is_file():
-            yield self.path
-        for parent, folders, names in os.walk(folder or self.path):
-            folders[:] = sorted(set(folders) - _NEVER_SEARCHED)
-            paths = (Path(parent, name) for name in sorted(names) if self._name.match(name))
-            yield from (path for path in paths if os.path.isfile(path))  # noqa: PTH113 (it never raises)
+    def holds(self, path: Path) -> bool:
+        """Whether a file at this path would be one of its recordings."""
+        return path == self.path or (bool(self.names.match(path.name)) and self.reaches(path))
+
+    def files(self) -> Iterator[Path]:
+        return map(Path, Walk(self))
 
     @cached_property
-    def _name(self) -> re.Pattern[str]:
+    def names(self) -> re.Pattern[str]:
         known = (pattern for adapter in ADAPTERS for pattern in adapter.patterns)
         patterns = self.patterns or (*_ANY_RECORDING, *known)
         return re.compile("|".join(map(fnmatch.translate, patterns)), re.IGNORECASE)
 
 
-def discover(home: Path, environ: Mapping[str, str], history_days: float) -> list[Root]:
+class Walk:
+    """The paths of the regular files that may be recordings, in a root or below one of its folders.
+
+    Each folder is walked once, in order of names. Linked folders come last, under their real paths.
+    """
+
+    def __init__(self, root: Root, folder: Path | None = None) -> None:
+        self.linked: list[Path] = []
+        """The folders outside the start that links have led to so far."""
+        self._names, self._start = root.names, folder or root.path
+        self._real_start = Path(os.path.realpath(self._start))
+
+    def __iter__(self) -> Iterator[str]:
+        if os.path.isfile(self._start):  # noqa: PTH113 (it never raises)
+            yield str(self._start)
+        yield from self._below(self._start)
+        for folder in self.linked:  # which grows on the way
+            yield from self._below(folder)
+
+    def _below(self, top: Path) -> Iterator[str]:
+        unvisited = [str(top)]
+        while unvisited:
+            folders = []
+            for entry in _entries_of(unvisited.pop()):
+                with suppress(OSError):
+                    if entry.is_file():
+                        if self._names.match(entry.name):
+                            yield entry.path
+                    elif entry.is_dir() and entry.name not in _NEVER_SEARCHED:
+                        if entry.is_symlink():
+                            self._add_link(Path(os.path.realpath(entry.path)))
+                        elif not self.linked or Path(entry.path) not in self.linked:
+                            folders.append(entry.path)
+            unvisited += reversed(folders)
+
+    def _add_link(self, target: Path) -> None:
+        is_loop = self._real_start.is_relative_to(target)
+        if not (is_loop or any(target.is_relative_to(folder) for folder in (self._real_start, *self.linked))):
+            self.linked.append(target)
+
+
+def _entries_of(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def discover(home: Path, environ: Mapping[str, str], history_days: float | None) -> list[Root]:
     """Every place where a known agent would write, whether or not it has yet."""
     patterns: dict[tuple[Path, str], tuple[str, ...]] = {}
     for adapter in ADAPTERS:

@@ -1,4 +1,4 @@
-"""Reads small appends at once. What several files have gained is submitted together."""
+"""The live lane: reads small appends at once, and submits together what several files have gained."""
 
 import asyncio
 import time
@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from followspot.sources.files.reader import Step
-from followspot.sources.files.reader_cache import ReaderCache, ReadRequest
+from followspot.sources.files.reader_cache import ReaderCache
+from followspot.sources.follow.file_queue import FileQueue
 from followspot.sources.follow.progress import FollowedFile, Progress
 from followspot.sources.follow.protocols import Sink
 from followspot.util.retry import retry
@@ -17,46 +18,46 @@ _SECONDS_IN_A_ROUND = 0.005
 
 
 class LiveFollower:
-    def __init__(self, sink: Sink[Any], readers: ReaderCache, progress: Progress) -> None:
-        self._sink, self._readers, self._progress = sink, readers, progress
-        self._waiting: dict[FollowedFile, None] = {}
-        self._filled = asyncio.Event()
+    """Reads one step of each file. A file that turns out to have more goes to the `overflow` queue."""
 
-    def __contains__(self, file: FollowedFile) -> bool:
-        return file in self._waiting
+    def __init__(self, sink: Sink[Any], readers: ReaderCache, progress: Progress, overflow: FileQueue) -> None:
+        self.waiting = FileQueue()
+        self.in_hand: set[FollowedFile] = set()
+        self._sink, self._readers, self._progress, self._overflow = sink, readers, progress, overflow
 
-    @staticmethod
-    def suits(file: FollowedFile) -> bool:
-        return file.unread <= _STEP_BYTES and file.is_active
-
-    def put(self, file: FollowedFile) -> None:
-        self._waiting[file] = None
-        self._filled.set()
+    def suits(self, file: FollowedFile) -> bool:
+        """Whether the file is active, and one step is likely to finish it."""
+        if self._readers.is_warm(file.path):
+            return file.is_active and file.unread <= _STEP_BYTES
+        return file.is_active and file.is_json and file.stamp.size <= _STEP_BYTES
 
     async def run(self) -> None:
-        while await self._filled.wait():
-            self._filled.clear()
-            while self._waiting:
-                await self._deliver(await self._read_round())
-                await asyncio.sleep(0)
+        while True:
+            await self.waiting.wait()
+            await self._deliver(await self._read_round())
+            await asyncio.sleep(0)
 
-    async def _read_round(self) -> dict[FollowedFile, Step]:
-        steps: dict[FollowedFile, Step] = {}
+    async def _read_round(self) -> dict[FollowedFile, Step | None]:
+        steps: dict[FollowedFile, Step | None] = {}
         until = time.monotonic() + _SECONDS_IN_A_ROUND
-        while self._waiting and len(steps) < _FILES_IN_A_ROUND and time.monotonic() < until:
-            del self._waiting[file := next(iter(self._waiting))]
-            if step := await self._progress.read_step(file, _STEP_BYTES, self._read):
-                steps[file] = step
+        while self.waiting and len(steps) < _FILES_IN_A_ROUND and time.monotonic() < until:
+            self.in_hand.add(file := await self.waiting.take())
+            self._progress.begin(file)
+            steps[file] = await self._progress.attempt(file, self._read(file))
         return steps
 
-    async def _read(self, file: FollowedFile, order: ReadRequest) -> Step:
+    async def _read(self, file: FollowedFile) -> Step:
         """A database may be locked, so it is never read on the event loop."""
-        return self._readers.step(order) if file.is_json else await asyncio.to_thread(self._readers.step, order)
+        request = file.request(_STEP_BYTES)
+        return self._readers.step(request) if file.is_json else await asyncio.to_thread(self._readers.step, request)
 
-    async def _deliver(self, steps: dict[FollowedFile, Step]) -> None:
-        if events := [event for step in steps.values() for event in step.reading.events]:
+    async def _deliver(self, steps: dict[FollowedFile, Step | None]) -> None:
+        if events := [event for step in steps.values() if step for event in step.reading.events]:
             await retry(partial(self._sink.submit, events))
+        self.in_hand.clear()
         for file, step in steps.items():
-            self._progress.move_on(file, step)
-            if step.more:
-                self._waiting[file] = None
+            if step:
+                self._progress.move_on(file, step)
+            if step and step.more:
+                self._overflow.put(file)
+            self._progress.end(file)

@@ -1,15 +1,19 @@
-"""What the tailer needs from outside: somewhere to put events, and somewhere to keep its place."""
+"""The interfaces that the tailer needs: somewhere to put events, and somewhere to keep bookmarks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from followspot.events import Event
+from followspot.sources.files.reader import Step
+from followspot.sources.files.reader_cache import ReadRequest
 
 Parcel = TypeVar("Parcel")
 Packer = Callable[[Sequence[Event]], Parcel]
 
 
 class Sink(Protocol[Parcel]):
+    """Takes the events of followed files."""
+
     async def submit(self, events: Sequence[Event]) -> None:
         """Returns once they are durable. Raises Unavailable, and is then offered the same events again."""
 
@@ -24,8 +28,19 @@ class Sink(Protocol[Parcel]):
         """Awaited before each batch of history, so that live events do not queue behind it."""
 
 
+class FileImporter(Protocol):
+    """Stores whole cold files by a faster way than the sink. `reader_cache.read_whole` reads one."""
+
+    @property
+    def workers(self) -> int:
+        """How many files it takes at once."""
+
+    async def import_file(self, request: ReadRequest) -> Step | None:
+        """Returns the file's last step once its events are durable, or None to leave the file to the sink."""
+
+
 class Bookmarks(Protocol):
-    """Opaque values by file. Both methods may raise Unavailable."""
+    """A store of opaque values by file. Both methods may raise Unavailable."""
 
     async def load(self) -> dict[str, bytes]: ...
 
