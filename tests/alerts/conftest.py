@@ -1,6 +1,7 @@
 import pytest
 
 from tests.alerts.receiver import Receiver
+from tests.alerts.rig import rig  # noqa: F401 - a fixture
 
 
 @pytest.fixture

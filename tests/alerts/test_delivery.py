@@ -1,4 +1,4 @@
-"""The writer and the courier on a real Redis, with no gateway around them."""
+"""Delivery from the outboxes."""
 
 import asyncio
 import base64
@@ -6,97 +6,20 @@ import hmac
 import json
 import threading
 import time
-from contextlib import asynccontextmanager
 from datetime import datetime
 
-import msgspec
 import pytest
+from standardwebhooks import Webhook
 
-from followspot.alerts.dispatcher import Dispatcher
 from followspot.alerts.senders.http import Poster
-from followspot.alerts.settings import AlertSettings
-from followspot.alerts.store import AlertStore
-from followspot.alerts.writer import AlertWriter
 from followspot.errors import FollowspotError
-from followspot.events import Event
-from followspot.fold.alerting.rules import Rules
-from followspot.fold.session import Fold
-from followspot.fold.state import SessionState
 from followspot.masking import Masker
-from followspot.store.commit import Commit, Committer, Cursor
-from followspot.store.redis.connection import Connection
+from tests.alerts.rig import red, sessions_of
 from tests.support.events import info, run
 from tests.support.processes import free_port
-from tests.support.waiting import eventually
 
 
-class Rig:
-    def __init__(self, connection, settings, rules):
-        self.connection, self.settings, self.rules = connection, settings, rules
-        self.alert_store = AlertStore(connection.redis, connection.keys)
-        self._cursor, self._memories = Cursor(), {}
-
-    def commit(self, *runs, at=None, then_pass=0):
-        """Each of `runs` is the events of one session."""
-        now, commit = at or time.time(), Commit(0, 0)
-        writer = AlertWriter(self.connection.keys, self.settings, [], self.rules)
-        for events in runs:
-            session_id = events[0]["session_id"]
-            fold = Fold(session_id, self._memories.setdefault(session_id, SessionState()), self.rules)
-            fold.take(msgspec.convert(events, list[Event]), now)
-            fold.pass_time(now + then_pass)
-            writer.write(commit, session_id, fold.finish())
-        self._cursor = Committer(self.connection).apply(commit, self._cursor, "")
-
-    def forget(self, session_id):
-        commit, writer = Commit(0, time.time()), AlertWriter(self.connection.keys, self.settings, [], self.rules)
-        writer.forget(commit, session_id, self._memories.pop(session_id))
-        self._cursor = Committer(self.connection).apply(commit, self._cursor, "")
-
-    async def until(self, condition):
-        """Gives the destinations by name, once the condition holds of them."""
-        loop = asyncio.get_running_loop()
-
-        def found():
-            rows = {
-                row.name: row
-                for row in asyncio.run_coroutine_threadsafe(self.alert_store.destinations(), loop).result()
-            }
-            return condition(rows) and rows
-
-        return await asyncio.to_thread(eventually, found)
-
-    async def drained(self, name="hook"):
-        return (await self.until(lambda rows: rows[name].waiting == 0))[name]
-
-
-@pytest.fixture
-def rig(redis_server, receiver):
-    @asynccontextmanager
-    async def running(dispatchers=1, rules=None, masker=None, **table):
-        settings = msgspec.convert({"destinations": {"hook": receiver.url}} | table, AlertSettings)
-        async with Connection(redis_server.url) as connection:
-            dispatcher = (connection.redis, connection.keys, settings, [], "https://spot.example", masker)
-            tasks = [asyncio.create_task(Dispatcher(*dispatcher).run()) for _ in range(dispatchers)]
-            try:
-                yield Rig(connection, settings, msgspec.convert(rules or {}, Rules))
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-
-    return running
-
-
-def red(session):
-    return run(session, "c", "make", 2)
-
-
-def sessions_of(notices):
-    return [notice["session_id"] for notice in notices]
-
-
-async def test_several_couriers_send_each_notice_once_and_in_order(rig, receiver):
+async def test_several_dispatchers_send_each_notice_once_and_in_order(rig, receiver):
     async with rig(dispatchers=3, storm_cap=100) as own:
         own.commit(*(red(f"s{n}") for n in range(30)))
         assert (await own.drained()).sent == 30
@@ -104,7 +27,7 @@ async def test_several_couriers_send_each_notice_once_and_in_order(rig, receiver
 
 
 class Freezer(Masker):
-    """Stops its courier's whole loop, as SIGSTOP would, once that has read a notice and before it sends it."""
+    """Stops its dispatcher's whole loop, as SIGSTOP would, once that has read a notice and before it sends it."""
 
     def __init__(self):
         super().__init__()
@@ -116,16 +39,16 @@ class Freezer(Masker):
 
 
 @pytest.mark.parametrize("scheme", ["http", "json"])
-async def test_a_courier_that_wakes_from_a_freeze_does_not_send_what_it_had_read(rig, receiver, monkeypatch, scheme):
+async def test_a_dispatcher_that_wakes_from_a_freeze_does_not_send_what_it_had_read(rig, receiver, monkeypatch, scheme):
     monkeypatch.setattr("followspot.alerts.lease._SECONDS", 1)
     freezer, table = Freezer(), {"destinations": {"hook": receiver.url.replace("http", scheme)}}
 
-    async def first_courier():
+    async def first_dispatcher():
         async with rig(masker=freezer, **table):
             await asyncio.to_thread(over.wait, 60)
 
     over = threading.Event()
-    first = asyncio.create_task(asyncio.to_thread(freezer.loop.run_until_complete, first_courier()))
+    first = asyncio.create_task(asyncio.to_thread(freezer.loop.run_until_complete, first_dispatcher()))
     try:
         async with rig(dispatchers=0, **table) as own:
             own.commit(red("s"))
@@ -243,7 +166,7 @@ async def test_delivery_goes_on_after_redis_has_been_away(rig, receiver, redis_s
 
 
 @pytest.mark.parametrize(("secret", "key"), [("plain words", b"plain words"), ("whsec_AAEC", b"\0\1\2")])
-async def test_a_notice_is_signed_and_masked(rig, receiver, secret, key):
+async def test_a_notice_is_signed_and_masked(rig, receiver, caplog, secret, key):
     token = "ghp_" + "a1" * 18
     command = f"deploy {token} inhouse-42 ".ljust(480, "x") + f" {token}"
     async with rig(signing_secret=secret, include_output=True, masker=Masker([r"inhouse-\d+"])) as own:
@@ -253,6 +176,8 @@ async def test_a_notice_is_signed_and_masked(rig, receiver, secret, key):
     ((body, headers, *_),) = receiver.requests
     signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body
     assert headers["Webhook-Signature"] == "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
+    Webhook("whsec_" + base64.b64encode(key).decode()).verify(body, headers)
+    assert ("does not begin with whsec_" in caplog.text) == (secret == "plain words")
     assert json.loads(body)["output"].endswith("denied for ‹masked:github›")
     assert b"ghp_" not in body
     assert b"inhouse" not in body
@@ -292,3 +217,79 @@ async def test_a_proxy_that_cannot_be_used_is_named_and_loopback_needs_none(rig,
     async with rig() as own:
         own.commit(red("s"))
         assert (await own.drained()).sent == 1
+
+
+async def test_a_summary_of_resolved_alerts_says_resolved(rig, receiver):
+    async with rig(storm_cap=3, storm_window=0.1) as own:
+        own.commit(*map(red, "abc"), at=time.time() - 60)
+        own.commit(*(run(name, "fixed", "make") for name in "abc"), at=time.time() - 59.95)
+        await own.drained()
+    assert [(notice["rule"], notice["state"]) for notice in receiver.notices[3:]] == [("storm", "resolved")]
+
+
+async def test_a_notice_is_deleted_once_every_destination_has_it(rig, receiver, other_receiver):
+    other_receiver.status = 503
+    async with rig(destinations={"hook": receiver.url, "slow": other_receiver.url}) as own:
+        own.commit(red("s"))
+        await own.drained()
+        other_receiver.status = 200
+        assert (await own.drained("slow")).sent == 1
+        assert await own.connection.redis.keys("*:alerts:n*") == []
+
+
+async def test_alertmanager_gets_open_alerts_again_until_they_resolve(rig, receiver, monkeypatch):
+    monkeypatch.setattr("followspot.alerts.dispatcher.RESEND_EVERY", 0.05)
+    monkeypatch.setattr("followspot.alerts.outbox._BLOCK", 0.05)
+    async with rig(destinations={"hook": receiver.url + "/api/v2/alerts"}) as own:
+        own.commit(red("a"))
+        (first,), _, (again,), *_ = await asyncio.to_thread(receiver.wait_for, 3)
+        assert (again["labels"], again["startsAt"]) == (first["labels"], first["startsAt"])
+        assert first["endsAt"] < again["endsAt"]
+        assert datetime.fromisoformat(again["endsAt"]).timestamp() < time.time() + 300
+        own.commit(run("a", "fixed", "make"), red("b"))
+        await own.drained()
+        heard = len(receiver.notices)
+        later = (await asyncio.to_thread(receiver.wait_for, heard + 2))[heard:]
+    assert {alert["labels"]["session_id"] for alerts in later for alert in alerts} == {"b"}
+
+
+async def test_a_muted_session_and_its_subagents_send_both_notices_of_an_alert_or_neither(rig, receiver):
+    async with rig() as own:
+        own.commit(red("top"), [info("child", parent_id="top")], [info("grandchild", parent_id="child")])
+        await own.drained()
+        await own.alert_store.mute((await own.alert_store.current())[0], True)
+        own.commit(run("top", "fixed", "make"), run("top", "lint", "ruff check", 1), red("grandchild"))
+        await own.drained()
+        (below,) = await own.alert_store.page(0, 9, session_id="grandchild")
+        assert below.muted
+        await own.alert_store.mute(below, False)
+        own.commit(run("top", "linted", "ruff check"), run("grandchild", "fixed", "make"), red("child"))
+        await own.drained()
+    heard = [(notice["session_id"], notice["state"]) for notice in receiver.notices]
+    assert heard == [("top", "firing"), ("top", "resolved"), ("child", "firing")]
+
+
+async def test_a_corrected_address_takes_over_the_waiting_notices(rig, receiver):
+    async with rig(destinations={}, notify=[f"http://127.0.0.1:{free_port()}/"]) as own:
+        own.commit(red("a"), red("b"))
+        await own.until(lambda rows: any(row.error for row in rows.values()))
+    async with rig(destinations={}, notify=[receiver.url]) as own:
+        await own.until(lambda rows: [row.sent for row in rows.values()] == [2])
+        assert [alert.failures for alert in await own.alert_store.current()] == [{}, {}]
+        assert await own.connection.redis.keys("*:alerts:n*") == []
+    assert sessions_of(receiver.notices) == ["a", "b"]
+
+
+async def test_notices_for_a_removed_destination_wait_in_plain_sight(rig, receiver, other_receiver, caplog):
+    receiver.status = 503
+    async with rig() as own:
+        own.commit(red("s"))
+        await own.until(lambda rows: rows["hook"].error)
+    async with rig(destinations={"pager": other_receiver.url}) as own:
+        rows = await own.until(lambda rows: rows["pager"])
+    assert (rows["hook"].waiting, rows["hook"].error) == (1, "it is no longer in the settings")
+    assert "notices wait for hook" in caplog.text
+    receiver.status = 200
+    async with rig() as own:
+        assert (await own.drained()).error is None
+    assert (sessions_of(receiver.notices), other_receiver.notices) == (["s"], [])

@@ -85,8 +85,8 @@ def test_listing_acknowledging_muting_and_deleting(own_server, receiver, redis_s
     assert gist(receiver.wait_for(4)[3:]) == [("red_exit", "firing", "other")]
     assert [alert["muted"] for alert in server.rows("alerts", session="loud")] == [True] * 3
     assert not server.http.delete(f"{at}/mute").json()["muted"]
-    server.post(*run("loud", "5", "tsc"))
-    assert gist(receiver.wait_for(5)[4:]) == [("red_exit", "resolved", "loud")]
+    server.post(*run("loud", "5", "tsc"), *run("loud", "6", "tsc", 1))
+    assert gist(receiver.wait_for(5)[4:]) == [("red_exit", "firing", "loud")]
 
     server.http.post(f"{at}/mute")
     for session in ("loud", "other"):

@@ -10,7 +10,7 @@ import msgspec
 
 from followspot.alerts.destinations import Destination, sender_for
 from followspot.alerts.notices import Notice
-from followspot.alerts.senders.base import Undelivered
+from followspot.alerts.senders.base import Attempt, Undelivered
 from followspot.alerts.settings import AlertSettings
 from followspot.rows import AlertRow
 
@@ -39,9 +39,9 @@ async def _takes_it(destination: Destination, settings: AlertSettings, public_ur
     closing = msgspec.structs.replace(alert, state="resolved", updated=now + _TRIAL_LIFETIME)
     try:
         async with aclosing(sender_for(destination, settings)) as sender:
-            await sender.send(Notice(alert))
+            await sender.send(Notice(alert), Attempt())
             if destination.keeps_state:
-                await sender.send(Notice(closing))
+                await sender.send(Notice(closing), Attempt())
     except Undelivered as failure:
         click.echo(f"{destination.name}: not delivered: {failure}")
         return False

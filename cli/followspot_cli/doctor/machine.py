@@ -82,5 +82,7 @@ def configured_destinations(settings: Settings) -> Iterator[Finding]:
         return
     for destination in destinations:
         yield Finding("ok", f"{destination.name} is set up", "`followspot alerts test` sends it a trial notice.")
+    if caveat := settings.alerts.signing_caveat():
+        yield Finding("note", caveat)
     if not destinations:
         yield NO_DESTINATIONS

@@ -13,6 +13,13 @@ from followspot.errors import FollowspotError
 
 NAME = re.compile(r"[\w.-]{1,64}")
 _SCHEME = re.compile(r"([A-Za-z0-9]{1,24})://")
+_UNNAMED = re.compile(r"[a-z0-9]+-[0-9a-f]{6}")
+_DISCORD_BETA = re.compile(r"(?<=^https://)(?:ptb|canary)\.(?=discord)")
+# Apprise knows more web addresses, but some only by their path, which a plain webhook may have too.
+_CHAT_WEBHOOK = re.compile(
+    r"https://(?:discord(?:app)?\.com/api/webhooks|hooks\.slack(?:-gov)?\.com/services|chat\.googleapis\.com|ntfy\.sh)/",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,11 @@ def destinations_of(settings: AlertSettings, notify: Sequence[str]) -> list[Dest
     return [*named, *by_address.values()]
 
 
+def is_unnamed(name: str) -> bool:
+    """Whether this is the name that a --notify address gets, which changes with the address."""
+    return _UNNAMED.fullmatch(name) is not None
+
+
 def sender_for(destination: Destination, settings: AlertSettings) -> Sender:
     """Makes the destination's sender. Each kind's library is imported only if it is needed."""
     if destination.kind == "apprise":
@@ -64,11 +76,11 @@ def _destination(name: str | None, given: str, setting: str) -> Destination:
         raise FollowspotError(f"{setting}: it must begin with http://, https:// or an Apprise scheme such as slack://")
     fingerprint = sha256(address.encode(errors="replace")).hexdigest()[:6]
     if scheme[1].lower() not in ("http", "https"):
-        from followspot.alerts.senders.apprise import is_known
-
-        if not is_known(address):
+        if not _is_known_to_apprise(address):
             raise FollowspotError(f"{setting}: Apprise cannot use this {scheme[0]} address")
         return Destination(name or f"{scheme[1].lower()}-{fingerprint}", "apprise", address)
+    if chat := _as_chat_address(address):
+        return Destination(name or f"webhook-{fingerprint}", "apprise", chat)
     from followspot.alerts.senders.http import is_usable
 
     if not is_usable(address):
@@ -76,3 +88,15 @@ def _destination(name: str | None, given: str, setting: str) -> Destination:
     if urlsplit(address).path.rstrip("/").endswith("/api/v2/alerts"):
         return Destination(name or f"alertmanager-{fingerprint}", "alertmanager", address)
     return Destination(name or f"webhook-{fingerprint}", "webhook", address)
+
+
+def _as_chat_address(address: str) -> str | None:
+    """An address that was pasted from a chat service, as Apprise spells it. None for any other."""
+    address = _DISCORD_BETA.sub("", address).replace("?thread_id=", "?thread=")
+    return address if _CHAT_WEBHOOK.match(address) and _is_known_to_apprise(address) else None
+
+
+def _is_known_to_apprise(address: str) -> bool:
+    from followspot.alerts.senders.apprise import is_known
+
+    return is_known(address)

@@ -15,8 +15,9 @@ from followspot.alerts.destinations import Destination, destinations_of, sender_
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.lease import Lapsed
 from followspot.alerts.notices import Notice, Summary, Ticket
-from followspot.alerts.outbox import DeliveryState, Outbox, register
-from followspot.alerts.senders.base import Sender, Undelivered
+from followspot.alerts.outbox import DeliveryState, Outbox
+from followspot.alerts.registry import register
+from followspot.alerts.senders.base import RESEND_EVERY, Attempt, Sender, Undelivered
 from followspot.alerts.settings import AlertSettings
 from followspot.alerts.storm import StormCap
 from followspot.fold.alerting.rules import seconds
@@ -31,6 +32,8 @@ _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30
 _LARGEST_SUMMARY = 5000
 _SETBACKS_BEFORE_OVERTAKING = 5
+_TRIES_FOR_THE_OTHER_RECIPIENTS = 4
+_RESENT_AT_ONCE = 100
 
 
 class Dispatcher:
@@ -47,6 +50,8 @@ class Dispatcher:
     ) -> None:
         self._redis, self._keys = redis, AlertKeys(keys)
         self._destinations = destinations_of(settings, notify)
+        if caveat := settings.signing_caveat():
+            logger.warning("%s", caveat)
         self._deliveries = [
             _Delivery(destination, Outbox(redis, self._keys, destination), settings, public_url, masker or Masker())
             for destination in self._destinations
@@ -75,6 +80,7 @@ class _Delivery:
         self._destination, self._outbox, self._settings = destination, outbox, settings
         self._public_url, self._masker = public_url, masker
         self._cap = StormCap(settings.storm_cap, seconds(settings.storm_window))
+        self._resend_at = 0.0
 
     async def run(self) -> None:
         waiting = metrics.NOTICES_WAITING.labels(self._destination.name)
@@ -82,6 +88,8 @@ class _Delivery:
             while True:
                 try:
                     waiting.set(await self._outbox.length())
+                    if self._destination.keeps_state and time.monotonic() >= self._resend_at:
+                        await self._resend(sender)
                     if not await self._outbox.wait():
                         continue
                     async with self._outbox.lease.held():
@@ -89,6 +97,17 @@ class _Delivery:
                 except (RedisError, Lapsed):
                     pause = _REDIS_PAUSE
                 await asyncio.sleep(min(pause, _LONGEST_PAUSE))
+
+    async def _resend(self, sender: Sender) -> None:
+        """Sends the open alerts again, or the destination lets them lapse. The lease keeps this before their end."""
+        async with self._outbox.lease.held():
+            notices = await self._outbox.held_open()
+            for start in range(0, len(notices), _RESENT_AT_ONCE):
+                if failure := await self._send(sender, notices[start : start + _RESENT_AT_ONCE], set()):
+                    logger.warning("open alerts could not be sent to %s again: %s", self._destination.name, failure)
+                    metrics.NOTICES.labels(self._destination.name, "failed").inc()
+                    break
+        self._resend_at = time.monotonic() + RESEND_EVERY
 
     async def _take_next(self, sender: Sender) -> float:
         """Deals with the head of the outbox, and says how long there is nothing more to do."""
@@ -111,9 +130,9 @@ class _Delivery:
             tickets = [*takewhile(lambda ticket: ticket.time < window.end, await outbox.tickets(_LARGEST_SUMMARY))]
             notices = await outbox.notices(tickets) if tickets else []
         if notices:
-            failure = await self._send(sender, notices)
+            failure = await self._try(sender, state, notices)
             state.setbacks = state.setbacks + 1 if failure and failure.suspect else 0
-            if failure is None:
+            if failure is None or (failure.partial and failure.for_good):
                 state.window = self._cap.after_sending(window, len(notices))
             await self._record(state, tickets, notices, failure)
         return 0
@@ -125,7 +144,7 @@ class _Delivery:
             return False
         if notices := await self._outbox.notices(tickets):
             state.setbacks += 1
-            await self._record(state, tickets, notices, await self._send(sender, notices))
+            await self._record(state, tickets, notices, await self._try(sender, state, notices))
         else:
             await self._outbox.record(state, tickets)
         return True
@@ -155,13 +174,23 @@ class _Delivery:
             return await self._outbox.record(state, tickets, notices, f"dropped: {reason}")
         return await self._outbox.record(state, [], notices, reason)
 
-    async def _send(self, sender: Sender, notices: list[Notice]) -> Undelivered | None:
+    async def _try(self, sender: Sender, state: DeliveryState, notices: list[Notice]) -> Undelivered | None:
+        """Sends to the recipients that lack the notices. One that keeps failing must not hold up the others."""
+        reached = state.reached.pop(notices[0].id, set())
+        failure = await self._send(sender, notices, reached)
+        if failure and failure.partial and state.attempts + 1 >= _TRIES_FOR_THE_OTHER_RECIPIENTS:
+            failure.for_good = True
+        elif failure and reached:
+            state.reached[notices[0].id] = reached
+        return failure
+
+    async def _send(self, sender: Sender, notices: list[Notice], reached: set[str]) -> Undelivered | None:
         try:
             shown = await asyncio.to_thread(
                 lambda: [one.for_outside(self._public_url, self._masker) for one in notices]
             )
             news = shown[0] if len(shown) == 1 else Summary(shown, self._public_url + "/")
-            await sender.send(news, self._outbox.lease.check)
+            await sender.send(news, Attempt(self._outbox.lease.check, reached))
         except Lapsed:
             raise
         except Undelivered as failure:

@@ -34,6 +34,10 @@ class Notice(Struct, frozen=True):
     def id(self) -> str:
         return notice_id(self.alert.id, self.alert.state)
 
+    @property
+    def state(self) -> AlertState:
+        return self.alert.state
+
     def for_outside(self, public_url: str, masker: Masker) -> "Notice":
         """A copy to send: with a link, and with secrets masked in all that an agent wrote."""
         alert = self.alert
@@ -59,6 +63,12 @@ class Summary(NamedTuple):
     def id(self) -> str:
         return "storm-" + self.notices[0].id
 
+    @property
+    def state(self) -> AlertState:
+        """Firing if any of its alerts still is, by the last notice of each."""
+        states = {notice.alert.id: notice.state for notice in self.notices}
+        return "firing" if "firing" in states.values() else "resolved"
+
 
 class Ticket(NamedTuple):
     """A notice's place in an outbox. It holds nothing of the session, so a deleted one leaves no trace there."""
@@ -69,6 +79,10 @@ class Ticket(NamedTuple):
     @property
     def alert_id(self) -> str:
         return self.notice_id.rpartition("-")[0]
+
+    @property
+    def resolves(self) -> bool:
+        return self.notice_id == notice_id(self.alert_id, "resolved")
 
     @classmethod
     def parse(cls, stored: bytes) -> Self:

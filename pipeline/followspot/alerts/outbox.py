@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from followspot.alerts.destinations import Destination
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.lease import Lease
-from followspot.alerts.notices import Notice, Ticket
+from followspot.alerts.muting import muted_by
+from followspot.alerts.notices import Notice, Ticket, notice_id
 from followspot.alerts.storm import StormWindow
 from followspot.rows import AlertRow
+from followspot.store.redis.connection import script
 
 _BLOCK = 10
 """Less than the connection's timeout."""
@@ -33,6 +35,10 @@ class DeliveryState(Struct):
     error: str | None = None
     retry_at: float | None = None
     window: StormWindow = StormWindow()
+    reached: dict[str, set[str]] = {}
+    """By the id of a notice that is tried again, the recipients that already have it."""
+    removed: bool = False
+    """The destination is no longer in the settings."""
 
 
 class Outbox:
@@ -42,6 +48,7 @@ class Outbox:
         self._redis, self._keys, self._destination = redis, keys, destination
         self._queue = keys.outbox(destination.name)
         self._closings = keys.closings(destination.name)
+        self._held_open, self._withheld = keys.held_open(destination.name), keys.withheld(destination.name)
         self.lease = Lease(redis, keys.lease(destination.name))
 
     async def wait(self) -> bool:
@@ -74,7 +81,7 @@ class Outbox:
         return untried[:1] or ([others[turn % len(others)]] if others else [])
 
     async def notices(self, tickets: Sequence[Ticket]) -> list[Notice]:
-        """Those that are still wanted. Of a deleted or muted session, that is only what closes an alert."""
+        """The notices of these tickets that are to be sent. Of a deleted session, only what closes an alert is left."""
         ids = [ticket.notice_id for ticket in tickets]
         async with self._redis.pipeline(transaction=False) as reads:
             whole, closings = await reads.hmget(self._keys.notices, ids).hmget(self._closings, ids).execute()
@@ -84,14 +91,13 @@ class Outbox:
                 notices.append(msgspec.json.decode(notice, type=Notice))
             elif closing:
                 notices.append(Notice(replace(msgspec.json.decode(closing, type=AlertRow), updated=ticket.time)))
-        if not notices:
-            return []
-        muted = await self._redis.smismember(self._keys.muted, [notice.alert.session_id for notice in notices])
-        return [
-            notice
-            for notice, is_muted in zip(notices, muted, strict=True)
-            if not is_muted or (self._destination.keeps_state and notice.alert.state == "resolved")
-        ]
+        return await self._without_muted(notices) if notices else []
+
+    async def held_open(self) -> list[Notice]:
+        """The notices of the alerts that the destination has taken as firing, and has not been told the end of."""
+        ids = sorted(notice_id(one.decode(), "firing") for one in await self._redis.smembers(self._held_open))
+        stored = await self._redis.hmget(self._keys.notices, ids) if ids else []
+        return [msgspec.json.decode(one, type=Notice) for one in stored if one]
 
     async def record(
         self, state: DeliveryState, done: Sequence[Ticket], tried: Sequence[Notice] = (), error: str | None = None
@@ -100,8 +106,10 @@ class Outbox:
         keys, name = self._keys, self._destination.name
         self.lease.check()
         async with self._redis.pipeline(transaction=True) as writes:
+            is_taken = self._destination.keeps_state and error is None
+            opened = {notice.id for notice in tried if is_taken and notice.state == "firing"}
             for ticket in done:
-                writes.lrem(self._queue, 1, str(ticket)).hdel(self._closings, ticket.notice_id)
+                self._remove(writes, ticket, stays_open=ticket.notice_id in opened)
             for failures in (keys.failures(notice.alert.id) for notice in tried):
                 if error is None:
                     writes.hdel(failures, name)
@@ -110,11 +118,21 @@ class Outbox:
             writes.hset(keys.destinations, name, msgspec.json.encode(state))
             await writes.incr(keys.version).execute()
 
+    def _remove(self, writes: Any, ticket: Ticket, stays_open: bool) -> None:
+        writes.lrem(self._queue, 1, str(ticket)).hdel(self._closings, ticket.notice_id)
+        if stays_open:
+            writes.sadd(self._held_open, ticket.alert_id)
+            return
+        if ticket.resolves:
+            writes.srem(self._held_open, ticket.alert_id).srem(self._withheld, ticket.alert_id)
+        for one in {ticket.notice_id, notice_id(ticket.alert_id, "firing")}:
+            keys = (self._keys.notices, self._keys.needed_by(one))
+            writes.eval(script("release_notice"), len(keys), *keys, one, self._destination.name)
 
-async def register(redis: Any, keys: AlertKeys, destinations: Sequence[Destination]) -> None:
-    """Stores the list of destinations for the gateways, which need not have the settings."""
-    names = {destination.name.encode() for destination in destinations}
-    for gone in set(await redis.hkeys(keys.destinations)) - names:
-        await redis.hdel(keys.destinations, gone)
-    for destination in destinations:
-        await redis.hsetnx(keys.destinations, destination.name, msgspec.json.encode(DeliveryState(destination.kind)))
+    async def _without_muted(self, notices: list[Notice]) -> list[Notice]:
+        """Drops the alerts that were muted when their first notice was due. A receiver gets both notices, or none."""
+        muted = await muted_by(self._redis, self._keys, {one.alert.session_id for one in notices})
+        if silenced := [one.alert.id for one in notices if one.state == "firing" and one.alert.session_id in muted]:
+            await self._redis.sadd(self._withheld, *silenced)
+        withheld = await self._redis.smismember(self._withheld, [one.alert.id for one in notices])
+        return [one for one, is_withheld in zip(notices, withheld, strict=True) if not is_withheld]

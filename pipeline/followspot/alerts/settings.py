@@ -37,6 +37,15 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         except ValueError:
             raise FollowspotError("alerts.signing_secret: what follows whsec_ must be base64") from None
 
+    def signing_caveat(self) -> str | None:
+        """A warning if a Standard Webhooks library would take the secret for another key than we do."""
+        if not self.signing_secret or revealed(self.signing_secret, "alerts.signing_secret").startswith("whsec_"):
+            return None
+        return (
+            "alerts.signing_secret does not begin with whsec_, so its text is the key. "
+            "Give a Standard Webhooks library whsec_ and the base64 of that text"
+        )
+
 
 def revealed(value: str, setting: str) -> str:
     """The setting's value, read from the variable if it is given as `env:NAME`."""

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from followspot.alerts.keys import AlertKeys
+from followspot.alerts.muting import muted_by
 from followspot.alerts.notices import path_of
 from followspot.alerts.outbox import DeliveryState
 from followspot.rows import AlertRow, AlertState, DestinationRow
@@ -55,8 +56,10 @@ class AlertStore:
         await self._set_member(self._keys.acknowledged, alert.id, acknowledged)
 
     async def mute(self, alert: AlertRow, muted: bool) -> None:
-        """Mutes or unmutes the alert's whole session."""
-        await self._set_member(self._keys.muted, alert.session_id, muted)
+        """Mutes the alert's whole session, or lifts whatever mutes it, a parent's mute included."""
+        own = alert.session_id
+        for session_id in [own] if muted else (await muted_by(self._redis, self._keys, [own])).get(own, []):
+            await self._set_member(self._keys.muted, session_id, muted)
 
     async def destinations(self) -> list[DestinationRow]:
         rows = []
@@ -66,6 +69,8 @@ class AlertStore:
             if stored is None:
                 continue
             one = msgspec.json.decode(stored, type=DeliveryState)
+            if one.removed and not waiting:
+                continue
             retry_at = one.retry_at if waiting else None
             rows.append(DestinationRow(name, one.kind, waiting, one.sent, one.dropped, one.error, retry_at))
         return rows
@@ -82,12 +87,12 @@ class AlertStore:
             return []
         async with self._redis.pipeline(transaction=False) as reads:
             reads.smismember(self._keys.acknowledged, [row.id for row in rows])
-            reads.smismember(self._keys.muted, [row.session_id for row in rows])
             reads.exists(*(self._keys.failures(row.id) for row in rows))
-            acknowledged, muted, have_failures = await reads.execute()
-        for row, is_acknowledged, is_muted in zip(rows, acknowledged, muted, strict=True):
+            acknowledged, have_failures = await reads.execute()
+        muted = await muted_by(self._redis, self._keys, {row.session_id for row in rows})
+        for row, is_acknowledged in zip(rows, acknowledged, strict=True):
             row.url = self._path_prefix + path_of(row)
-            row.acknowledged, row.muted = bool(is_acknowledged), bool(is_muted)
+            row.acknowledged, row.muted = bool(is_acknowledged), row.session_id in muted
         if have_failures:
             await self._add_failures(rows)
         return rows

@@ -10,7 +10,6 @@ from followspot.alerts.destinations import Destination
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.notices import Notice, Ticket, notice_id
 from followspot.alerts.routing import Routing
-from followspot.alerts.senders.base import HELD_OPEN
 from followspot.alerts.settings import AlertSettings
 from followspot.fold.alerting.lifecycle import AlertChange, alert_ids
 from followspot.fold.alerting.rules import Rules, seconds
@@ -22,6 +21,7 @@ from followspot.store.keys import Keys
 
 _KEPT_OUTPUT = 10_000
 """More is kept than is sent, since a secret is known by its beginning."""
+_CLOSINGS_KEPT = 30 * 86400
 _ABANDONED_AFTER = 7 * 86400
 """An outbox goes when its destination has been out of the settings for this long."""
 
@@ -61,27 +61,31 @@ class AlertWriter:
         commit.add_many("ZREM", keys.all, members)
         commit.add_many("ZREM", keys.firing, members)
         commit.add_many("SREM", keys.acknowledged, members)
+        notice_ids = [notice_id(one, state) for one in fired for state in get_args(AlertState)]
+        commit.add_many("HDEL", keys.notices, [*notice_ids])
         commit.add_many(
-            "HDEL", keys.notices, [notice_id(one, state) for one in fired for state in get_args(AlertState)]
+            "DEL", keys.of_session(session_id), [*map(keys.failures, fired), *map(keys.needed_by, notice_ids)]
         )
-        commit.add_many("DEL", keys.of_session(session_id), [keys.failures(one) for one in fired])
         commit.add("SREM", keys.muted, session_id)
         for destination in self._routing.destinations:
             if destination.keeps_state:  # the dispatcher skips those that have no closing left
                 self._add_tickets(
                     commit, destination, [Ticket(notice_id(one, "resolved"), commit.time) for one in fired]
                 )
+            else:
+                commit.add_many("SREM", keys.withheld(destination.name), members)
         commit.add("INCR", keys.version)
 
     def _queue(self, commit: Commit, change: AlertChange, destinations: list[Destination]) -> None:
         with_output = self._settings.include_output and change.alert.state == "firing"
         notice = Notice(change.alert, change.output[-_KEPT_OUTPUT:] if with_output else None)
         commit.add("HSET", self._keys.notices, notice.id, msgspec.json.encode(notice))
+        commit.add_many("SADD", self._keys.needed_by(notice.id), [destination.name for destination in destinations])
         for destination in destinations:
             if destination.keeps_state and change.alert.state == "firing":
                 closings, closing = self._keys.closings(destination.name), _closing_of(change.alert)
                 commit.add("HSET", closings, notice_id(closing.id, closing.state), msgspec.json.encode(closing))
-                commit.add("EXPIRE", closings, HELD_OPEN)
+                commit.add("EXPIRE", closings, _CLOSINGS_KEPT)
             self._add_tickets(commit, destination, [Ticket(notice.id, change.alert.updated)])
 
     def _add_tickets(self, commit: Commit, destination: Destination, tickets: list[Ticket]) -> None:

@@ -1,31 +1,47 @@
 """The `Sender` protocol, and the error that reports a failed delivery."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from followspot.alerts.notices import Notice, Summary
 
-HELD_OPEN = 30 * 86400
-"""Alertmanager closes an alert that is not sent again, unless its end is stated. We say when it is really over."""
+RESEND_EVERY = 60
+"""Seconds between repeats of a firing alert to a destination that keeps state."""
 
 
+@dataclass(eq=False)
 class Undelivered(Exception):
-    """A failed delivery. Its message says why, and never holds the address."""
+    """A failed delivery. Its reason never holds the address."""
 
-    def __init__(self, reason: str, *, for_good: bool = False, suspect: bool = False, retry_after: float = 0) -> None:
-        super().__init__(reason)
-        self.for_good, self.retry_after = for_good, retry_after
-        self.suspect = suspect
-        """The cause may lie in this notice, and others might get through."""
+    reason: str
+    for_good: bool = False
+    """Trying this notice again cannot help."""
+    suspect: bool = False
+    """The cause may lie in this notice, and others might get through."""
+    partial: bool = False
+    """Some of the address's recipients have the notice."""
+    is_rate_limit: bool = False
+    retry_after: float = 0
+
+    def __str__(self) -> str:
+        return self.reason
 
 
-Check = Callable[[], None]
+@dataclass
+class Attempt:
+    """One try at sending a notice."""
+
+    last_check: Callable[[], None] = lambda: None
+    """The sender calls it as late as it can. What it raises stops the sending."""
+    reached: set[str] = field(default_factory=set)
+    """Digests of the recipients that have the notice. A sender with several skips these, and adds to them."""
 
 
 class Sender(Protocol):
     """Sends notices to one destination."""
 
-    async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
-        """Raises Undelivered. `last_check` is called as late as can be, and what it raises stops the sending."""
+    async def send(self, news: Notice | Summary, attempt: Attempt) -> None:
+        """Raises Undelivered."""
 
     async def aclose(self) -> None: ...

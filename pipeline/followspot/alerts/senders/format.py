@@ -20,8 +20,7 @@ _GAP = "\u200b"
 # Backticks would end the quotation; `<` opens Slack's mentions and HTML; the gaps break mentions and links.
 _DEFUSED = str.maketrans({"`": "ʼ", "<": "‹", "@": "@" + _GAP, "]": "]" + _GAP, "\n": " ⏎ "})
 _ENTITY = re.compile(r"&(?=#?\w+;)")
-_QUOTATION_LENGTH = 300
-_OUTPUT_LENGTH = 600
+_QUOTATION_LENGTHS = (300, 150, 80, 40)
 _NAMED_IN_A_SUMMARY = 5
 
 
@@ -33,19 +32,33 @@ class Wording(NamedTuple):
     body: str
 
 
-def wording_of(news: Notice | Summary) -> Wording:
-    if isinstance(news, Summary):
-        return _of_summary(news)
-    alert = news.alert
+def wording_of(news: Notice | Summary, room: int | None = None) -> Wording:
+    """With `room`, quotations are shortened and then lines left out, until title and body fit. The link stays."""
+    title = f"A storm of {len(news.notices)} more notices" if isinstance(news, Summary) else headline(news.alert)
+
+    def fits(lines: list[str]) -> bool:
+        return room is None or len("\r\n".join([title, *lines])) <= room
+
+    for length in _QUOTATION_LENGTHS:
+        lines = _summary_lines(news, length) if isinstance(news, Summary) else _notice_lines(news, length)
+        if fits(lines):
+            break
+    while len(lines) > 1 and not fits(lines):
+        del lines[-2]
+    return Wording(title, "\n".join(lines))
+
+
+def _notice_lines(notice: Notice, length: int) -> list[str]:
+    alert = notice.alert
     lines = [
-        alert.command and quoted(alert.command),
+        alert.command and quoted(alert.command, length),
         alert.reason.capitalize() + ".",
-        alert.state == "firing" and alert.last_words and "Last words: " + quoted(alert.last_words),
-        news.output and "Output: " + quoted(news.output.strip()[-_OUTPUT_LENGTH:], _OUTPUT_LENGTH),
-        " · ".join(quoted(part) for part in (alert.agent, alert.title or alert.session_id, alert.cwd) if part),
+        alert.state == "firing" and alert.last_words and "Last words: " + quoted(alert.last_words, length),
+        notice.output and "Output: " + quoted(notice.output.strip()[-2 * length :], 2 * length),
+        " · ".join(quoted(part, length) for part in (alert.agent, alert.title or alert.session_id, alert.cwd) if part),
         alert.url,
     ]
-    return Wording(headline(alert), "\n".join(line for line in lines if line))
+    return [line for line in lines if line]
 
 
 def headline(alert: AlertRow) -> str:
@@ -55,19 +68,18 @@ def headline(alert: AlertRow) -> str:
     return f"{'Expired' if alert.expired else 'Resolved'}: {trouble[0].lower()}{trouble[1:]}"
 
 
-def quoted(text: str, length: int = _QUOTATION_LENGTH) -> str:
+def quoted(text: str, length: int) -> str:
     """One line of inline code, which Markdown and its dialects leave alone."""
     line = _UNSEEN.sub(" ", clip(text, length).translate(_DEFUSED))
     return "`" + _ENTITY.sub("&" + _GAP, line).replace("://", f":{_GAP}//").rstrip("\\") + "`"
 
 
-def _of_summary(summary: Summary) -> Wording:
+def _summary_lines(summary: Summary, length: int) -> list[str]:
     firing = [notice.alert for notice in summary.notices if notice.alert.state == "firing"]
     sessions = {notice.alert.session_id for notice in summary.notices}
     commonest = Counter(alert.command or alert.rule for alert in firing).most_common(_NAMED_IN_A_SUMMARY)
-    lines = [
+    return [
         f"{len(firing)} fired and {len(summary.notices) - len(firing)} resolved. Sessions: {len(sessions)}.",
-        *(f"{count} × {quoted(command, 80)}" for command, count in commonest),
+        *(f"{count} × {quoted(command, min(length, 80))}" for command, count in commonest),
         summary.url,
     ]
-    return Wording(f"A storm of {len(summary.notices)} more notices", "\n".join(lines))

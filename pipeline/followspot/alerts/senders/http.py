@@ -10,7 +10,7 @@ from importlib import import_module
 import httpx
 
 from followspot import __version__
-from followspot.alerts.senders.base import Check, Undelivered
+from followspot.alerts.senders.base import Attempt, Undelivered
 from followspot.util.http_variables import naming_bad_variables
 
 _TIMEOUT = 10
@@ -46,10 +46,10 @@ class Poster:
             with suppress(ImportError):
                 import_module(module)
 
-    async def post(self, body: bytes, headers: dict[str, str], last_check: Check | None) -> None:
+    async def post(self, body: bytes, headers: dict[str, str], attempt: Attempt) -> None:
         async def trace(step: str, _: object) -> None:
-            if last_check and step.endswith(_WRITING):
-                last_check()
+            if step.endswith(_WRITING):
+                attempt.last_check()
 
         try:
             async with (
@@ -64,14 +64,21 @@ class Poster:
         except httpx.HTTPError as error:
             raise Undelivered(_without_the_address(error)) from None
         if not 200 <= status < 300:
-            reason = f"it answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
-            suspect = status >= 500 and status != httpx.codes.SERVICE_UNAVAILABLE and not retry_after
-            raise Undelivered(
-                reason, for_good=status in _FOR_GOOD, suspect=suspect, retry_after=_seconds_until(retry_after)
-            )
+            raise refusal_of(status, retry_after)
 
     async def aclose(self) -> None:
         await self._client.aclose()
+
+
+def refusal_of(status: int, retry_after: str) -> Undelivered:
+    """What an answer other than 2xx means, given its Retry-After header."""
+    return Undelivered(
+        f"it answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip(),
+        for_good=status in _FOR_GOOD,
+        suspect=status >= 500 and status != httpx.codes.SERVICE_UNAVAILABLE and not retry_after,
+        is_rate_limit=status == httpx.codes.TOO_MANY_REQUESTS or bool(retry_after),
+        retry_after=_seconds_until(retry_after),
+    )
 
 
 def _without_the_address(error: httpx.HTTPError) -> str:

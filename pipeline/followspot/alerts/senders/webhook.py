@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from followspot.alerts.notices import Notice, Summary
-from followspot.alerts.senders.base import Check
+from followspot.alerts.senders.base import Attempt
 from followspot.alerts.senders.format import wording_of
 from followspot.alerts.senders.http import Poster
 
@@ -24,7 +24,7 @@ class Webhook(Poster):
         super().__init__(address)
         self._key = signing_key
 
-    async def send(self, news: Notice | Summary, last_check: Check | None = None) -> None:
+    async def send(self, news: Notice | Summary, attempt: Attempt) -> None:
         fields = _of_summary(news) if isinstance(news, Summary) else _of_notice(news)
         body = msgspec.json.encode(fields | {"text": "\n".join(wording_of(news))})
         now = str(int(time.time()))
@@ -32,7 +32,7 @@ class Webhook(Poster):
         if self._key:
             signature = hmac.digest(self._key, f"{news.id}.{now}.".encode() + body, "sha256")
             headers["Webhook-Signature"] = "v1," + base64.b64encode(signature).decode()
-        await self.post(body, headers, last_check)
+        await self.post(body, headers, attempt)
 
 
 def _of_notice(notice: Notice) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def _of_summary(summary: Summary) -> dict[str, Any]:
     return dict.fromkeys(_WIRE_FIELDS) | {
         "id": summary.id,
         "rule": "storm",
-        "state": "firing",
+        "state": summary.state,
         "url": summary.url,
         "count": len(summary.notices),
         "alerts": [{name: getattr(notice.alert, name) for name in _WIRE_FIELDS} for notice in listed],
