@@ -95,7 +95,7 @@ class CodexActions:
         changes = fields.mapping(item.get("changes"))
         call_id = yield from self._call_of(item, tools.PATCH, tools.patch_of(changes), stamp, started)
         if call_id:
-            files = tools.deleted_files(changes)
+            files = tools.file_reports(changes)
             result = tools.settle(ToolResult(call_id=call_id, output=_streams(item), files=files, **stamp), item)
             if not (result.is_error or result.refused):
                 result.exit_code = 0  # as the call's own answer will say, which would otherwise replace this one

@@ -101,12 +101,16 @@ def patch_of(changes: JsonObject) -> str:
     return "\n".join([*lines, "*** End Patch"])
 
 
-def deleted_files(changes: JsonObject) -> list[FileReport]:
-    return [
-        FileReport(path, existed=True, before=fields.text(change.get("content")))
-        for path, change in changes.items()
-        if fields.mapping(change).get("type") == "delete"
-    ]
+def file_reports(changes: JsonObject) -> list[FileReport]:
+    """The text of each file that a patch deleted, and the hunks of each that it updated."""
+    reports = []
+    for path, stated in changes.items():
+        change = fields.mapping(stated)
+        if change.get("type") == "delete":
+            reports.append(FileReport(path, existed=True, before=fields.text(change.get("content"))))
+        elif hunks := fields.text(change.get("unified_diff")):
+            reports.append(FileReport(fields.text(change.get("move_path")) or path, existed=True, hunks=hunks))
+    return reports
 
 
 def mcp_name(item: JsonObject) -> str:

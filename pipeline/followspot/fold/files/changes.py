@@ -115,13 +115,15 @@ class Edit:
         """Whether the first piece has no old text, which is how some agents create a file."""
         return any(isinstance(piece, Fragment) and not piece.old for piece in self.pieces[:1])
 
+    def can_search(self, text: str) -> bool:
+        return len(self.pieces) * len(text) <= _MOST_SCANNED
+
     def applied(self, text: str) -> tuple[str, int]:
         """The text after the pieces whose old text is in it, and how many those are."""
         found = scanned = 0
         for piece in self.pieces:
-            if scanned > _MOST_SCANNED:
+            if (scanned := scanned + len(text)) > _MOST_SCANNED:
                 break
-            scanned += len(text)
             if (changed := piece.applied(text)) is not None:
                 text, found = changed, found + 1
         return text, found

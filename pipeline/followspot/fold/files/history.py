@@ -17,6 +17,12 @@ def operations_in(action: Action) -> list[Operation]:
     return operations_of(action.row.kind, action.call) if action.row and action.call and not action.plain else []
 
 
+def reports_of(action: Action) -> dict[str, FileReport]:
+    """What the agent said of the files that the action changed, by identity."""
+    reports = reversed(action.result.files) if action.result else ()
+    return {identity(resolve(report.path, action.cwd)): report for report in reports}
+
+
 class FileStep(Struct, frozen=True):
     """One entry in a file's history."""
 
@@ -61,5 +67,4 @@ class Histories:
 
 def _index(action: Action) -> tuple[dict[tuple[str, int], int], dict[str, FileReport]]:
     numbers = {(identity(touch.path), touch.step): number for number, touch in enumerate(action.touches)}
-    reports = reversed(action.result.files) if action.result else ()
-    return numbers, {identity(resolve(report.path, action.cwd)): report for report in reports}
+    return numbers, reports_of(action)

@@ -33,6 +33,15 @@ def parse_patch(text: str) -> list[Operation]:
     return _operations([section for section in sections if section.path])
 
 
+def parse_hunks(text: str) -> list[Hunk]:
+    """The hunks of one file's unified diff, which need not have a header."""
+    lines, hunks = deque(split_lines(text)), []
+    while lines:
+        if (line := lines.popleft()).startswith("@@"):
+            hunks.append(_unified_hunk(line, lines))
+    return hunks
+
+
 def _operations(sections: list[_Section]) -> list[Operation]:
     operations: list[Operation] = []
     latest: dict[str, int] = {}

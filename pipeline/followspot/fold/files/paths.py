@@ -33,3 +33,16 @@ def resolve(path: str, folder: str | None) -> str:
 def identity(resolved: str) -> str:
     """The key of a resolved path, in lower case for Windows, which ignores case."""
     return resolved.lower() if is_windows(resolved) else resolved
+
+
+def relative(resolved: str, folder: str | None) -> str | None:
+    """The path from the folder to a file under it, with forward slashes. None for a file elsewhere."""
+    if not (is_windows(resolved) or resolved.startswith(("/", "~/"))):
+        return None if resolved.split("/")[0] in (".", "..") else resolved
+    if folder is None:
+        return None
+    separator = "\\" if is_windows(resolved) else "/"
+    base = resolve(folder, None).rstrip(separator) + separator
+    return (
+        resolved[len(base) :].replace(separator, "/") or None if identity(resolved).startswith(identity(base)) else None
+    )

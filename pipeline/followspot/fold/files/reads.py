@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from followspot.events import ToolCall, ToolResult
 from followspot.tools import arguments as spelt
@@ -25,11 +26,16 @@ _NOTICES = ("File unchanged since last read", "Wasted call", "PDF file read: ", 
 class Excerpt(Struct, frozen=True):
     """The part of a file that a read returned."""
 
-    text: str
-    """With LF line ends."""
+    exact: str
+    """With the line ends that the answer has. A numbered answer may not show that the last line has none."""
     start_line: int
     partial: bool
     """The file goes on after it."""
+
+    @property
+    def text(self) -> str:
+        """With LF line ends."""
+        return with_lf(self.exact)
 
 
 def is_listing(result: ToolResult) -> bool:
@@ -44,17 +50,21 @@ def excerpt_of(call: ToolCall, result: ToolResult) -> Excerpt | None:
         return None
     arguments, report = as_object(call.arguments), result.read
     if report is not None and report.text is not None:
-        text = with_lf(report.text)
+        text = report.text
         partial = _fills_limit(arguments, text) if report.partial is None else report.partial
         return Excerpt(text, report.start_line or _asked_line(arguments) or 1, partial)
     answer = _answer_text(result)
     if answer is None or answer.startswith(_NOTICES):
         return None
     excerpt = _undecorated(with_lf(answer), arguments)
+    if excerpt.exact == join_lines(split_lines(answer)):
+        excerpt = replace(excerpt, exact=answer)
+    elif "\r\n" in answer:
+        excerpt = replace(excerpt, exact=excerpt.exact.replace("\n", "\r\n"))
     if report is None:
         return excerpt
     partial = excerpt.partial if report.partial is None else report.partial
-    return Excerpt(excerpt.text, report.start_line or excerpt.start_line, partial)
+    return Excerpt(excerpt.exact, report.start_line or excerpt.start_line, partial)
 
 
 def _answer_text(result: ToolResult) -> str | None:
