@@ -28,14 +28,14 @@ class Store:
     def exit_codes(self):
         return {event.call_id: event.exit_code for event in self.events if isinstance(event, ToolResult)}
 
-    async def submit(self, events):
+    async def submit_followed(self, events):
         if self.down:
             self.refusals += 1
             raise Unavailable("the store is down", 0.01)
         self.events += events
 
     pack = list
-    submit_packed = submit
+    submit_packed = submit_followed
 
     async def wait_for_room(self):
         await self.room.wait()
@@ -48,8 +48,8 @@ class Store:
 
 
 @asynccontextmanager
-async def following(store, *roots, sink=None):
-    tailer = Tailer([root if isinstance(root, Root) else Root(root) for root in roots], sink or store, store)
+async def following(store, *roots, sink=None, **options):
+    tailer = Tailer([root if isinstance(root, Root) else Root(root) for root in roots], sink or store, store, **options)
     task = asyncio.create_task(tailer.run())
     try:
         yield tailer

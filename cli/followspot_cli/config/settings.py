@@ -34,7 +34,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     watch: Annotated[list[str], _about("A file or folder of recordings to follow. Repeatable.", "PATH")] = []
     no_discover: Annotated[bool, _about("Do not look for agents' folders.")] = False
-    history_days: Annotated[float, _about("How far back to import discovered files.", "DAYS", ge=0)] = 7
+    history_days: Annotated[
+        Annotated[float, Meta(ge=0)] | None,
+        _about("Import only the discovered files that changed this recently.", "DAYS"),
+    ] = None
     keep_days: Annotated[float, _about("Remove sessions that have been idle this long.", "DAYS", gt=0)] = 30
     keep_mb: Annotated[float, _about("Past this size in Redis, remove the oldest idle sessions.", "MIB", gt=0)] = 1024
     redact: Annotated[bool, _about("Mask secrets before anything is stored or shipped.")] = False

@@ -40,9 +40,10 @@ class Shipper:
     def close(self) -> None:
         self._client.close()
 
-    def ship(self, events: Sequence[Event]) -> None:
+    def ship(self, events: Sequence[Event], *, followed: bool = False) -> None:
         """Raises Unavailable if it is worth trying again, and FollowspotError if it is not."""
-        self.accepted += self._post([msgspec.json.encode(self._masked(event)) for event in self._with_labels(events)])
+        lines = [msgspec.json.encode(self._masked(event)) for event in self._with_labels(events)]
+        self.accepted += self._post(f"{self._remote.url}/api/v1/events{'?followed=true' if followed else ''}", lines)
         self._labelled.update(event.session_id for event in events)
 
     def _masked(self, event: Event) -> Event:
@@ -64,23 +65,23 @@ class Shipper:
                 )
             yield event
 
-    def _post(self, lines: list[bytes]) -> int:
+    def _post(self, url: str, lines: list[bytes]) -> int:
         """How many were accepted. Too much for one request, here or for a proxy on the way, goes as two halves."""
         if len(lines) == 1 or sum(map(len, lines)) <= _REQUEST_BYTES:
-            response = self._request(b"\n".join([*lines, b""]))
+            response = self._request(url, b"\n".join([*lines, b""]))
             if response.status_code != httpx.codes.REQUEST_ENTITY_TOO_LARGE:
                 return self._accepted_in(response)
         if len(lines) == 1:
             logger.warning("an event of %d bytes is too large for the server, or for a proxy before it", len(lines[0]))
             return 0
-        return self._post(lines[: len(lines) // 2]) + self._post(lines[len(lines) // 2 :])
+        return self._post(url, lines[: len(lines) // 2]) + self._post(url, lines[len(lines) // 2 :])
 
-    def _request(self, body: bytes) -> httpx.Response:
+    def _request(self, url: str, body: bytes) -> httpx.Response:
         headers = {"Content-Type": "application/x-ndjson"}
         if len(body) >= _COMPRESS_FROM_BYTES and not self._remote.is_local:
             body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
         try:
-            return self._client.post(f"{self._remote.url}/api/v1/events", content=body, headers=headers)
+            return self._client.post(url, content=body, headers=headers)
         except httpx.HTTPError as error:
             raise unreachable(self._remote, error) from error
 

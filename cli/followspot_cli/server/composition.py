@@ -17,9 +17,11 @@ import click
 from followspot.alerts.dispatcher import Dispatcher
 from followspot.errors import FollowspotError
 from followspot.fleet.query.overview import Overview
+from followspot.log.deletions import Deletions
 from followspot.log.intake import Intake
 from followspot.masking import Masker
 from followspot.sources.files.discovery import Root, discover
+from followspot.sources.files.snapshots import Snapshots
 from followspot.sources.follow.tailer import Tailer
 from followspot.store.bookmarks import StoredBookmarks
 from followspot.store.reader import Store
@@ -28,6 +30,7 @@ from followspot.util.gc_tuning import freeze_heap
 from followspot.worker.offload import Offload
 from followspot.worker.runner import Worker
 from followspot_cli.config.settings import Settings, expanded
+from followspot_cli.import_log import log_import
 from followspot_cli.lifetime import in_background, run_until_stopped
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote.address import ADDRESS_FILE, address_of, tokens_of
@@ -75,13 +78,17 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
         if listener:
             _prepare_data_folder(settings, tokens)
         backend = await stack.enter_async_context(open_backend(settings, folding=parts.worker))
-        intake = Intake(backend.log, settings.max_backlog, masker if settings.redact else None)
+        intake = Intake(
+            backend.log, settings.max_backlog, masker if settings.redact else None, Deletions(backend.connection)
+        )
         wakeups = Wakeups(backend.connection)
         worker = None
         if parts.worker:
             worker = await stack.enter_async_context(_working(settings, parts, backend, masker, address))
-        tailer = Tailer(roots, intake, StoredBookmarks(backend.connection)) if roots else None
-        await stack.enter_async_context(in_background(wakeups.run(), *([tailer.run()] if tailer else [])))
+        tailer = Tailer(roots, intake, StoredBookmarks(backend.connection), _snapshots(settings)) if roots else None
+        await stack.enter_async_context(
+            in_background(wakeups.run(), *([tailer.run(), log_import(tailer)] if tailer else []))
+        )
         if listener:
             services = Services(
                 Store(backend.connection),
@@ -90,7 +97,7 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
                 Overview(backend.connection, site.prefix),
                 settings.keep,
                 sources=lambda: tailer.status() if tailer else None,
-                trouble=lambda: worker.trouble if worker else None,
+                trouble=lambda: (worker.trouble if worker else None) or (tailer.trouble if tailer else None),
             )
             routes = gateway_routes(site.prefix) if parts.gateway else health.routes
             await stack.enter_async_context(serving(create_app(routes, services, tokens, site), listener))
@@ -126,6 +133,11 @@ def _roots(settings: Settings, parts: Parts) -> list[Root]:
         raise FollowspotError(f"--watch {missing[0]}: there is no such file or folder")
     discovering = parts == WHOLE and not settings.no_discover
     return [*map(Root, named), *(discover(Path.home(), os.environ, settings.history_days) if discovering else ())]
+
+
+def _snapshots(settings: Settings) -> Snapshots | None:
+    """A snapshot may hold a recording's text, which --redact keeps out of the data folder."""
+    return None if settings.redact else Snapshots(settings.data_path / "snapshots")
 
 
 def _prepare_data_folder(settings: Settings, tokens: Tokens) -> None:

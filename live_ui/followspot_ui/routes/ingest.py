@@ -18,7 +18,8 @@ from followspot_ui.services import services
 
 async def post_events(request: Request) -> Response:
     intake = services(request).intake
-    events, rejected = await take_body(request, read_posted, lambda posted: intake.submit(posted[0]))
+    submit = intake.submit_followed if request.query_params.get("followed") == "true" else intake.submit
+    events, rejected = await take_body(request, read_posted, lambda posted: submit(posted[0]))
     if rejected:
         metrics.EVENTS_REJECTED.inc(len(rejected))
     answer = {"accepted": len(events), "rejected": rejected}

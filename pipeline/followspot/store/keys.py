@@ -48,6 +48,8 @@ class Keys:
         """Hash: session id to its partition."""
         self.reds = prefix + "reds"
         """Sorted set: every red action as "POSITION SESSION", by its time."""
+        self.deleted = prefix + "deleted"
+        """Hash: the id of each session that a person deleted, to when, as JSON."""
         self.bookmarks = prefix + "bookmarks"
         self.set_aside = prefix + "set-aside"
         self.swept = prefix + "swept"

@@ -230,7 +230,7 @@ async def test_a_lasting_refusal_ends_it(tmp_path, store):
     async def refuse(_):
         raise FollowspotError("wrong token")
 
-    store.submit = refuse
+    store.submit_followed = refuse
     append(tmp_path / "a.jsonl", calls("c1"))
     with pytest.raises(FollowspotError, match="wrong token"):
         await Tailer([Root(tmp_path)], store, store).run()

@@ -53,7 +53,7 @@ class LiveFollower:
 
     async def _deliver(self, steps: dict[FollowedFile, Step | None]) -> None:
         if events := [event for step in steps.values() if step for event in step.reading.events]:
-            await retry(partial(self._sink.submit, events))
+            await retry(partial(self._sink.submit_followed, events))
         self.in_hand.clear()
         for file, step in steps.items():
             if step:

@@ -14,15 +14,15 @@ Packer = Callable[[Sequence[Event]], Parcel]
 class Sink(Protocol[Parcel]):
     """Takes the events of followed files."""
 
-    async def submit(self, events: Sequence[Event]) -> None:
+    async def submit_followed(self, events: Sequence[Event]) -> None:
         """Returns once they are durable. Raises Unavailable, and is then offered the same events again."""
 
     @property
     def pack(self) -> Packer[Parcel]:
-        """The part of `submit` that another process can do. Both it and its parcels must pickle."""
+        """The part of `submit_followed` that another process can do. Both it and its parcels must pickle."""
 
     async def submit_packed(self, parcel: Parcel, /) -> None:
-        """The rest of `submit`."""
+        """The rest of `submit_followed`."""
 
     async def wait_for_room(self) -> None:
         """Awaited before each batch of history, so that live events do not queue behind it."""
