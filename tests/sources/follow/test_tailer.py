@@ -198,7 +198,7 @@ async def test_the_status_tells_what_was_passed_over(tmp_path, store):
     skips = {skip.file.rpartition("/")[2]: (skip.line, skip.reason[:20]) for skip in status.latest_skips}
     assert skips == {
         "a.jsonl": (3, "not valid JSON: Expe"),
-        "broken.db": (0, "cannot be read as Op"),
+        "broken.db": (0, "cannot be read as an"),
         "foreign.jsonl": (1, "not in a known forma"),
     }
 
