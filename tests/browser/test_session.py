@@ -24,8 +24,10 @@ def test_metrics_strips_messages_and_export(visit, showcase):
     page.locator('.turn .mark[data-status="red"]').last.click()
     expect(selected(page)).to_have_attribute("data-id", "misshapen")
 
+    page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Export").click()
+        page.get_by_role("link", name="JSON Lines").click()
+    assert download.value.suggested_filename == "fix-the-cart-every-ki.jsonl"
     assert {json.loads(line)["session_id"] for line in Path(download.value.path()).read_text().splitlines()} == {
         showcase
     }

@@ -56,7 +56,7 @@ class DiffSheet(Sheet):
 
     def first_ranges(self) -> list[range]:
         room, ranges = OPENING_ROWS * 2, []
-        for part in _around(self._changed):
+        for part in changed_ranges(self._changed):
             ranges.append(part[:room])
             room -= len(ranges[-1])
         return ranges
@@ -119,7 +119,7 @@ def unified(old_name: str, new_name: str, hunks: list[Hunk]) -> str:
 
 def _unified_hunks(hunk: Hunk) -> Iterator[str]:
     lines = list(diff.lines(hunk.old, hunk.new))
-    for part in _around([line.sign != " " for line in lines]):
+    for part in changed_ranges([line.sign != " " for line in lines]):
         shown = lines[part.start : part.stop]
         old = _extent(hunk.old_line, [line.old for line in shown if line.old is not None])
         new = _extent(hunk.new_line, [line.new for line in shown if line.new is not None])
@@ -136,7 +136,7 @@ def _number(first_line: int | None, index: int | None) -> int | None:
     return None if first_line is None or index is None else first_line + index
 
 
-def _around(changed: list[bool]) -> list[range]:
+def changed_ranges(changed: list[bool]) -> list[range]:
     """The changed rows with their context. A few unchanged rows are not worth a fold."""
     ranges: list[range] = []
     for index in (index for index, is_changed in enumerate(changed) if is_changed):

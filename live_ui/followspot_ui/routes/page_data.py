@@ -10,13 +10,14 @@ from starlette.routing import BaseRoute, Route
 
 from followspot.events import Message
 from followspot.fold.entries import Action, Note
+from followspot.fold.files.shell_changes import changes_by
 from followspot.fold.files.versions import versions_of
-from followspot.fold.state import SessionState, note_key
-from followspot.rows import FeedRow, FileRow, MessageRow
+from followspot.fold.state import SessionState, action_key, note_key
+from followspot.rows import ActionRow, FeedRow, MessageRow
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
 from followspot_ui.render.markdown import markdown
-from followspot_ui.render.net import file_body, file_patch
+from followspot_ui.render.net import file_body
 from followspot_ui.routes.sessions import session_of
 from followspot_ui.services import services
 
@@ -90,22 +91,35 @@ async def get_file(request: Request) -> Response:
         path = request.query_params.get("path", "")
         if (versions := versions_of(state, path)) is None:
             raise HTTPException(404, "the session has not touched this file")
-        return _answer(request, file_body(path, versions, side_by_side=_side_by_side(request)))
+        return _answer(request, file_body(versions, side_by_side=_side_by_side(request)))
 
     return await services(request).store.inspect(request.path_params["session_id"], answer)
 
 
-async def get_changes(request: Request) -> Response:
-    """One diff of every file that the session changed."""
+async def get_shell_changes(request: Request) -> Response:
+    """The files that commands plainly changed, from the position `page` on. Ask again from `next` for later ones."""
     store, session = services(request).store, await session_of(request)
-    stored = await store.files(session.id, 0, session.counts.files)
+    start = Paging.of(request).start
+    positions = range(start, min(start + _SEARCH_STEP, session.counts.feed))
+    rows = map(_feed_row.decode, await store.feed(session.id, positions))
+    commands = [row for row in rows if isinstance(row, ActionRow) and row.kind == "terminal"]
 
-    def patch(state: SessionState) -> str:
-        files = (msgspec.json.decode(row, type=FileRow) for row in stored)
-        changed = ((file, versions_of(state, file.path)) for file in files if file.state != "read")
-        return "".join(file_patch(file, versions, session.cwd) for file, versions in changed if versions)
+    def changes(state: SessionState) -> list[dict[str, object]]:
+        state.fetch(action_key(row.id) for row in commands)
+        actions = ((row, state.get(action_key(row.id), Action)) for row in commands)
+        return [
+            {"path": change.path, "removed": change.removed, "action_id": row.id}
+            for row, action in actions
+            if action
+            for change in changes_by(action)
+        ]
 
-    return _download(await store.inspect(session.id, patch), "changes.diff")
+    recent = session.counts.feed - _ROWS_AT_ONCE
+    running = (row.position for row in commands if row.status == "pending" and row.position >= recent)
+    following = next(running, None)
+    more = following is None and positions.stop < session.counts.feed
+    found = await store.inspect(session.id, changes)
+    return json_response({"changes": found, "next": positions.stop if following is None else following, "more": more})
 
 
 def _answer(request: Request, body: Body) -> Response:
@@ -147,5 +161,5 @@ routes: list[BaseRoute] = [
     Route(_SESSION + "/raw", get_raw),
     Route(_SESSION + "/message", get_message),
     Route(_SESSION + "/file", get_file),
-    Route(_SESSION + "/changes", get_changes),
+    Route(_SESSION + "/shell-changes", get_shell_changes),
 ]

@@ -1,14 +1,11 @@
-"""Routes that read, follow, export and delete one session."""
+"""Routes that read, follow and delete one session."""
 
 import asyncio
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
-import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
@@ -20,7 +17,6 @@ from followspot_ui.http.websocket import serve_viewer
 from followspot_ui.services import services
 
 _DELETE_WAIT = 10
-_EVENTS_PER_CHUNK = 200
 
 
 async def get_session(request: Request) -> Response:
@@ -57,18 +53,6 @@ async def list_turns(request: Request) -> Response:
 async def list_files(request: Request) -> Response:
     session, paging = await session_of(request), Paging.of(request)
     return paging.response("files", await services(request).store.files(session.id, paging.start, paging.limit + 1))
-
-
-async def export_session(request: Request) -> Response:
-    store, session = services(request).store, await session_of(request)
-
-    def chunks() -> Iterator[bytes]:
-        events, encoder = store.export(session.id), msgspec.json.Encoder()
-        while some := list(islice(events, _EVENTS_PER_CHUNK)):
-            yield encoder.encode_lines(some)
-
-    attachment = {"Content-Disposition": 'attachment; filename="followspot-session.jsonl"'}
-    return StreamingResponse(chunks(), media_type="application/x-ndjson", headers=attachment)
 
 
 async def delete_session(request: Request) -> Response:
@@ -132,6 +116,5 @@ routes = [
     Route(_SESSION + "/feed", list_feed),
     Route(_SESSION + "/turns", list_turns),
     Route(_SESSION + "/files", list_files),
-    Route(_SESSION + "/export", export_session),
     WebSocketRoute(_SESSION + "/live", follow_session),
 ]

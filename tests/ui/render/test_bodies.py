@@ -3,7 +3,7 @@
 import pytest
 
 from followspot_ui.render.questions import questions_of
-from tests.support.events import info, message, run, use
+from tests.support.events import message, run, use
 from tests.support.server import session_path
 
 
@@ -58,18 +58,15 @@ def test_a_patch_of_many_files_shares_one_budget(body_of):
     assert sheets["diff-9"]["items"] == [{"start": 0, "stop": 300}]
 
 
-def test_the_one_diff_says_which_files_it_leaves_out(server, session_id, get):
+def test_a_file_that_is_not_known_whole_has_its_edits_in_order(server, session_id, get):
     server.post(
-        info(session_id, cwd="/app"),
-        *use(session_id, "c1", "write", {"file_path": "new.txt", "content": "one\n"}),
-        *use(session_id, "c2", "write", {"file_path": "new.txt", "content": "two\n"}),
-        *use(session_id, "c3", "edit", {"file_path": "unseen.txt", "old_string": "a", "new_string": "b"}),
+        *use(session_id, "c1", "edit", {"file_path": "/unseen.txt", "old_string": "a", "new_string": "b"}),
+        *use(session_id, "c2", "edit", {"file_path": "/unseen.txt", "old_string": "c", "new_string": "d"}),
     )
-    server.settled(session_id, actions=3)
-    patch, _, remark = get("changes").text.partition("# ")
-    assert patch == "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1,1 @@\n+two\n"
-    assert remark.startswith("unseen.txt is left out")
-    assert get("file", path="/app/unseen.txt").json()["net"] is None
+    server.settled(session_id, actions=2)
+    assert get("file", path="/unseen.txt").json()["net"] is None
+    lines = get("file", path="/unseen.txt", sheet="net", download="").text.splitlines()
+    assert [line for line in lines if len(line) == 2] == ["-a", "+b", "-c", "+d"]
 
 
 def test_search_ignores_case_and_bad_requests_are_named(server, session_id, get):

@@ -7,9 +7,10 @@ import { Latest } from "../lib/latest.js";
 import { setQuery } from "../lib/router.js";
 import { emptyState, errorState, loadingState } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
+import { exportAddress } from "./export-menu.js";
 import { backToFiles, filesInOrder, fileTitle } from "./files-pane.js";
-import { pageRoute } from "./loader.js";
 import { loadFile, netDiff } from "./net-diff.js";
+import { createShellChanges } from "./shell-changes.js";
 import { t } from "./texts.js";
 
 /** @import { FileRow } from "../lib/rows.js" */
@@ -19,6 +20,7 @@ const USUAL_DIFF_HEIGHT = 320;
 /** @param {import("./controller.js").Controller} controller */
 export function createChangesPane(controller) {
   const bar = h("div", { class: "pane-bar" });
+  const byShell = createShellChanges(controller);
   const viewport = h("div", { tabindex: 0 });
   const nothing = emptyState("folder", t("changes.empty"));
   /** @type {WeakMap<FileRow, HTMLElement>} Kept, so that a diff that is scrolled back to has its old height at once. */
@@ -65,9 +67,10 @@ export function createChangesPane(controller) {
   const changed = { layout: changeDetector(), files: changeDetector() };
 
   return {
-    element: h("div", { class: "pane" }, bar, viewport, nothing),
+    element: h("div", { class: "pane" }, bar, viewport, nothing, byShell.element),
     paint() {
       const { store } = controller;
+      byShell.paint();
       if (changed.layout(diffLayout())) {
         cards = new WeakMap();
         fill(
@@ -77,7 +80,7 @@ export function createChangesPane(controller) {
           layoutSwitch(controller.changed),
           h(
             "a",
-            { class: "button", href: pageRoute(controller.id, "changes"), download: "" },
+            { class: "button", href: exportAddress(controller.id, "diff"), download: "" },
             icon("download"),
             t("changes.download"),
           ),

@@ -6,6 +6,7 @@ import { icon } from "../lib/icons.js";
 import { setQuery } from "../lib/router.js";
 import { emptyState, iconButton, lineCounts } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
+import { createShellChanges } from "./shell-changes.js";
 import { t } from "./texts.js";
 
 /** @import { FileRow } from "../lib/rows.js" */
@@ -26,6 +27,7 @@ export function createFilesPane(controller) {
     icon("right"),
   );
   const bar = h("div", { class: "pane-bar" }, totals, all);
+  const byShell = createShellChanges(controller);
   const viewport = h("div");
   const nothing = emptyState("folder", t("files.empty"), h("p", {}, t("files.empty.advice")));
   /** @type {WindowedList<FileRow>} */
@@ -48,9 +50,10 @@ export function createFilesPane(controller) {
   const changed = changeDetector();
 
   return {
-    element: h("div", { class: "pane" }, bar, viewport, nothing),
+    element: h("div", { class: "pane" }, bar, viewport, nothing, byShell.element),
     paint() {
       const { store } = controller;
+      byShell.paint();
       if (!store.session || !changed(store, store.versions.files)) return;
       const files = filesInOrder(store);
       const n = files.filter((file) => file.state !== "read").length;

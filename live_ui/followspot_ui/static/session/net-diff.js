@@ -1,4 +1,4 @@
-// A file's first version in the session against its last.
+// A file's first version in the session against its last, or else its edits in order.
 
 import { diffLayout } from "../bodies/diff.js";
 import { card, note } from "../bodies/parts.js";
@@ -30,6 +30,7 @@ export function netDiff(body, title) {
   const same = net?.added === 0 && net.removed === 0;
   return card(
     [title, net && lineCounts(net)],
-    net && !same ? sheetView(body, "net", { diff: true }) : note(t(same ? "net.same" : "net.unknown")),
+    (same || !net) && note(t(same ? "net.same" : "net.unknown")),
+    !same && body.sheets.net && sheetView(body, "net", { diff: true }),
   );
 }

@@ -1,7 +1,6 @@
 // The top of the session page: its name, its metrics, and a strip of the whole session.
 
 import { agentText, filePath } from "../lib/agent-text.js";
-import { path } from "../lib/api.js";
 import { stopwatch } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { dateAndTime, day, duration } from "../lib/format.js";
@@ -10,6 +9,7 @@ import { UNKNOWN } from "../lib/marks.js";
 import { sessionAddress } from "../lib/router.js";
 import { lineCounts, sessionName, stateBadge, tokenCount } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
+import { exportMenu } from "./export-menu.js";
 import { createStrip } from "./strip.js";
 import { createSubagentMenu } from "./subagents.js";
 import { t } from "./texts.js";
@@ -26,19 +26,13 @@ export function createSummary(controller) {
   const caveat = h("p", { class: "caveat" }, icon("warning"), t("noExitCodes"));
   const subagents = createSubagentMenu(controller);
   const strip = createStrip(controller);
-  const exportLink = h(
-    "a",
-    { class: "button", href: path`api/v1/sessions/${controller.id}/export`, download: "", title: t("export.hint") },
-    icon("download"),
-    h("span", { class: "label" }, t("export")),
-  );
   const changed = { name: changeDetector(), facts: changeDetector(), row: changeDetector(), strip: changeDetector() };
 
   return {
     element: h(
       "section",
       { class: "summary" },
-      h("div", { class: "summary-line" }, name, subagents.element, exportLink),
+      h("div", { class: "summary-line" }, name, subagents.element, exportMenu(controller.id)),
       h("div", { class: "summary-line summary-details" }, facts, metrics),
       caveat,
       strip.element,

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from followspot.fold.entries import Action
 from followspot.fold.files.paths import identity, relative, resolve
+from followspot.rows import ActionRow
 from followspot.tools import arguments as spelt
 from followspot.tools.programs import is_scratch
 from followspot.tools.shell import STDERR, STDOUT, VARIABLE, Block, Branch, Command, Node, children, parse
@@ -44,6 +45,11 @@ def changes_by(action: Action) -> list[ShellChange]:
     changes = shell_changes(spelt.command(arguments) or "", resolve(folder, action.cwd) if folder else action.cwd)
     reported = {identity(touch.path) for touch in action.touches}
     return [change for change in changes if identity(change.path) not in reported]
+
+
+def last_changes_by(actions: Iterable[Action]) -> dict[str, tuple[ShellChange, ActionRow]]:
+    """The last change of each file by any of these commands, with that command, by the file's identity."""
+    return {identity(change.path): (change, one.row) for one in actions if one.row for change in changes_by(one)}
 
 
 def shell_changes(line: str, folder: str | None) -> list[ShellChange]:

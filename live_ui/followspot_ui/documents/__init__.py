@@ -1,0 +1,1 @@
+"""Documents that share sessions: Markdown, HTML, JUnit XML and a diff."""

@@ -1,0 +1,56 @@
+"""A session in full, as the documents need it. `report` and the server both make theirs here."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+from msgspec.structs import replace
+
+from followspot.events import Message
+from followspot.fold.entries import Action, Note
+from followspot.fold.state import SessionState, action_key, note_key
+from followspot.rows import ActionRow, FeedRow, FileRow, MessageRow, SessionRow
+
+
+@dataclass(slots=True)
+class WholeSession:
+    row: SessionRow
+    feed: list[Action | MessageRow]
+    """Its messages are not clipped."""
+    files: list[FileRow]
+    subagents: list["WholeSession"] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, row: SessionRow, feed: list[FeedRow], files: list[FileRow], state: SessionState) -> Self:
+        state.fetch(action_key(one.id) for one in feed if isinstance(one, ActionRow))
+        entries = (
+            state.get(action_key(one.id), Action) if isinstance(one, ActionRow) else _unclipped(one, state)
+            for one in feed
+        )
+        return cls(row, [entry for entry in entries if entry], files)
+
+    @property
+    def name(self) -> str:
+        return self.row.title or self.row.prompt or self.row.id
+
+    @property
+    def actions(self) -> list[Action]:
+        return [entry for entry in self.feed if isinstance(entry, Action)]
+
+    def family(self) -> Iterator["WholeSession"]:
+        """Itself, and then its subagents at any depth."""
+        yield self
+        for subagent in self.subagents:
+            yield from subagent.family()
+
+
+def actions_of(sessions: Iterable[WholeSession]) -> list[Action]:
+    """The actions of these sessions and their subagents, oldest first."""
+    feeds = (member.actions for session in sessions for member in session.family())
+    return list(heapq.merge(*feeds, key=lambda action: action.row.time if action.row else 0))
+
+
+def _unclipped(row: MessageRow, state: SessionState) -> MessageRow:
+    note = state.get(note_key(Message, row.id), Note) if row.clipped else None
+    return replace(row, text=note.event.text, clipped=False) if note and isinstance(note.event, Message) else row
