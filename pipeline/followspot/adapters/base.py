@@ -2,10 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import ClassVar, TypedDict
+from typing import ClassVar, Protocol, TypedDict
 
 from followspot.adapters.database import Schema
 from followspot.events import Event
@@ -28,6 +28,16 @@ class UnknownRecord(Exception):
     """A record of a type that the adapter has never heard of. It is counted, and is no fault of the input."""
 
 
+class Neighbours(Protocol):
+    """Read-only access to other recordings and indexes, for what a recording leaves to them. `sources` provides it."""
+
+    def records(self, path: PurePath, containing: str) -> Iterator[JsonObject]:
+        """Yields those lines of a JSONL file that contain the text. A file that cannot be read has none."""
+
+    def opening_alike(self, path: PurePath, field: str) -> list[PurePath]:
+        """Returns the file and those beside it whose first `field` has the same value, least recently changed first."""
+
+
 @dataclass(frozen=True, slots=True)
 class Origin:
     """What is known of a recording besides its records."""
@@ -38,6 +48,7 @@ class Origin:
     """None for a pipe."""
     sidecars: Mapping[str, str] = field(default_factory=dict)
     """The texts of those files of `Adapter.sidecars` that exist, under the same keys."""
+    neighbours: Neighbours | None = None
 
 
 class Adapter(ABC):

@@ -9,7 +9,7 @@ def as_copies(events: Iterable[Event]) -> Iterator[Event]:
     for event in events:
         event.backfill = True
         if isinstance(event, Message):
-            event.usage = None
+            event.usage = event.cost = None
         yield event
 
 

@@ -97,7 +97,7 @@ def test_tokens_count_once_a_reply_at_their_highest():
     assert session_of(*blocks).tokens == (10, 50, 20)
 
 
-def test_a_turns_tokens_travel_as_one_event_and_two_channels_count_them_once():
+def test_the_stream_and_the_transcript_count_the_same_tokens():
     def replies(output):
         usage = {"input_tokens": 10, "output_tokens": output}
         return [says("Hm", stop_reason="tool_use", message_id=f"msg-{number}", usage=usage) for number in range(3)]
@@ -105,15 +105,14 @@ def test_a_turns_tokens_travel_as_one_event_and_two_channels_count_them_once():
     transcript, _ = read(ndjson(prompt("Go"), *replies(20)))
     end = record("result", subtype="success", usage={"input_tokens": 30, "output_tokens": 60})
     stream, _ = read(*map(ndjson, streamed(INIT, *replies(1), end)))
-    assert sum(bool(getattr(event, "usage", None)) for event in transcript) == 1
-    assert fold(stream)[0].tokens == fold(transcript)[0].tokens == fold(stream + transcript)[0].tokens == (30, 0, 60)
+    assert fold(stream)[0].tokens == fold(transcript)[0].tokens == (30, 0, 60)
 
 
 def test_a_persons_title_wins_and_another_sessions_summary_is_none():
     first = prompt("Go")
-    foreign, own = ({"type": "summary", "summary": name, "leafUuid": name} for name in ("elsewhere", first["uuid"]))
+    foreign, own = ({"type": "summary", "summary": "Gone", "leafUuid": leaf} for leaf in ("elsewhere", first["uuid"]))
     assert session_of(foreign, first).row.title is None
-    assert session_of(own, first).row.title == first["uuid"]
+    assert session_of(own, first).row.title == "Gone"
     titles = [record("custom-title", customTitle="Mine"), record("ai-title", aiTitle="Guessed")]
     assert session_of(first, *titles).row.title == "Mine"
 

@@ -1,10 +1,12 @@
 """Claude Code: the transcripts that it keeps, and what `--output-format stream-json` prints."""
 
+import re
 from collections.abc import Generator, Iterator, Mapping
 from pathlib import PurePath
 
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.claude_code import links
 from followspot.adapters.claude_code.results import Results
 from followspot.adapters.claude_code.thread import Thread
 from followspot.adapters.copies import as_copies, is_copied
@@ -13,6 +15,11 @@ from followspot.events import Event, Message, SessionInfo, ToolProgress
 from followspot.util.jsontext import JsonObject, as_object
 
 _MESSAGES = ("user", "assistant")
+_PLAN = re.compile(r"Implement the following plan:\s{0,100}#{0,6} *([^\r\n]+)")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TITLES = ("custom-title", "ai-title", "summary", "plan")
+"""Where a title can come from, the best first."""
+_LINK_TRIES = 8
 _TRANSCRIPT_NOISE = frozenset(
     {
         "agent-name",
@@ -24,11 +31,13 @@ _TRANSCRIPT_NOISE = frozenset(
         "call-started",
         "cost-state",
         "file-history-snapshot",
+        "frame-link",
         "last-prompt",
         "mode",
         "permission-mode",
         "pr-link",
         "tools-used",
+        "worktree-state",
     }
 )
 _STREAM_NOISE = frozenset(
@@ -47,6 +56,8 @@ _STREAM_NOISE = frozenset(
 
 
 class _ClaudeCode(Adapter):
+    """What the transcript and the stream share: sessions, subagents and system records."""
+
     name = "claude-code"
     resume = ("claude", "--resume")
     _ends_turn_after: float | None = None
@@ -101,6 +112,8 @@ class _ClaudeCode(Adapter):
 
 
 class ClaudeTranscript(_ClaudeCode):
+    """A session's or a subagent's file under ~/.claude/projects."""
+
     title = "Claude Code transcript"
     patterns = ("*.jsonl",)
     hook = named_hook
@@ -114,6 +127,11 @@ class ClaudeTranscript(_ClaudeCode):
         self._titles: dict[str, str] = {}
         self._title: str | None = None
         self._began: float | None = None
+        self._copied: set[links.RecordKey] | None = None
+        self._branch: str | None = None
+        self._was_prompted = False
+        self._workflow = links.workflow_run(origin)
+        self._link_tries = _LINK_TRIES if self._workflow else 0
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
@@ -136,11 +154,14 @@ class ClaudeTranscript(_ClaudeCode):
             return
         self._keep_up(record, "sessionId")
         child_id = self._child_of(record) if record.get("isSidechain") else None
-        is_copy = "forkedFrom" in record or is_copied(self._time, self._began)
+        is_copy = "forkedFrom" in record or is_copied(self._time, self._began) or self._is_shared(record)
         match kind:
             case "user" | "assistant":
                 thread = self._threads.get(child_id or self._session_id) or (yield from self._begin(record, child_id))
+                yield from self._place(record, thread)
                 events = thread.read(record, self._time)
+                if not (self._was_prompted or child_id):
+                    events = self._watch_for_plan(events)
                 yield from as_copies(events) if is_copy else events
             case "system" | "attachment" | "progress":
                 if known := self._threads.get(child_id or self._session_id):
@@ -161,6 +182,32 @@ class ClaudeTranscript(_ClaudeCode):
                 raise UnknownRecord
         if self._titles or self._summaries:
             yield from self._retitle(record)
+
+    def _is_shared(self, record: JsonObject) -> bool:
+        uuid = fields.text(record.get("uuid"))
+        if uuid and self._copied is None:
+            self._copied = set() if record.get("isSidechain") else links.copied_records(self.origin)
+        return (uuid, self._time) in (self._copied or ())
+
+    def _place(self, record: JsonObject, thread: Thread) -> Iterator[Event]:
+        """Yields a change of branch, and the call that started a workflow's agent."""
+        if (branch := fields.text(record.get("gitBranch"))) not in (None, "HEAD", self._branch):
+            self._branch = branch
+            yield SessionInfo(session_id=thread.session_id, branch=branch, time=self._time)
+        if self._workflow and self._link_tries:  # the agent may start before its parent writes of the launch
+            call_id = links.workflow_call(self.origin, self._workflow)
+            self._link_tries = 0 if call_id else self._link_tries - 1
+            if call_id:
+                yield SessionInfo(session_id=thread.session_id, parent_call_id=call_id, time=self._time)
+
+    def _watch_for_plan(self, events: Iterator[Event]) -> Iterator[Event]:
+        """A session that is started to carry out a plan is named by the plan's heading."""
+        for event in events:
+            if isinstance(event, Message) and event.role == "user" and not event.housekeeping:
+                self._was_prompted = True
+                if plan := _PLAN.match(event.text):
+                    self._titles["plan"] = plan[1].strip()
+            yield event
 
     def _child_of(self, record: JsonObject) -> str | None:
         if agent_id := fields.text(record.get("agentId")):
@@ -200,13 +247,15 @@ class ClaudeTranscript(_ClaudeCode):
     def _retitle(self, record: JsonObject) -> Iterator[Event]:
         if summary := self._summaries.get(fields.words(record.get("uuid"))):
             self._titles["summary"] = summary
-        title = self._titles.get("custom-title") or self._titles.get("ai-title") or self._titles.get("summary")
+        title = next((one for one in map(self._titles.get, _TITLES) if one and not _UUID.fullmatch(one)), None)
         if title and title != self._title and self._session_id in self._threads:
             self._title = title
             yield SessionInfo(session_id=self._session_id, title=title, time=self._time)
 
 
 class ClaudeStream(_ClaudeCode):
+    """What a headless run prints."""
+
     title = "Claude Code stream-json"
 
     def __init__(self, origin: Origin) -> None:
@@ -254,7 +303,8 @@ class ClaudeStream(_ClaudeCode):
             case "task_started" if task_id and call_id:
                 self._agents[call_id] = task_id
             case "task_notification":
-                yield from self._results.background.summarised(task_id, fields.words(record.get("summary")), self._time)
+                summary = fields.words(record.get("summary"))
+                yield from self._results.background.summarised(task_id, record.get("status"), summary, self._time)
                 if child := self._threads.get(task_id or ""):
                     yield child.end_turn(record, self._time)
             case _ if thread := self._threads.get(self._session_id):

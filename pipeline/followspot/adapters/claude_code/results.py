@@ -9,13 +9,14 @@ from followspot.events import FileReport, ReadReport, ToolResult
 from followspot.util.jsontext import JsonObject, objects_in
 
 TERMINALS = frozenset({"Bash", "PowerShell"})
+MONITOR = "Monitor"
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,12})(?:\s|$)")
-_REFUSALS = ("The user doesn't want to", "[Request interrupted", "User rejected tool use")
+_REFUSALS = ("The user doesn't want to", "[Request interrupted", "User rejected tool use", "Permission to use ")
 
 
 class Results:
-    """Serves a whole recording. A result's `detail` is the object beside its text, which subagents often lack."""
+    """Completes the results of one recording from their `detail`, the object beside the text. Subagents lack it."""
 
     def __init__(self) -> None:
         self.background = Background()
@@ -27,6 +28,9 @@ class Results:
             _complete_error(result, tool, record)
         elif tool in TERMINALS or (tool is None and "stdout" in detail):
             self._complete_command(result, detail)
+            result.files = _changed_by_command(fields.mapping(detail.get("bashEditDiff")))
+        elif task_id := _task_started(result, tool, detail):
+            self.background.began(task_id, result)
         elif tool == "Read":
             result.read = _read_report(fields.mapping(detail.get("file")))
         elif tool in ("Edit", "MultiEdit", "Write"):
@@ -43,8 +47,9 @@ class Results:
 
     def _file_reports(self, session_id: str, tool: str, detail: JsonObject) -> list[FileReport]:
         path = fields.text(detail.get("filePath"))
-        # Every edit repeats the whole file. After the first, the session's own baseline is as good.
-        if path is None or (tool != "Write" and (session_id, path) in self._files_reported):
+        # Every edit repeats the whole file. After the first, it is kept only where the call does not show the change.
+        is_local = tool != "Write" and not detail.get("replaceAll")
+        if path is None or (is_local and (session_id, path) in self._files_reported):
             return []
         self._files_reported.add((session_id, path))
         before = fields.first_given(detail, "originalFile", "originalFileContents")
@@ -55,6 +60,30 @@ class Results:
 
 def detail_of(record: JsonObject) -> Any:
     return record.get("toolUseResult") or record.get("tool_use_result")
+
+
+def _task_started(receipt: ToolResult, tool: str | None, detail: JsonObject) -> str | None:
+    """Returns the id of a monitor, agent or workflow that goes on in the background."""
+    if tool == MONITOR:
+        return fields.text(detail.get("taskId")) or task_in(fields.words(receipt.output))
+    is_launch = detail.get("status") == "async_launched"
+    return receipt.child_id or fields.text(detail.get("taskId")) if is_launch else None
+
+
+def _changed_by_command(diff: JsonObject) -> list[FileReport]:
+    return [
+        FileReport(path, existed=not file.get("created"), hunks=_hunks(file), deleted=file.get("deleted") is True)
+        for file in objects_in(diff.get("files"))
+        if (path := fields.text(file.get("filePath")))
+    ]
+
+
+def _hunks(file: JsonObject) -> str:
+    text = []
+    for hunk in objects_in(file.get("hunks")):
+        numbers = (fields.count(hunk.get(name)) for name in ("oldStart", "oldLines", "newStart", "newLines"))
+        text.append("@@ -{},{} +{},{} @@\n".format(*numbers) + fields.words(hunk.get("lines")) + "\n")
+    return "".join(text)
 
 
 def _complete_error(result: ToolResult, tool: str | None, record: JsonObject) -> None:

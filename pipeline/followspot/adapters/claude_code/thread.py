@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from zlib import crc32
 
 import orjson
 
 from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.claude_code.background import NOTIFICATIONS
-from followspot.adapters.claude_code.results import Results, detail_of
-from followspot.adapters.claude_code.usage import TurnUsage
-from followspot.adapters.usage import api_usage
-from followspot.events import Event, Message, Role, ToolCall, ToolProgress, ToolResult, TurnEnd, Usage
+from followspot.adapters.claude_code.results import MONITOR, Results, detail_of
+from followspot.adapters.claude_code.usage import Charge, Replies, cost_of_run
+from followspot.adapters.injected import split_injected
+from followspot.adapters.usage import api_usage, stated_cost
+from followspot.events import Event, Message, Role, ToolCall, ToolProgress, ToolResult, TurnEnd
 from followspot.util.jsontext import JsonObject, objects_in
 
 _INTERRUPTED = "[Request interrupted"
@@ -27,9 +29,12 @@ _NOT_PROMPTS = (
     *NOTIFICATIONS,
     "<agent-notification>",
     "[SYSTEM NOTIFICATION",
-    "<system-reminder>",
     "<ide_",
+    "<teammate-message",
+    "Another Claude session sent a message",
+    "<ci-monitor-event>",
 )
+_BESIDE_A_PROMPT = ("system-reminder", "ide_opened_file", "ide_selection")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSynthetic")
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*)")
 _POLLS = ("BashOutput", "TaskOutput")
@@ -37,6 +42,8 @@ _LAST_WORDS = ("end_turn", "stop_sequence", "refusal")
 
 
 class Thread:
+    """Turns the user and assistant records of one session into events."""
+
     def __init__(self, session_id: str, cwd: str | None, results: Results, ends_turn_after: float | None) -> None:
         """`ends_turn_after` is for replies that do not say why they stopped."""
         self.session_id = session_id
@@ -49,14 +56,22 @@ class Thread:
         self._results = results
         self._ends_turn_after = ends_turn_after
         self._tools: dict[str, str] = {}
-        self._usage = TurnUsage()
-        self._runs_ended: set[str | bytes] = set()
+        self._replies = Replies()
+        self._model: str | None = None
+        self._has_failed = False
+        """The last reply was an error of the API's."""
+        self._runs_ended: set[str] = set()
 
     def read(self, record: JsonObject, time: float | None) -> Iterator[Event]:
         message = fields.mapping(record.get("message"))
         if record.get("type") == "assistant":
-            return self._assistant(record, message, time)
-        return self._user(record, _blocks(message.get("content", message)), time)
+            self._has_failed = bool(record.get("isApiErrorMessage") or fields.text(record.get("error")))
+            if self._has_failed:
+                yield self._failure(record, fields.words(message.get("content")) or "API error", time)
+            else:
+                yield from self._assistant(record, message, time)
+        else:
+            yield from self._user(record, _blocks(message.get("content", message)), time)
 
     def awaits(self, given_id: str) -> bool:
         return self._call_ids.for_result(given_id) in self._tools
@@ -74,32 +89,37 @@ class Thread:
         return TurnEnd(session_id=self.session_id, id=fields.text(record.get("uuid")), time=time)
 
     def end_run(self, record: JsonObject, time: float | None) -> Iterator[Event]:
-        """In the stream a reply's count of output tokens is a placeholder. The run's own is the true one."""
-        run = fields.text(record.get("uuid")) or orjson.dumps(record)
+        """Reads the stream's `result`. Its tokens matter, since there a reply's count of output is a placeholder."""
+        run = fields.text(record.get("uuid")) or f"{crc32(orjson.dumps(record, option=orjson.OPT_SORT_KEYS)):08x}"
         if run in self._runs_ended:
             return
         self._runs_ended.add(run)
         if usage := api_usage(record.get("usage")):
-            yield self._tokens(usage, time)
-        self._usage.begin_turn()
+            yield self._charge(Charge(f"{run}:tokens", self._model, usage.minus(self._replies.drain())), time)
+        if cost := cost_of_run(record):
+            yield Message(session_id=self.session_id, id=f"{run}:cost", role="assistant", text="", cost=cost, time=time)
+        if (error := _error_of_run(record)) and not self._has_failed:
+            yield self._failure(record, error, time)
+        self._has_failed = False
         yield self.end_turn(record, time)
 
     def said(self, record: JsonObject, texts: list[str], time: float | None) -> Iterator[Event]:
-        """Text in the user's name, of which only some was typed by a person."""
+        """Reads text in the user's name, of which only some was typed by a person."""
         uuid = fields.text(record.get("uuid"))
         origin = fields.mapping(record.get("origin")).get("kind")
         injected = origin == "task-notification" or any(record.get(flag) for flag in _NOT_TYPED)
         typed = []
         for number, text in enumerate(texts):
-            if not (injected or text.lstrip().startswith(_NOT_PROMPTS)):
-                typed.append(_as_typed(text))
-                continue
+            blocks, rest = split_injected(text, _BESIDE_A_PROMPT)
+            if rest and not (injected or rest.lstrip().startswith(_NOT_PROMPTS)):
+                typed.append(_as_typed(rest))
+                if not (text := "\n".join(blocks)):
+                    continue
             yield from self._results.background.notified(text, time)
             yield self._message("user", text, uuid and f"{uuid}:{number}", time, housekeeping=True)
             if text.startswith(_INTERRUPTED):
                 yield self.end_turn(record, time)
         if typed:
-            self._usage.begin_turn()
             yield self._message("user", "\n".join(typed), uuid, time)
 
     def _user(self, record: JsonObject, blocks: list[JsonObject], time: float | None) -> Iterator[Event]:
@@ -144,13 +164,16 @@ class Thread:
             elif call_id := fields.identifier(block.get("tool_use_id")):
                 yield from self._result(record, block, self._call_ids.for_result(call_id), time)
             elif thought := fields.text(block.get("thinking")):
-                yield self._message("assistant", thought, block_id, time, housekeeping=True)
+                reasoning = self._message("assistant", thought, block_id, time, housekeeping=True)
+                reasoning.reasoning = True
+                yield reasoning
             elif text := (fields.text(block.get("text")) or "").strip():
                 words, spoke = self._message("assistant", text, block_id, time), True
                 words.model, words.ends_turn_after = model, None if stop_reason else self._ends_turn_after
                 yield words
-        if (usage := api_usage(message.get("usage"))) and self._usage.count(reply_id or uuid, usage):
-            yield self._tokens(self._usage.total, time)
+        self._model = model or self._model
+        for charge in self._replies.charges(reply_id or uuid, model, fields.mapping(message.get("usage"))):
+            yield self._charge(charge, time, stated_cost(record.get("costUSD")))
         if spoke and stop_reason in _LAST_WORDS:
             yield self.end_turn(record, time)
 
@@ -174,13 +197,22 @@ class Thread:
             call_id=call_id,
             tool=tool,
             arguments=arguments,
+            acts_as="bash" if tool == MONITOR and "command" in fields.mapping(arguments) else None,
             cwd=None if cwd == self._cwd else cwd,
             model=model,
             time=time,
         )
 
-    def _tokens(self, usage: Usage, time: float | None) -> Message:
-        return Message(session_id=self.session_id, id=self._usage.id, role="assistant", text="", usage=usage, time=time)
+    def _charge(self, charge: Charge, time: float | None, cost: float | None = None) -> Message:
+        tokens = self._message("assistant", "", charge.id, time, housekeeping=charge.is_aside)
+        tokens.usage, tokens.model, tokens.cost = charge.usage, charge.model, cost
+        return tokens
+
+    def _failure(self, record: JsonObject, text: str, time: float | None) -> Message:
+        uuid = fields.text(record.get("uuid"))
+        failure = self._message("system", text, uuid and f"{uuid}:0", time)
+        failure.failed = True
+        return failure
 
     def _message(
         self, role: Role, text: str, message_id: str | None, time: float | None, *, housekeeping: bool = False
@@ -188,6 +220,15 @@ class Thread:
         return Message(
             session_id=self.session_id, id=message_id, role=role, text=text, time=time, housekeeping=housekeeping
         )
+
+
+def _error_of_run(result: JsonObject) -> str | None:
+    """A run that a person interrupted is marked as an error too, and is none."""
+    subtype = fields.words(result.get("subtype"))
+    has_failed = result.get("is_error") is True or subtype.startswith("error")
+    if not has_failed or fields.words(result.get("terminal_reason")).startswith("aborted"):
+        return None
+    return fields.words(result.get("errors") or result.get("result")) or subtype.replace("_", " ")
 
 
 def _blocks(content: object) -> list[JsonObject]:

@@ -1,34 +1,60 @@
-"""Claude Code's tokens, as a running total for each turn.
+"""Claude Code's tokens, reply by reply."""
 
-Nearly every call has a reply of its own, so an event for each would be a third of all events. The
-fold keeps the highest total under an id, so of those in one reading only the highest need be sent.
-"""
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from followspot.adapters import fields
+from followspot.adapters.usage import api_usage, stated_cost
 from followspot.events import Usage
+from followspot.util.jsontext import JsonObject, objects_in
 
-_NONE = Usage()
+
+class Charge(NamedTuple):
+    """The tokens of one request to a model."""
+
+    id: str | None
+    model: str | None
+    usage: Usage
+    is_aside: bool = False
+    """It was made within a reply, as to an advisor."""
 
 
-class TurnUsage:
+class Replies:
+    """Remembers each reply's counts, since every block of a reply repeats them, and so does a replay."""
+
     def __init__(self) -> None:
-        self.id: str | None = None
-        """That of the turn's first reply, which every channel and every reading agrees on."""
-        self.total = _NONE
-        self._replies: dict[str | None, Usage] = {}
+        self._highest: dict[str | None, Usage] = {}
+        self._undrained = Usage()
 
-    def begin_turn(self) -> None:
-        self.id, self.total = None, _NONE
+    def drain(self) -> Usage:
+        drained, self._undrained = self._undrained, Usage()
+        return drained
 
-    def count(self, reply_id: str | None, stated: Usage) -> bool:
-        """Whether the total rose. Each block of a reply repeats its counts so far, and so does a replay."""
-        known = self._replies.get(reply_id, _NONE)
-        highest = self._replies[reply_id] = stated if known is _NONE else known.highest(stated)
-        if highest == known:
-            return False
-        self.id, total = self.id or reply_id, self.total
-        self.total = Usage(
-            total.input + highest.input - known.input,
-            total.cached + highest.cached - known.cached,
-            total.output + highest.output - known.output,
-        )
-        return True
+    def charges(self, reply_id: str | None, model: str | None, counts: JsonObject) -> Iterator[Charge]:
+        """Yields those of a reply's charges that are new or have risen."""
+        for charge in _charges_in(reply_id, model, counts):
+            known = self._highest.get(charge.id)
+            if known != charge.usage:
+                highest = self._highest[charge.id] = known.highest(charge.usage) if known else charge.usage
+                if highest != known:
+                    if not charge.is_aside:
+                        self._undrained = self._undrained.plus(highest.minus(known or Usage()))
+                    yield charge._replace(usage=highest)
+
+
+def cost_of_run(result: JsonObject) -> float | None:
+    """Returns the cost that a stream's `result` states, unless it includes subagents, side models or earlier runs."""
+    by_model = fields.mapping(fields.first_given(result, "model_usage_since_last_result", "modelUsage"))
+    match [*by_model.values()]:
+        case [dict(only)] if only.get("outputTokens") == fields.mapping(result.get("usage")).get("output_tokens"):
+            return stated_cost(only.get("costUSD"))
+    return None
+
+
+def _charges_in(reply_id: str | None, model: str | None, counts: JsonObject) -> Iterator[Charge]:
+    """The reply's own counts sum up its iterations of type `message`, and leave out the others."""
+    for number, step in enumerate(objects_in(counts.get("iterations"))):
+        if step.get("type") in ("advisor_message", "compaction") and (usage := api_usage(step)):
+            yield Charge(reply_id and f"{reply_id}:{number}", fields.text(step.get("model")) or model, usage, True)
+    if usage := api_usage(counts):
+        yield Charge(reply_id, model, usage)

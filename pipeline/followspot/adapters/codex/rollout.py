@@ -65,7 +65,8 @@ class CodexRollout(IntroducingAdapter):
                 return self._event(payload)
             case "token_usage_record":
                 self._has_usage_records = True
-                return self._usage(payload.get("usage"), fields.identifier(payload.get("response_id")))
+                reply_id, model = fields.identifier(payload.get("response_id")), fields.text(payload.get("model"))
+                return self._usage(payload.get("usage"), reply_id, model)
             case "compacted":
                 return (self._aside(fields.text(payload.get("message")) or "The conversation was compacted."),)
             case kind if kind in _NOT_SHOWN or record.get("record_type") == "state":
@@ -165,9 +166,9 @@ class CodexRollout(IntroducingAdapter):
         """The same for a record that is written again. The oldest rollouts have no times, so there it is its place."""
         return f"{self._written or self._position}-{crc32(text.encode()):08x}"
 
-    def _usage(self, counts: Any, reply_id: str | None) -> Iterator[Event]:
+    def _usage(self, counts: Any, reply_id: str | None, model: str | None = None) -> Iterator[Event]:
         if usage := codex_usage(counts):
-            yield Message(id=reply_id, role="assistant", text="", usage=usage, **self._stamp)
+            yield Message(id=reply_id, role="assistant", text="", usage=usage, model=model, **self._stamp)
 
     def _info(self, cwd: str | None, model: str | None = None) -> SessionInfo:
         return SessionInfo(agent=self.name, cwd=cwd, model=model, **self._stamp)

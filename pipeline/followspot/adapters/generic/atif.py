@@ -8,9 +8,9 @@ from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, Stamp, UnknownRecord
 from followspot.adapters.result_text import StatedActions
 from followspot.adapters.unmarked import QUIET_END
-from followspot.adapters.usage import split_usage
+from followspot.adapters.usage import split_usage, stated_cost
 from followspot.errors import BadRecord
-from followspot.events import Event, Message, Role, SessionInfo, ToolResult, TurnEnd
+from followspot.events import Event, Message, Role, SessionInfo, ToolResult, TurnEnd, Usage
 from followspot.util.jsontext import JsonObject, objects_in
 
 _ROLES: dict[str, Role] = {"user": "user", "agent": "assistant", "assistant": "assistant"}
@@ -83,7 +83,8 @@ class _Trajectory:
                 usage = split_usage(
                     *(totals.get(f"total_{name}_tokens") for name in ("prompt", "cached", "completion"))
                 )
-                yield Message(id="totals", role="assistant", text="", usage=usage, **self._stamp)
+                cost = stated_cost(totals.get("total_cost_usd"))
+                yield Message(id="totals", role="assistant", text="", usage=usage, cost=cost, **self._stamp)
             yield TurnEnd(id=f"end-{len(self._steps)}", **self._stamp)
 
     def _step(self, step: JsonObject, step_id: str, place: int) -> Iterator[Event]:
@@ -96,7 +97,8 @@ class _Trajectory:
             text=text,
             housekeeping=role == "system",
             model=fields.text(step.get("model_name")),
-            usage=split_usage(*(metrics.get(f"{name}_tokens") for name in ("prompt", "cached", "completion"))),
+            usage=_usage(metrics),
+            cost=stated_cost(metrics.get("cost_usd")),
             ends_turn_after=QUIET_END if role == "assistant" and not calls else None,
             **self._stamp,
         )
@@ -117,6 +119,12 @@ class _Trajectory:
             **self._stamp,
         )
         return self._actions.result(result, extra.get("is_error", extra.get("tool_result_is_error")))
+
+
+def _usage(metrics: JsonObject) -> Usage | None:
+    written = fields.mapping(metrics.get("extra")).get("cache_creation_input_tokens")
+    prompt, cached, output = (metrics.get(f"{name}_tokens") for name in ("prompt", "cached", "completion"))
+    return split_usage(prompt, cached, output, written)
 
 
 def _paired(call_ids: list[str], answers: list[JsonObject]) -> list[tuple[str, JsonObject]]:

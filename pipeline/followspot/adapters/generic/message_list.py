@@ -12,7 +12,7 @@ from followspot.adapters.base import Adapter, Origin, Stamp, UnknownRecord
 from followspot.adapters.generic.message_dialects import as_chat
 from followspot.adapters.result_text import StatedActions
 from followspot.adapters.unmarked import QUIET_END
-from followspot.adapters.usage import api_usage
+from followspot.adapters.usage import api_usage, stated_cost
 from followspot.events import Event, Message, Role, SessionEnd, SessionInfo, ToolResult
 from followspot.util.jsontext import JsonObject, objects_in
 
@@ -93,7 +93,8 @@ class _Conversation:
         if usage := api_usage(
             {"prompt_tokens": stats.get("tokens_sent"), "completion_tokens": stats.get("tokens_received")}
         ):
-            yield Message(id="totals", role="assistant", text="", usage=usage, **self._stamp)
+            cost = stated_cost(stats.get("instance_cost"))
+            yield Message(id="totals", role="assistant", text="", usage=usage, cost=cost, **self._stamp)
         if info.get("exit_status"):
             yield SessionEnd(id="exit", **self._stamp)
 
@@ -144,8 +145,10 @@ class _Conversation:
         if not (calls and self._last_reply and self._last_reply[1] == message and all(call[0] for call in calls)):
             self._last_reply = (self._place, message)
             said = self._say("assistant", text)
-            response = fields.mapping(fields.mapping(message.get("extra")).get("response")) or message
+            extra = fields.mapping(message.get("extra"))
+            response = fields.mapping(extra.get("response")) or message
             said.model, said.usage = fields.text(response.get("model")), api_usage(response.get("usage"))
+            said.cost = stated_cost(extra.get("cost")) if said.usage else None
             said.ends_turn_after = None if calls else QUIET_END
             yield said
         yield from self._calls(calls, self._last_reply[0])

@@ -91,7 +91,7 @@ class OpenCodeExport(_OpenCode):
         # OpenCode fills in the tokens and the finish a moment before it calls the message complete.
         if ended is None or not parts.is_news(message_id):
             return
-        yield from parts.usage(message_id, fields.mapping(about.get("tokens")), ended)
+        yield from parts.usage(message_id, about, fields.text(about.get("modelID")), ended)
         if error:
             yield parts.failure(error, message_id and f"{message_id}:error", ended)
         has_calls = any(part.get("type") == "tool" for part in content)
@@ -125,7 +125,7 @@ class OpenCodeStream(_OpenCode):
             yield Message(session_id=session_id, id=fields.text(part.get("id")), role="user", text="", time=time)
         yield from parts.work(part, None, time, whole=True)
         if record["type"] == "step_finish":
-            yield from parts.usage(message_id, fields.mapping(part.get("tokens")), time)
+            yield from parts.usage(message_id, part, None, time)
         if record["type"] == "error":
             yield parts.failure(fields.mapping(record.get("error")), None, time)
         if record["type"] == "error" or part.get("reason") not in _GOES_ON:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
-from followspot.events import Event, FileReport, Message, ReadReport, Role, ToolCall, ToolProgress, ToolResult, Usage
+from followspot.adapters.usage import stated_cost, usage_of
+from followspot.events import Event, FileReport, Message, ReadReport, Role, ToolCall, ToolProgress, ToolResult
 from followspot.tools.kinds import kind_of
 from followspot.util.jsontext import JsonObject, objects_in
 from followspot.util.text import join_lines, split_lines
@@ -56,15 +57,17 @@ class Parts:
             message.model = model
             yield message
 
-    def usage(self, message_id: str | None, tokens: JsonObject, time: float | None) -> Iterator[Message]:
+    def usage(
+        self, message_id: str | None, holder: JsonObject, model: str | None, time: float | None
+    ) -> Iterator[Message]:
+        """Reads the `tokens` and `cost` of a reply, or of the part that finishes it."""
+        tokens = fields.mapping(holder.get("tokens"))
         cache = fields.mapping(tokens.get("cache"))
-        usage = Usage(
-            fields.count(tokens.get("input")) + fields.count(cache.get("write")),
-            fields.count(cache.get("read")),
-            fields.count(tokens.get("output")) + fields.count(tokens.get("reasoning")),
-        )
-        if usage != Usage():
-            yield Message(session_id=self.session_id, id=message_id, role="assistant", text="", usage=usage, time=time)
+        output = fields.count(tokens.get("output")) + fields.count(tokens.get("reasoning"))
+        if usage := usage_of(tokens.get("input"), cache.get("read"), output, cache.get("write")):
+            message = self._message("assistant", "", message_id, time, housekeeping=False)
+            message.usage, message.cost, message.model = usage, stated_cost(holder.get("cost")), model
+            yield message
 
     def failure(self, error: JsonObject, message_id: str | None, time: float | None) -> Message:
         text = fields.text(fields.mapping(error.get("data")).get("message")) or fields.text(error.get("name"))

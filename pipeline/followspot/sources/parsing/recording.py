@@ -16,9 +16,11 @@ from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.registry import adapter_for, no_known_format
 from followspot.adapters.usage import with_totals_merged
 from followspot.adapters.validation import validate
+from followspot.adapters.worktrees import repository_of
 from followspot.errors import BadRecord
 from followspot.events import OF_A_CALL, Event, SessionInfo
 from followspot.sources.parsing.compressed import is_compressed
+from followspot.sources.parsing.neighbours import NeighbourFiles
 from followspot.sources.parsing.records import Piece, Rejected
 from followspot.sources.parsing.splitter import CUT_SHORT, Splitter
 from followspot.util.text import clip, decoded
@@ -45,7 +47,7 @@ class Recording:
     def __init__(self, path: Path | None = None, adapter: type[Adapter] | None = None) -> None:
         """`adapter` is for a recording whose format is known already."""
         self._path = path
-        self._origin = Origin(_session_id_for(path), path)
+        self._origin = Origin(_session_id_for(path), path, neighbours=NeighbourFiles())
         self._splitter = Splitter()
         self._adapter = adapter(self._origin) if adapter else None
         self._early: deque[Piece] = deque(maxlen=_MOST_UNRECOGNISED)
@@ -125,8 +127,8 @@ class Recording:
                 except BadRecord as error:
                     reading.skipped.append(Rejected(self._line, str(error)))
                     continue
-                if isinstance(event, SessionInfo) and self._adapter and event.agent and not event.parent_id:
-                    event.resume = event.resume or self._adapter.resume_command(event.session_id)
+                if isinstance(event, SessionInfo):
+                    self._complete(event)
                 if event.id is None and not isinstance(event, OF_A_CALL):
                     event.id = self._id_for(event)
                 if event.time is None:
@@ -138,6 +140,13 @@ class Recording:
             reading.skipped.append(Rejected(self._line, str(error)))
         except Exception as error:  # whatever one record does to an adapter, the next one is read
             reading.skipped.append(Rejected(self._line, f"could not be interpreted: {clip(repr(error), 200)}"))
+
+    def _complete(self, info: SessionInfo) -> None:
+        """Adds what follows from a session's id and folder, alike for every agent."""
+        if self._adapter and info.agent and not info.parent_id:
+            info.resume = info.resume or self._adapter.resume_command(info.session_id)
+        if info.cwd:
+            info.repository = info.repository or repository_of(info.cwd)
 
     def _id_for(self, event: Event) -> str:
         """The same on every reading. With no time to tell it from its like elsewhere, it is this recording's own."""
