@@ -7,6 +7,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10,
 EVENTS_ACCEPTED = Counter("followspot_events_accepted", "Events appended to the log")
 EVENTS_REJECTED = Counter("followspot_events_rejected", "Lines and records refused as unusable")
 EVENTS_FOLDED = Counter("followspot_events_folded", "Events committed to the state")
+COST = Counter("followspot_cost_usd", "What the replies that were folded live cost, in dollars")
 RECORDS_SET_ASIDE = Counter("followspot_records_set_aside", "Records of the log that could not be used")
 REQUESTS_DEFERRED = Counter("followspot_requests_deferred", "Requests answered with 503")
 BACKLOG = Gauge("followspot_backlog_records", "Records in the log that no worker has committed")

@@ -111,6 +111,15 @@ class VerdictReport(Struct):
     """The newest claims, after any earlier ones that a standing failure contradicts."""
 
 
+class Cost(Struct, frozen=True):
+    """What the provider's API would charge, or what the agent says that it did."""
+
+    usd: float | None
+    """None if no reply had a price."""
+    unpriced: tuple[str, ...] = ()
+    """The models whose replies are left out, since they have no price."""
+
+
 class Counts(Struct):
     """A session's totals."""
 
@@ -182,8 +191,8 @@ class SessionRow(Struct):
     """The main checkout's folder, or else the repository's name, where `cwd` lies in a worktree."""
     resume: str | None = None
     """The shell command that reopens it in its agent."""
-    stated_cost: float | None = None
-    """The sum of the dollars that the agent itself stated."""
+    cost: Cost | None = None
+    """Its own, without its subagents'. None until a reply has tokens or a stated cost."""
     error: str | None = None
     """Why the run stopped by itself, until the agent works again."""
     blind_spot: BlindSpot | None = None
@@ -269,6 +278,7 @@ class TurnRow(Struct):
     standing: tuple[str, ...] = ()
     """Its actions whose failures stood when it ended. For a subagent's failure, the action that started it."""
     claims: tuple[Claim, ...] = ()
+    cost: Cost | None = None
 
 
 class FileRow(Struct, frozen=True):

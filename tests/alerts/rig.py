@@ -14,6 +14,7 @@ from followspot.alerts.writer import AlertWriter
 from followspot.events import Event
 from followspot.fold.alerting.rules import Rules
 from followspot.fold.session import Fold
+from followspot.fold.settings import FoldSettings
 from followspot.fold.state import SessionState
 from followspot.store.commit import Commit, Committer, Cursor
 from followspot.store.redis.connection import Connection
@@ -33,7 +34,7 @@ class Rig:
         writer = AlertWriter(self.connection.keys, self.settings, self.notify, self.rules)
         for events in runs:
             session_id = events[0]["session_id"]
-            fold = Fold(session_id, self._states.setdefault(session_id, SessionState()), self.rules)
+            fold = Fold(session_id, self._states.setdefault(session_id, SessionState()), FoldSettings(rules=self.rules))
             fold.take(msgspec.convert(events, list[Event]), now)
             fold.pass_time(now + then_pass)
             changes = fold.finish()

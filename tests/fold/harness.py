@@ -3,9 +3,9 @@
 import msgspec
 
 from followspot.events import Event
-from followspot.fold.alerting.rules import Rules
 from followspot.fold.entries import Entry
 from followspot.fold.session import Fold
+from followspot.fold.settings import FoldSettings
 from followspot.fold.state import SessionState, action_key
 from followspot.fold.views.detail import detail_of
 from followspot.fold.views.export import events_of
@@ -74,8 +74,8 @@ def flat(items):
 class Folded:
     """Between batches it keeps only bytes, unless it is told to keep the memory at hand too."""
 
-    def __init__(self, *items, rules=None, cached=False):
-        self.rules = msgspec.convert(rules or {}, Rules)
+    def __init__(self, *items, rules=None, prices=None, cached=False):
+        self.settings = msgspec.convert({"rules": rules or {}, "prices": prices or {}}, FoldSettings)
         self.now = START
         self.stored, self.feed, self.turns, self.ledger = {}, {}, {}, {}
         self.alerts, self.passed_over = [], []
@@ -128,7 +128,7 @@ class Folded:
 
     def _commit(self, step):
         state = self._cached or self.state()
-        fold = Fold("s", state, self.rules)
+        fold = Fold("s", state, self.settings)
         step(fold)
         changes = _copied(fold.finish())
         for key, entry in state.take_changed().items():

@@ -83,7 +83,7 @@ def test_marks_are_those_of_the_newest_actions():
 
 def test_the_session_row_stays_small():
     folded = Folded(prompt("p" * 9999), [run(f"c{n}", f"job{n} " + "x" * 9999, 1) for n in range(100)])
-    assert len(msgspec.json.encode(folded.session)) < 1000
+    assert len(msgspec.json.encode(folded.session)) < 1500
 
 
 def test_an_event_reads_and_writes_as_much_in_a_long_session_as_in_a_short_one():

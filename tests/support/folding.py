@@ -3,7 +3,7 @@
 import msgspec
 
 from followspot.events import Event
-from followspot.fold.alerting.rules import Rules
+from followspot.fold.settings import FoldSettings
 from followspot.log.base import Segment
 from followspot.log.records import Record, pack
 from followspot.store.row_writer import RowWriter
@@ -11,7 +11,7 @@ from followspot.worker.partition import Partition
 
 
 def partition_of(connection, *more_writers, number=0):
-    return Partition(number, connection, Rules(), [RowWriter(connection), *more_writers])
+    return Partition(number, connection, FoldSettings(), [RowWriter(connection), *more_writers])
 
 
 def payloads(events, arrived):

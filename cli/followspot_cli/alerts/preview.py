@@ -13,7 +13,7 @@ from followspot.alerts.routing import Routing
 from followspot.alerts.senders.format import headline
 from followspot.events import Event
 from followspot.fold.alerting.lifecycle import AlertChange
-from followspot.fold.alerting.rules import Rules
+from followspot.fold.settings import FoldSettings
 from followspot.masking import Masker
 from followspot.sources.inputs import Inputs
 from followspot.util.text import clip
@@ -23,10 +23,10 @@ _LINE_LENGTH = 100
 
 
 def rehearsed(
-    paths: tuple[str, ...], rules: Rules, routing: Routing, masker: Masker, public_url: str
+    paths: tuple[str, ...], settings: FoldSettings, routing: Routing, masker: Masker, public_url: str
 ) -> list[Rehearsal]:
     """Replays the recordings, and keeps the changes that are worth a notice, each as a destination would get it."""
-    rehearsals = rehearse(_events_in(paths), rules)
+    rehearsals = rehearse(_events_in(paths), settings)
     for rehearsal in rehearsals:
         rehearsal.changes = [
             change._replace(alert=Notice(change.alert).for_outside(public_url, masker).alert)

@@ -24,7 +24,7 @@ def command() -> None:
 def show_preview(settings: Settings, paths: tuple[str, ...], why: bool, as_json: bool) -> None:
     """Show the notices that the rules would have sent for recordings. Nothing is sent."""
     routing, masker = Routing(settings.alerts, settings.notify, settings.rules), Masker(settings.secret_pattern)
-    rehearsals = preview.rehearsed(paths, settings.rules, routing, masker, _public_url(settings))
+    rehearsals = preview.rehearsed(paths, settings.fold, routing, masker, _public_url(settings))
     if as_json:
         click.echo(preview.as_json(rehearsals, routing))
     else:

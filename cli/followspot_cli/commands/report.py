@@ -9,6 +9,8 @@ from followspot.fold.replay import Replay, ReplayedSession
 from followspot.fold.views.detail import detail_of
 from followspot.sources.inputs import Inputs
 from followspot.sources.status import Skip
+from followspot_cli.config.options import with_settings
+from followspot_cli.config.settings import Settings
 from followspot_cli.report import summary
 from followspot_cli.terminal import discard_output, remark
 
@@ -20,12 +22,13 @@ _SKIPS_SHOWN = 20
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the objects that the server would give.")
 @click.option("--fail-on-red", is_flag=True, help="Exit with 1 if a command failed and never passed after.")
-def command(paths: tuple[str, ...], as_json: bool, fail_on_red: bool) -> int:
+@with_settings("prices")
+def command(settings: Settings, paths: tuple[str, ...], as_json: bool, fail_on_red: bool) -> int:
     """Print the actions and files of recordings, with no server.
 
     A PATH is a recording in any known format, a folder to search for them, or - for standard input.
     """
-    replay, now = Replay(), time.time()
+    replay, now = Replay(settings.fold), time.time()
     skipped: list[Skip] = []
     unknown = 0
     for segment in Inputs(paths):

@@ -66,11 +66,15 @@ def _refused_option(name: str) -> Decorator:
 
 def _has_flag(name: str) -> bool:
     """Tables, which are only in the file, have no annotation."""
-    return bool(get_args(FIELDS[name].type)) and not _is_secret(name)
+    return bool(_annotations(name)) and not _is_secret(name)
 
 
 def _is_secret(name: str) -> bool:
-    return any(about.extra["secret"] for about in get_args(FIELDS[name].type)[1:])
+    return any(about.extra["secret"] for about in _annotations(name))
+
+
+def _annotations(name: str) -> tuple[Any, ...]:
+    return getattr(FIELDS[name].type, "__metadata__", ())
 
 
 def _warn_of_misspelt_variables(environ: Mapping[str, str]) -> None:

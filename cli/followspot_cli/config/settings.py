@@ -9,6 +9,8 @@ from msgspec import Meta, Struct, field
 
 from followspot.alerts.settings import AlertSettings
 from followspot.fold.alerting.rules import Rules
+from followspot.fold.settings import FoldSettings
+from followspot.pricing import Rates
 from followspot.store.retention import Keep
 
 DEFAULT_PORT = 7768
@@ -46,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     notify: Annotated[list[str], _about("Send alerts to this webhook or Apprise address. Repeatable.", "URL")] = []
     rules: Rules = field(default_factory=Rules)
     alerts: AlertSettings = field(default_factory=AlertSettings)
+    prices: dict[str, Rates] = {}
 
     public_url: Annotated[str, _about("The address that people use, path prefix included.", "URL")] = ""
     allow_host: Annotated[list[str], _about("Another name of this server, or *. Repeatable.", "NAME")] = []
@@ -73,6 +76,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _about("What to log.")] = "info"
     log_format: Annotated[Literal["text", "json"], _about("How to log.")] = "text"
+
+    @property
+    def fold(self) -> FoldSettings:
+        return FoldSettings(rules=self.rules, prices=self.prices)
 
     @property
     def keep(self) -> Keep:

@@ -15,7 +15,7 @@ from followspot_cli.logs import set_up_logging
 def loop_for(settings: Settings, connection: Connection, log: Log) -> WorkerLoop:
     alerts = AlertWriter(connection.keys, settings.alerts, settings.notify, settings.rules)
     writers = (RowWriter(connection), FleetWriter(connection), alerts)
-    return WorkerLoop(log, connection, settings.rules, writers, Retention(connection, settings.keep))
+    return WorkerLoop(log, connection, settings.fold, writers, Retention(connection, settings.keep))
 
 
 def set_up_offload(settings: Settings, redis_url: str) -> WorkerLoop:

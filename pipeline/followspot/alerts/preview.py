@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from followspot.events import Event
 from followspot.fold.alerting.lifecycle import AlertChange
 from followspot.fold.alerting.monitor import PassedOver
-from followspot.fold.alerting.rules import Rules
 from followspot.fold.replay import Replay
 from followspot.fold.session import Changes
+from followspot.fold.settings import FoldSettings
 from followspot.rows import ActionRow
 
 
@@ -25,9 +25,9 @@ class Rehearsal:
     passed_over: list[PassedOver] = field(default_factory=list)
 
 
-def rehearse(events: Iterable[Event], rules: Rules) -> list[Rehearsal]:
+def rehearse(events: Iterable[Event], settings: FoldSettings) -> list[Rehearsal]:
     rehearsals: dict[str, Rehearsal] = {}
-    for changes in _as_if_live(events, Replay(rules)):
+    for changes in _as_if_live(events, Replay(settings)):
         rehearsal = rehearsals.setdefault(changes.session.id, Rehearsal(changes.session.id))
         rehearsal.changes += changes.alerts
         rehearsal.passed_over += changes.passed_over

@@ -63,6 +63,15 @@ class Action(Struct, omit_defaults=True, tag="action"):
     greens_before: int = 0
 
 
+class Charge(Struct, omit_defaults=True):
+    """What one reply added to its session's cost."""
+
+    model: str
+    time: float
+    usd: float | None = None
+    """None if the model has no price."""
+
+
 class Note(Struct, omit_defaults=True, tag="note"):
     """Any other event, kept to know a repeat of it, to show a message whole, and for export."""
 
@@ -71,6 +80,7 @@ class Note(Struct, omit_defaults=True, tag="note"):
     """The length of the feed when it came."""
     number: int
     """How many notes came before it."""
+    charge: Charge | None = None
 
 
 class FileView(Struct, frozen=True, omit_defaults=True):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from followspot.events import Event
-from followspot.fold.alerting.rules import DEFAULT_RULES, Rules
 from followspot.fold.entries import Action
 from followspot.fold.session import Changes, Fold
+from followspot.fold.settings import DEFAULT_SETTINGS, FoldSettings
 from followspot.fold.state import SessionState, action_key
 from followspot.rows import ActionRow, FeedRow, FileRow, SessionRow
 
@@ -39,8 +39,8 @@ class ReplayedSession:
 
 
 class Replay:
-    def __init__(self, rules: Rules = DEFAULT_RULES) -> None:
-        self._rules = rules
+    def __init__(self, settings: FoldSettings = DEFAULT_SETTINGS) -> None:
+        self._settings = settings
         self.sessions: dict[str, ReplayedSession] = {}
         """In the order of their first events."""
 
@@ -51,7 +51,7 @@ class Replay:
         changes = []
         for session_id, batch in batches.items():
             session = self.sessions.setdefault(session_id, ReplayedSession(SessionRow(session_id)))
-            fold = Fold(session_id, session.state, self._rules)
+            fold = Fold(session_id, session.state, self._settings)
             fold.take(batch, arrived)
             changes.append(session.keep(fold.finish()))
         return changes
@@ -59,7 +59,7 @@ class Replay:
     def pass_time(self, now: float) -> list[Changes]:
         changes = []
         for session_id, session in self.sessions.items():
-            fold = Fold(session_id, session.state, self._rules)
+            fold = Fold(session_id, session.state, self._settings)
             fold.pass_time(now)
             changes.append(session.keep(fold.finish()))
         return changes

@@ -13,13 +13,13 @@ from followspot.events import (
     ToolProgress,
     ToolResult,
     TurnEnd,
-    Usage,
 )
 from followspot.fold.actions import Actions, Restated
 from followspot.fold.alerting.lifecycle import AlertChange
 from followspot.fold.alerting.monitor import Monitor, PassedOver
-from followspot.fold.alerting.rules import DEFAULT_RULES, Rules
+from followspot.fold.costs import Costs
 from followspot.fold.entries import Head, Note
+from followspot.fold.settings import DEFAULT_SETTINGS, FoldSettings
 from followspot.fold.state import HEAD, SessionState, note_key
 from followspot.fold.turns import SILENT_AFTER, Turns, earlier, next_deadline, state_of
 from followspot.rows import BlindSpot, FeedRow, FileRow, MessageRow, SessionRow, TurnRow
@@ -28,7 +28,6 @@ from followspot.util.text import clip
 _NAME_LENGTH = 256
 _FOLDER_LENGTH = 4096
 _LABELS = 32
-_COST_DECIMALS = 9
 _MESSAGE_LENGTH = 600
 _HOUSEKEEPING_LENGTH = 120
 
@@ -47,17 +46,20 @@ class Changes:
     passed_over: list[PassedOver] = field(default_factory=list)
     restated: list[Restated] = field(default_factory=list)
     """The actions that were called or answered."""
+    live_usd: float = 0
+    """What its replies cost, leaving out history."""
 
 
 class Fold:
     """Takes one batch of one session's events; `finish` ends it. The new state is then in the memory."""
 
-    def __init__(self, session_id: str, state: SessionState, rules: Rules = DEFAULT_RULES) -> None:
+    def __init__(self, session_id: str, state: SessionState, settings: FoldSettings = DEFAULT_SETTINGS) -> None:
         self._state = state
         self._head = state.get(HEAD, Head) or Head(SessionRow(session_id))
         self._turns = Turns(self._head)
         self._actions = Actions(state, self._head, self._turns)
-        self._monitor = Monitor(state, self._head, rules)
+        self._monitor = Monitor(state, self._head, settings.rules)
+        self._costs = Costs(self._head, settings.prices)
         self._messages: list[MessageRow] = []
 
     def take(self, events: Iterable[Event], arrived: float) -> None:
@@ -109,6 +111,7 @@ class Fold:
             monitor.alerts.changes,
             monitor.passed_over,
             [*self._actions.restated.values()],
+            live_usd=self._costs.live_usd,
         )
 
     def _apply(self, event: Event, time: float, arrived: float) -> bool:
@@ -122,13 +125,14 @@ class Fold:
             if action := self._actions.result(event):
                 self._monitor.answered(action, arrived, live)
             return action is not None
-        if not self._note(event):
+        if (note := self._note(event, time)) is None:
             return False
         if event.model and not (isinstance(event, Message) and event.housekeeping and event.usage):  # a side model's
             self._head.row.model = clip(event.model, _NAME_LENGTH)
         match event:
             case Message():
                 self._message(event, time, arrived if live else time)
+                self._costs.charge(note, time)
                 if event.failed:
                     self._turns.fail(event.text, time)
                     self._monitor.ended(arrived, live)
@@ -143,40 +147,21 @@ class Fold:
                 self._monitor.ended(arrived, live)
         return True
 
-    def _note(self, event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd) -> bool:
-        """Remembers the event by its id and counts its tokens. False if it was known."""
+    def _note(self, event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd, time: float) -> Note | None:
+        """Remembers the event by its id. Returns None if it was known, and then counts any tokens that it adds."""
         head = self._head
-        if event.id is not None:
-            key = note_key(type(event), event.id)
-            if known := self._state.get(key, Note):
-                if isinstance(known.event, Message) and isinstance(event, Message) and self._raise(known.event, event):
-                    self._state.put(key, known)
-                return False
-            kept = ToolProgress(session_id=event.session_id) if isinstance(event, ToolProgress) else event
-            self._state.put(key, Note(kept, head.row.counts.feed, head.notes))
+        kept = ToolProgress(session_id=event.session_id) if isinstance(event, ToolProgress) else event
+        note = Note(kept, head.row.counts.feed, head.notes)
+        if event.id is None:
+            return note
+        key = note_key(type(event), event.id)
+        if (known := self._state.get(key, Note)) is None:
+            self._state.put(key, note)
             head.notes += 1
-        if isinstance(event, Message):
-            self._charge(event.usage, event.cost)
-        return True
-
-    def _raise(self, known: Message, repeat: Message) -> bool:
-        """Counts a reply once, at its highest usage and cost. False if neither rose."""
-        before = known.usage, known.cost
-        if repeat.usage:
-            old = known.usage or Usage()
-            known.usage = old.highest(repeat.usage)
-            self._charge(known.usage.minus(old), None)
-        if repeat.cost and repeat.cost > (known.cost or 0):
-            self._charge(None, repeat.cost - (known.cost or 0))
-            known.cost = repeat.cost
-        return before != (known.usage, known.cost)
-
-    def _charge(self, usage: Usage | None, cost: float | None) -> None:
-        session = self._head.row
-        if usage:
-            session.usage = usage.plus(session.usage) if session.usage else usage
-        if cost is not None:
-            session.stated_cost = round((session.stated_cost or 0) + cost, _COST_DECIMALS)
+            return note
+        if isinstance(event, Message) and self._costs.recharge(known, event, time):
+            self._state.put(key, known)
+        return None
 
     def _message(self, message: Message, time: float, heard: float) -> None:
         head, counts = self._head, self._head.row.counts

@@ -42,6 +42,8 @@ class Commit:
         """When the last of the batch's records arrived."""
         self.changed_sessions: set[str] = set()
         """Their viewers are woken."""
+        self.live_usd = 0.0
+        """What the batch's replies cost, for the metrics."""
         self._words: list[Word] = []
         self._gathered: dict[tuple[str, str], list[Word]] = {}
         self._closing: dict[tuple[Word, ...], None] = {}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import msgspec
 
-from followspot.fold.alerting.rules import Rules
 from followspot.fold.entries import Head
 from followspot.fold.session import Fold
+from followspot.fold.settings import FoldSettings
 from followspot.fold.state import HEAD, SessionState, keys_needed_by
 from followspot.log.records import Record
 from followspot.store.commit import Commit, Writer
@@ -36,7 +36,7 @@ class CommitBuilder:
     keys: Keys
     states: StateCache
     timers: Timers
-    rules: Rules
+    settings: FoldSettings
     writers: Sequence[Writer]
 
     def build(self, records: list[Record]) -> Commit:
@@ -67,7 +67,7 @@ class CommitBuilder:
             commit.add("HSET", self.keys.partitions, session_id, self.partition)
             commit.add("TOUCH", self.keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
         head_before = msgspec.msgpack.encode(head)
-        fold = Fold(session_id, state, self.rules)
+        fold = Fold(session_id, state, self.settings)
         for record in records:
             if record.events:
                 fold.take(record.events, record.arrived)
@@ -89,6 +89,7 @@ class CommitBuilder:
             self.states.save(commit, session_id, changed)
             for writer in self.writers:
                 writer.write(commit, session_id, changes)
+            commit.live_usd += changes.live_usd
             if folding.has_events:
                 commit.gather("ZADD", self.keys.arrivals, commit.time, session_id)
         self.timers.set(commit, session_id, changes.deadline)

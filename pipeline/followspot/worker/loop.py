@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from redis.exceptions import RedisError
 
 from followspot.errors import Unavailable
-from followspot.fold.alerting.rules import Rules
+from followspot.fold.settings import FoldSettings
 from followspot.log.base import Log, Segment
 from followspot.store.commit import Cursor, Fenced, Writer
 from followspot.store.redis.connection import Connection, explain
@@ -46,10 +46,10 @@ class WorkerLoop:
     """Folds the partitions that the log assigns to this process, and runs retention between polls."""
 
     def __init__(
-        self, log: Log, connection: Connection, rules: Rules, writers: Sequence[Writer], retention: Retention
+        self, log: Log, connection: Connection, settings: FoldSettings, writers: Sequence[Writer], retention: Retention
     ) -> None:
         self._log, self._connection = log, connection
-        self._rules, self._writers, self._retention = rules, writers, retention
+        self._settings, self._writers, self._retention = settings, writers, retention
         self._partitions: dict[int, Partition] = {}
         self._checked, self._failures = 0.0, 0
 
@@ -114,7 +114,7 @@ class WorkerLoop:
         for number in stale:
             del self._partitions[number]
         for number in assigned - self._partitions.keys():
-            partition = await asyncio.to_thread(Partition, number, self._connection, self._rules, self._writers)
+            partition = await asyncio.to_thread(Partition, number, self._connection, self._settings, self._writers)
             self._partitions[number] = partition
             if partition.cursor.position:  # the last worker may have ended between its commit and its release
                 await self._log.release(Segment(number, [], partition.cursor.position, caught_up=False))

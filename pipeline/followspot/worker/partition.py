@@ -10,7 +10,7 @@ from redis.exceptions import RedisError
 
 from followspot import limits
 from followspot.errors import BadRecord
-from followspot.fold.alerting.rules import Rules
+from followspot.fold.settings import FoldSettings
 from followspot.log.base import Segment
 from followspot.log.records import Record, halves, unpack
 from followspot.store.commit import Commit, Committer, Cursor, Fenced, Writer
@@ -31,18 +31,19 @@ class FoldCounts:
 
     events: int = 0
     set_aside: int = 0
+    usd: float = 0
     first_arrival: float | None = None
 
 
 class Partition:
     """A partition's cursor, states and timers. Once a method has raised they are out of date: make a new one."""
 
-    def __init__(self, number: int, connection: Connection, rules: Rules, writers: Sequence[Writer]) -> None:
+    def __init__(self, number: int, connection: Connection, settings: FoldSettings, writers: Sequence[Writer]) -> None:
         self.number = number
         self.cursor = Cursor.parse(connection.blocking.hget(connection.keys.cursors, number))
         self.states, self.timers = StateCache(connection), Timers(connection, number)
         self._keys, self._writers = connection.keys, writers
-        self._builder = CommitBuilder(number, connection.keys, self.states, self.timers, rules, writers)
+        self._builder = CommitBuilder(number, connection.keys, self.states, self.timers, settings, writers)
         self._committer = Committer(connection)
         self._counts = FoldCounts()
 
@@ -93,7 +94,9 @@ class Partition:
         return self._settle(parts[len(parts) // 2 :], position)
 
     def _commit(self, records: list[Record], position: str) -> None:
-        self._apply(self._builder.build(records), position)
+        commit = self._builder.build(records)
+        self._apply(commit, position)
+        self._counts.usd += commit.live_usd
         self._counts.events += sum(len(record.events) for record in records)
 
     def _unpacked(self, payloads: list[bytes]) -> list[Record]:

@@ -49,6 +49,7 @@ def _count(poll: Poll) -> None:
         metrics.COMMIT_TIME.observe(poll.folding_seconds)
     for tally in poll.tallies:
         metrics.EVENTS_FOLDED.inc(tally.events)
+        metrics.COST.inc(max(tally.usd, 0))
         metrics.RECORDS_SET_ASIDE.inc(tally.set_aside)
         if tally.first_arrival is not None:
             metrics.LAG.observe(max(0, poll.committed_at - tally.first_arrival))

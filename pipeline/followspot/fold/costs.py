@@ -1,0 +1,73 @@
+"""Counts the tokens and the cost of replies towards their session and turn. See docs/cost.md."""
+
+from followspot.events import Message, Usage
+from followspot.fold.entries import Charge, Head, Note
+from followspot.pricing import Prices, price_of
+from followspot.rows import Cost
+from followspot.util.text import clip
+
+UNKNOWN_MODEL = "unknown"
+
+_DECIMALS = 9
+_MODEL_LENGTH = 256
+_MOST_UNPRICED = 16
+
+
+class Costs:
+    """Serves one batch of events."""
+
+    def __init__(self, head: Head, prices: Prices) -> None:
+        self._head = head
+        self._prices = prices
+        self.live_usd = 0.0
+        """What this batch added, leaving out history."""
+
+    def charge(self, note: Note, time: float) -> None:
+        """Counts a new message, if it has tokens or a stated cost."""
+        if isinstance(reply := note.event, Message) and (reply.usage or reply.cost is not None):
+            self._settle(note, reply, reply.usage, time, not reply.backfill)
+
+    def recharge(self, note: Note, repeat: Message, time: float) -> bool:
+        """Counts a reply once, at its highest usage and cost. False if neither rose."""
+        reply = note.event
+        assert isinstance(reply, Message)
+        before, stated = reply.usage, reply.cost
+        if repeat.usage:
+            reply.usage = repeat.usage.highest(before or Usage())
+        if repeat.cost is not None:
+            reply.cost = max(repeat.cost, stated or 0)
+        if (before, stated) == (reply.usage, reply.cost):
+            return False
+        self._settle(note, reply, reply.usage and reply.usage.minus(before or Usage()), time, not repeat.backfill)
+        return True
+
+    def _settle(self, note: Note, reply: Message, new_tokens: Usage | None, time: float, live: bool) -> None:
+        """Prices the whole reply, since a long prompt raises all its rates, and adds the difference."""
+        session, turn = self._head.row, self._head.turn
+        if session.usage and session.cost is None:  # its earlier replies were stored before costs were
+            session.cost = Cost(None, (session.model or UNKNOWN_MODEL,))
+        if new_tokens:
+            session.usage = new_tokens.plus(session.usage or Usage())
+        model = clip(reply.model or session.model or UNKNOWN_MODEL, _MODEL_LENGTH)
+        charge = note.charge = note.charge or Charge(model, time)
+        paid = charge.usd or 0
+        if reply.cost is None:
+            charge.usd = price_of(reply.usage or Usage(), charge.model, charge.time, self._prices)
+        elif reply.usage or turn is None or turn.cost is None:
+            charge.usd = reply.cost
+        else:  # the agent's total for the turn, which replaces our sum
+            charge.usd = reply.cost - (turn.cost.usd or 0) + paid
+            turn.cost = Cost(turn.cost.usd)
+        added = None if charge.usd is None else charge.usd - paid
+        session.cost = _plus(session.cost, added, charge.model)
+        if turn is not None:
+            turn.cost = _plus(turn.cost, added, charge.model)
+        if live and added:
+            self.live_usd += added
+
+
+def _plus(cost: Cost | None, usd: float | None, model: str) -> Cost:
+    cost = cost or Cost(None)
+    if usd is not None:
+        return Cost(max(round((cost.usd or 0) + usd, _DECIMALS), 0), cost.unpriced)
+    return cost if model in cost.unpriced else Cost(cost.usd, (*cost.unpriced, model)[:_MOST_UNPRICED])
