@@ -10,6 +10,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from unittest.mock import patch
 
 import platformdirs
 import psutil
@@ -36,6 +37,13 @@ def free_port():
             beside.bind(("127.0.0.1", port + 1))
             return port
     raise RuntimeError(f"the 2,000 ports from {_FIRST_PORT} on are all in use")
+
+
+@functools.cache
+def fetched_redis_program():
+    """The Redis that a machine without one gets."""
+    with patch("shutil.which", return_value=None):
+        return redis_program.__wrapped__()
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from followspot.sources.files.discovery import Root, discover
 from followspot.store import format as stored_format
 from followspot.store.redis.connection import Connection, explain
 from followspot.store.redis.install import installed
+from followspot.store.redis.journal import Journal
 from followspot_cli.config.settings import Settings, expanded
 from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
 from followspot_cli.terminal import counted
@@ -48,6 +49,7 @@ def _folder(root: Root) -> Finding:
 def own_redis(settings: Settings) -> Iterator[Finding]:
     if program := installed(settings.cache_path):
         yield Finding("ok", f"followspot runs its own, {program}")
+        yield from _journal(Journal(settings.data_path / "redis"), program)
     else:
         advice = "The first start fetches conda-forge's build. Offline, install redis-server or give --redis URL."
         yield Finding("note", "none is installed", advice)
@@ -59,6 +61,17 @@ def own_redis(settings: Settings) -> Iterator[Finding]:
     free = shutil.disk_usage(nearest).free
     fact = f"the data folder is {folder}, with {free // limits.MIB:,} MiB free"
     yield Finding("ok", fact) if free > _LITTLE_DISK else Finding("problem", fact, "Make room on that disk.")
+
+
+def _journal(journal: Journal, program: Path) -> Iterator[Finding]:
+    try:
+        if damaged := journal.damaged_file():
+            yield Finding("problem", f"its journal {damaged} is damaged, so it cannot start", journal.recipe(program))
+        elif journal.zeros_at_end():
+            advice = "The next start cuts them off, and keeps a copy of the file."
+            yield Finding("note", "its journal ends in zeros, as after a power cut", advice)
+    except OSError as error:
+        yield Finding("problem", f"its journal cannot be read: {error}", "Check the data folder, or restore a backup.")
 
 
 async def named_redis(url: str) -> list[Finding]:

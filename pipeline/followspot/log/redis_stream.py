@@ -22,6 +22,7 @@ class RedisStreamLog:
         self._redis = connection.redis
         self._key = connection.keys.log
         self._count = 1
+        self._record_bytes = 0
         self._append = connection.redis.register_script(script("append"))
         self._appends = Batcher(self._append_all, _MOST_APPENDS, _PAUSE_BETWEEN_APPENDS)
 
@@ -29,12 +30,21 @@ class RedisStreamLog:
         await self._appends.ask(records)
 
     async def _append_all(self, appends: Sequence[Sequence[Packed]]) -> list[None]:
-        await self._append([self._key], [record.payload for records in appends for record in records])
+        payloads = [record.payload for records in appends for record in records]
+        await self._append([self._key], payloads)
+        # Redis acknowledges the write that finds its disk full. It refuses the next command, even a PING.
+        await self._redis.ping()
+        self._record_bytes = sum(map(len, payloads)) // max(len(payloads), 1)
         return [None] * len(appends)
 
     async def backlog(self) -> Backlog:
         async with self._redis.pipeline(transaction=False) as both:
-            records, memory = await both.xlen(self._key).memory_usage(self._key, samples=32).execute()
+            both.xlen(self._key).memory_usage(self._key, samples=32)
+            records, memory = await both.execute(raise_on_error=False)
+        if isinstance(records, Exception):
+            raise records
+        if isinstance(memory, Exception):  # managed servers often refuse MEMORY
+            memory = records * self._record_bytes
         return Backlog(records, memory if records else 0)
 
     def assigned(self) -> Collection[int]:

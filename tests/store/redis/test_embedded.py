@@ -1,7 +1,9 @@
 import os
+import re
 import shutil
 import signal
 import stat
+import subprocess
 
 import psutil
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from followspot.errors import FollowspotError
 from followspot.store.redis.install import find_or_fetch
 from tests.support.events import run
-from tests.support.processes import followspot, free_port, has_ended, redis_program
+from tests.support.processes import fetched_redis_program, followspot, free_port, has_ended, redis_program
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
@@ -122,3 +124,39 @@ def test_a_copy_of_the_data_folder_is_a_backup(own_server, tmp_path):
     own_server.settled("s", 2)
     with own_server.follow("s", after=cursor) as viewer:
         assert viewer.receive()["type"] == "snapshot"
+
+
+def journal_after_one_action(server, **variables):
+    server.start(**variables)
+    server.post(*run("s", "c1"))
+    server.settled("s", 1)
+    server.stop()
+    return max(server.data_dir.rglob("*.incr.aof"))
+
+
+@pytest.mark.parametrize("program", [redis_program, fetched_redis_program])
+def test_it_starts_after_a_power_cut_and_under_a_locale_that_is_not_installed(own_server, program):
+    variables = {"PATH": str(program().parent), "LANG": "xx_XX.UTF-8", "LC_ALL": "xx_XX.UTF-8"}
+    journal = journal_after_one_action(own_server, **variables)
+    journal.write_bytes(damaged := journal.read_bytes() + b"*3\r\n$3\r\nSET\r\n$9\r\ntor" + bytes(3_000_000))
+    assert "ends in zeros" in followspot(own_server.home, "doctor", "--data-dir", own_server.data_dir).stdout
+
+    own_server.start(**variables).settled("s", 1)
+
+    (copy,) = (own_server.data_dir / "redis").glob("*.before-repair-*")
+    assert copy.read_bytes() == damaged
+    assert str(copy) in own_server.log
+
+
+def test_other_damage_is_left_alone_and_gets_a_recipe_that_works(own_server):
+    journal = journal_after_one_action(own_server)
+    journal.write_bytes(damaged := journal.read_bytes() + bytes(4096) + b"*1\r\n$4\r\nPING\r\n")
+
+    doctor = followspot(own_server.home, "doctor", "--data-dir", own_server.data_dir)
+    start = followspot(own_server.home, "--no-discover", "--port", 0, "--data-dir", own_server.data_dir)
+
+    assert (doctor.returncode, start.returncode, journal.read_bytes()) == (1, 2, damaged)
+    (recipe,) = re.findall("`(.*--fix.*)`", start.stderr)
+    assert recipe in doctor.stdout
+    subprocess.run(recipe, shell=True, input=b"y\n", capture_output=True, check=True)
+    own_server.start().settled("s", 1)

@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 import hiredis
 import redis
 import redis.asyncio
-from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
 
 from followspot.errors import FollowspotError, Unavailable
@@ -31,17 +30,61 @@ class _Packer:
         return [hiredis.pack_command(whole)]
 
 
-class _AsyncConnection(AbstractConnection):
-    """A connection with its own timeout: `socket_timeout` can swallow a cancellation on Python 3.11."""
+class _Failovers:
+    """Counts the writes that a replica has refused.
+
+    After a failover the address leads to the new primary, but open connections stay on the demoted one.
+    So each connection reconnects before its next command, once this count has changed.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def note(self, error: ResponseError) -> None:
+        self.count += _is_from_replica(error)
+
+
+class _BlockingConnection(redis.connection.AbstractConnection):
+    """A connection that follows a failover."""
+
+    failovers: _Failovers
+    _followed = 0
+
+    def send_packed_command(self, *arguments: Any, **options: Any) -> None:
+        if self._followed != self.failovers.count:
+            self._followed = self.failovers.count
+            self.disconnect()  # type: ignore[no-untyped-call]
+        super().send_packed_command(*arguments, **options)  # type: ignore[no-untyped-call]
+
+    def read_response(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().read_response(*arguments, **options)
+        except ResponseError as error:
+            self.failovers.note(error)
+            raise
+
+
+class _AsyncConnection(redis.asyncio.connection.AbstractConnection):
+    """The same, with its own timeout: `socket_timeout` can swallow a cancellation on Python 3.11."""
+
+    failovers: _Failovers
+    _followed = 0
 
     def pack_command(self, *words: Any) -> list[bytes]:
         return _Packer.pack(*words)
 
     async def send_packed_command(self, *arguments: Any, **options: Any) -> None:
+        if self._followed != self.failovers.count:
+            self._followed = self.failovers.count
+            await self.disconnect(nowait=True)
         await _in_time(super().send_packed_command(*arguments, **options))
 
     async def read_response(self, *arguments: Any, **options: Any) -> Any:
-        return await _in_time(super().read_response(*arguments, **options))
+        try:
+            return await _in_time(super().read_response(*arguments, **options))
+        except ResponseError as error:
+            self.failovers.note(error)
+            raise
 
 
 async def _in_time(exchange: Awaitable[Any]) -> Any:
@@ -65,7 +108,9 @@ class Connection:
             )
         except ValueError as error:
             raise FollowspotError(f"the address of Redis is not usable: {error}") from None
-        pool.connection_class = type("TimedConnection", (_AsyncConnection, pool.connection_class), {})
+        shared = {"failovers": _Failovers()}
+        pool.connection_class = type("Async", (_AsyncConnection, pool.connection_class), shared)
+        blocking_pool.connection_class = type("Blocking", (_BlockingConnection, blocking_pool.connection_class), shared)
         # Any, because redis-py's hints cover every protocol and mode at once, and so fit no single use.
         self.redis: Any = redis.asyncio.Redis.from_pool(pool)
         self.blocking: Any = redis.Redis.from_pool(blocking_pool)
@@ -121,6 +166,8 @@ def explain(error: Exception) -> str:
         return "Redis is out of memory: raise its maxmemory, or lower --keep-mb"
     if "MISCONF" in str(error) or "Errors writing" in str(error):
         return "Redis cannot write to its disk, which may be full"
+    if _is_from_replica(error):
+        return "Redis is a read-only replica: its address must lead to the primary"
     if isinstance(error, BusyLoadingError):
         return "Redis is loading its data"
     if isinstance(error, AuthenticationError):
@@ -128,3 +175,8 @@ def explain(error: Exception) -> str:
     if isinstance(error, ResponseError):
         return f"Redis refused a command: {str(error).rpartition('caused error: ')[2][:200]}"
     return f"Redis cannot be reached: {str(error).rstrip('.') or 'no answer'}"
+
+
+def _is_from_replica(error: RedisError) -> bool:
+    """Goes by the text, since Redis 6 gives no code of its own to a refusal inside a script."""
+    return "read only replica" in str(error)

@@ -16,6 +16,7 @@ from urllib.parse import quote
 
 from followspot.errors import FollowspotError
 from followspot.store.redis.install import find_or_fetch
+from followspot.store.redis.journal import Journal
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,8 @@ async def embedded_redis(data_dir: Path, cache: Path, fsync: str) -> AsyncIterat
 
 class _Server:
     def __init__(self, program: Path, folder: Path, socket: Path, fsync: str) -> None:
-        self._folder, self._socket = folder, socket
+        self._program, self._folder, self._socket = program, folder, socket
+        self._journal = Journal(folder)
         self._process: subprocess.Popen[bytes] | None = None
         settings = {
             "dir": folder,
@@ -79,10 +81,12 @@ class _Server:
                 if time.monotonic() > deadline:
                     raise FollowspotError(f"an earlier Redis is still using {self._folder}")
                 await asyncio.sleep(0.02)
+            await asyncio.to_thread(self._repair_journal)
             self._socket.unlink(missing_ok=True)
             with (self._folder / "log").open("wb") as log:
                 self._process = subprocess.Popen(  # noqa: ASYNC220 - the event loop would reap it and free its id
                     ["/bin/sh", "-c", _GUARD, "followspot-redis", *self._command],
+                    env=os.environ | {"LC_ALL": "C"},  # Redis 8 exits if the locale is not installed
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
@@ -92,7 +96,7 @@ class _Server:
                 )
         while not await self._is_ready():
             if self._process.poll() is not None:
-                raise FollowspotError(f"Redis did not start: {self._last_log_line()} (from {self._folder / 'log'})")
+                raise FollowspotError(f"Redis did not start: {await asyncio.to_thread(self._why_it_ended)}")
             await asyncio.sleep(0.005)
 
     async def keep_running(self) -> None:
@@ -129,9 +133,24 @@ class _Server:
             return bool(answer) and not answer.startswith(b"-LOADING")
         return False
 
-    def _last_log_line(self) -> str:
-        lines = (self._folder / "log").read_text(errors="replace").strip().splitlines()
-        return lines[-1].rpartition(" # ")[2] if lines else "it said nothing"
+    def _repair_journal(self) -> None:
+        try:
+            if zeros := self._journal.zeros_at_end():
+                logger.warning(
+                    "repaired Redis's journal, which ended in %d zero bytes, as after a power cut. "
+                    "Events posted just before that may be lost. The file as it was is kept as %s",
+                    zeros,
+                    self._journal.cut_zeros(),
+                )
+        except OSError as error:
+            raise FollowspotError(f"cannot check or repair Redis's journal: {error}") from None
+
+    def _why_it_ended(self) -> str:
+        if damaged := self._journal.damaged_file():
+            return f"its journal {damaged} is damaged. {self._journal.recipe(self._program)}"
+        log = self._folder / "log"
+        lines = log.read_text(errors="replace").strip().splitlines()
+        return f"{lines[-1].rpartition(' # ')[2]} (from {log})" if lines else "it said nothing"
 
 
 def _lock(file: IO[str]) -> bool:
