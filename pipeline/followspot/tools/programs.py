@@ -71,6 +71,9 @@ QUERY_OPTIONS = _names("--help, --version")
 PROBES = _names("ls, cat, head, tail, sed, wc, stat, find, tree") | ANSWERERS
 """They look around. When one fails the agent looks elsewhere, and does not try the same path again."""
 
+SETUP = _names("cd, pushd, set-location, set, export, unset, source, ., trap, exit, true, echo, printf, sleep")
+"""At the start of a line, they say nothing of what it is for."""
+
 INCIDENTAL = _names(
     "exit, cd, pushd, popd, set, export, unset, source, ., echo, printf, true, false, :, sleep, pwd, ls, mkdir, rm, mv,"
     "cp, touch, chmod, stat, find, tree, cat, head, tail, tee, sort, uniq, wc, cut, tr, sed, awk, jq, less,"

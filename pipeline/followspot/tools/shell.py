@@ -6,7 +6,7 @@ The grammar is that of POSIX shells, read leniently enough to get the commands o
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
 from followspot.tools import programs
@@ -31,10 +31,12 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(rf"""'([^']*+)' | "({_DOUBLE_QUOTED})"? """, re.VERBOSE | re.DOTALL)
 _REDIRECTION = re.compile(r"([\d&*]?)>>?(&?)\s*+(.*)", re.DOTALL)
 _CAPTURE = re.compile(r"\w++=\$\((?!\()(.*)\)", re.DOTALL)
+_PLAIN_ASSIGNMENT = re.compile(r"""\w++=(?!"?\$\((?!mktemp|pwd))""")
 _EXIT_ON_ERROR = re.compile(r"[-+](?=[a-zA-Z]{1,6}$)[a-z]*e.*")
 _SEPARATORS = frozenset({";", "&", "\n", "&&", "||", "|", "|&", ")"})
 _LOOPS = {"for": "done", "select": "done", "while": "done", "until": "done", "case": "esac"}
 _MOST_TOKENS = 2000
+_MOST_SETUP_TOKENS = 200
 _MOST_DEPTH = 12
 _MOST_SHELLS = 3
 
@@ -133,6 +135,26 @@ def commands_in(node: Node) -> list[Command]:
         else:
             waiting += children(last)[::-1]
     return found
+
+
+def without_setup(line: str) -> str:
+    """The line from its first command that does work: `make` of `set -e; cd app && CC=clang make`."""
+    start, name = 0, None
+    for token in islice(_TOKEN.finditer(line), _MOST_SETUP_TOKENS):
+        kind, text = token.lastgroup, token[0]
+        if kind is None:  # a comment, or a line that goes on
+            continue
+        if text in (";", "\n", "&&", "||"):
+            name = None
+        elif name is None:
+            start = token.start()
+            if kind == "word" and _PLAIN_ASSIGNMENT.match(text):
+                continue
+            if (name := text.lower()) not in programs.SETUP:
+                return line[start:]
+        elif kind != "word" and "/dev/null" not in text and text != "2>&1":  # its output is used, so it is work
+            return line[start:]
+    return line
 
 
 @cached_if_short
