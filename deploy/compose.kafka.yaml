@@ -8,6 +8,7 @@ x-followspot: &followspot
     FOLLOWSPOT_INGEST_TOKEN: ${FOLLOWSPOT_INGEST_TOKEN:-}
     FOLLOWSPOT_VIEW_TOKEN: ${FOLLOWSPOT_VIEW_TOKEN:-}
     FOLLOWSPOT_NOTIFY: ${FOLLOWSPOT_NOTIFY:-}
+    FOLLOWSPOT_ALLOW_HOST: balancer,gateway,worker # the names by which other containers reach them
     FOLLOWSPOT_REDIS: redis://redis:6379/0
     FOLLOWSPOT_KAFKA: kafka://kafka:9092
     FOLLOWSPOT_EVENTS_TOPIC: agent-events

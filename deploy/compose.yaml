@@ -9,6 +9,7 @@ services:
       FOLLOWSPOT_INGEST_TOKEN: ${FOLLOWSPOT_INGEST_TOKEN:-}
       FOLLOWSPOT_VIEW_TOKEN: ${FOLLOWSPOT_VIEW_TOKEN:-}
       FOLLOWSPOT_NOTIFY: ${FOLLOWSPOT_NOTIFY:-}
+      FOLLOWSPOT_ALLOW_HOST: followspot # the name by which other containers reach it
       FOLLOWSPOT_REDIS: redis://redis:6379/0
     ports: ["127.0.0.1:7768:7768"]
     depends_on:

@@ -9,11 +9,18 @@ import click
 
 # C0 and C1 controls, and the marks that reverse the direction of text.
 _ACTIVE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ACTIVE_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
+"""Those of them that a JSON encoder does not escape, in UTF-8."""
 
 
 def inert(text: str) -> str:
     """One line, with every character that a terminal would obey spelt out as an escape."""
     return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def inert_json(encoded: bytes) -> bytes:
+    """The same JSON value, with every character that a terminal would obey written as an escape."""
+    return _ACTIVE_IN_JSON.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), encoded)
 
 
 def echo(text: str) -> None:

@@ -96,3 +96,7 @@ def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
     monkeypatch.setenv("no_proxy", "")
     with pytest.raises(FollowspotError, match="ALL_PROXY"):
         client_for(Remote("http://spot.example", "token"), 1)
+
+
+def test_the_variable_that_kubernetes_sets_for_a_service_is_not_a_setting(loaded):
+    assert loaded("port = 8000", FOLLOWSPOT_PORT="tcp://10.96.0.11:7768").port == 8000

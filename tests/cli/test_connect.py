@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import stat
 import subprocess
@@ -244,3 +245,19 @@ def test_one_member_changes_and_no_other(value, indent, member):
 def test_a_folder_under_an_unknown_users_name_gives_no_traceback(home):
     done = followspot(home, "connect", "claude-code", "--remove", CLAUDE_CONFIG_DIR="~no-such-user/claude")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_hook_outlives_its_python_and_doctor_tries_it(connect, home, settings, server, session_id, monkeypatch):
+    monkeypatch.setattr("sys.executable", str(home / "removed/python3.11"))
+    connect("claude-code", "--yes", "--data-dir", server.data_dir)
+    server.post(call(session_id, "c1"))
+    run_hook(settings, "PermissionRequest", session_id)
+    eventually(lambda: server.session(session_id)["state"] == "waiting", "the hook reports")
+
+    def doctor(**variables):
+        return followspot(home, "doctor", "--to", server.url, "--no-discover", **variables).stdout
+
+    assert "its hook runs" in doctor()
+    assert re.search("its hook fails: .*python3.*not found", doctor(PATH=str(home)))
+    connect("claude-code", "--yes", "--to", f"{server.url}?token=replaced-since")
+    assert f"its hook fails: {server.url} answered 401" in doctor()

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from followspot.client import Session, sender
+from followspot.client.server import Server, Unreachable
 from tests.support.processes import free_port, scratch_environment
 from tests.support.server import session_path
 from tests.support.waiting import eventually
@@ -188,3 +189,12 @@ def test_any_true_value_will_do_for_a_flag(server, session):
     with session.tool("fetch") as call:
         call.result("not found", is_error=404)
     assert actions_of(server, session, 1)[0]["status"] == "error"
+
+
+def test_the_systems_proxy_settings_are_never_asked_since_that_crashes_a_fork_on_macos(server, session_id, monkeypatch):
+    monkeypatch.setattr("urllib.request.getproxies", lambda: pytest.fail("asked the system"))
+    monkeypatch.setattr("os.environ", {})
+    seemingly_remote = Server(f"http://127.1:{server.port}", server.token, "")
+
+    with pytest.raises(Unreachable, match="--allow-host"):
+        seemingly_remote.post(b"{}\n")

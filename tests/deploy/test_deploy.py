@@ -68,6 +68,7 @@ def test_compose_with_redis_alone(tmp_path, redis_server):
     service = services("compose.yaml", tmp_path)["followspot"]
     with Container(tmp_path).start(service, FOLLOWSPOT_REDIS=redis_server.url) as server:
         server.wait_until(server.is_healthy, "its health check passes")
+        server.http.headers["Host"] = "followspot:7768"
         server.post(*run("s", "c1"))
         server.settled("s", actions=1)
         redis_server.stop()
@@ -90,6 +91,8 @@ def test_compose_with_kafka_serves_through_its_balancer_and_drains(tmp_path, red
         with front.follow("a/b") as viewer:
             front.post(*run("a/b", "c1", output="x" * 2_000_000))
             viewer.until_status("c1", "ok")
+        for server, name in ((front, "balancer"), (gateways[0], "gateway"), (worker, "worker")):
+            assert server.http.get("/metrics", headers={"Host": f"{name}:7769"}).status_code == 200
         assert gateways[0].stop() == 0
         front.post(*run("a/b", "c2"))
         front.settled("a/b", actions=2)

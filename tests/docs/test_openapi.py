@@ -26,7 +26,7 @@ def test_it_has_every_public_route_and_no_other(document):
     served = {
         (method.lower(), route.path.replace(":id}", "}"))
         for route in gateway_routes()
-        if not route.path.startswith(("/page/", "/static"))
+        if not route.path.startswith(("/page/", "/static")) and getattr(route, "include_in_schema", True)
         for method in getattr(route, "methods", {"GET"}) - {"HEAD"}
     }
 

@@ -1,7 +1,8 @@
 import pytest
 
 from followspot import limits
-from followspot.sources.parsing.records import Rejected
+from followspot.sources.parsing.records import JsonRecord, Rejected
+from followspot.sources.parsing.splitter import Splitter
 from followspot.sources.posted import read_posted
 from tests.support.events import call, message, ndjson, result
 
@@ -49,3 +50,14 @@ LINE = ndjson(call("s", "c1")).rstrip()
 )
 def test_a_line_that_is_posted_alone_reads_as_it_does_among_others(line):
     assert read_posted(line) == read_posted(line + b"\n") == read_posted(line + b"\n\n")
+
+
+def test_values_that_would_fill_the_memory_are_refused_however_they_are_divided():
+    refused = Rejected(1, limits.TOO_MANY_VALUES)
+    one = ndjson(result("s", "c1", output="X")).replace(b'"X"', b"[%s0]" % (b"{}," * 100_000))
+    dense = b"[%s0]\n" % (b"{}," * 1_000_000)
+
+    assert len(read_posted(one)[0]) == 1
+    assert read_posted(one * 10) == read_posted(dense) == ([], [refused])
+    assert list(Splitter().feed(dense + b'{"a": 1}\n')) == [refused, JsonRecord(2, {"a": 1})]
+    assert len(read_posted(ndjson(result("s", "c1", output=dense.decode())))[0]) == 1, "in a string they are text"

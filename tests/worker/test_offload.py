@@ -2,7 +2,6 @@ import asyncio
 import itertools
 import logging
 import math
-import os
 import time
 from contextlib import suppress
 from functools import partial
@@ -13,6 +12,7 @@ from prometheus_client import REGISTRY
 from followspot.log.records import Packed
 from followspot.log.redis_stream import RedisStreamLog
 from followspot.store.reader import Store
+from followspot.util.cores import usable_cores
 from followspot.worker import offload
 from followspot.worker.runner import Worker
 from followspot_cli.config.settings import Settings
@@ -22,7 +22,7 @@ from tests.support.folding import commit, partition_of, payloads
 from tests.support.processes import children_running, has_ended
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="with one core there is no second process")
+pytestmark = pytest.mark.skipif(usable_cores() == 1, reason="with one core there is no second process")
 
 
 class Flood:

@@ -9,6 +9,7 @@ from followspot_cli.alerts import preview, trial
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.remote.address import address_of
+from followspot_cli.terminal import inert_json
 
 
 @click.group("alerts")
@@ -26,7 +27,7 @@ def show_preview(settings: Settings, paths: tuple[str, ...], why: bool, as_json:
     routing, masker = Routing(settings.alerts, settings.notify, settings.rules), Masker(settings.secret_pattern)
     rehearsals = preview.rehearsed(paths, settings.fold, routing, masker, _public_url(settings))
     if as_json:
-        click.echo(preview.as_json(rehearsals, routing))
+        click.echo(inert_json(preview.as_json(rehearsals, routing)))
     else:
         preview.show(rehearsals, routing, masker, with_reasons=why)
 

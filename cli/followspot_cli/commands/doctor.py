@@ -6,7 +6,7 @@ import click
 from followspot.errors import FollowspotError, Unavailable
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
-from followspot_cli.doctor import machine, server
+from followspot_cli.doctor import hook, machine, server
 from followspot_cli.doctor.findings import Finding
 from followspot_cli.remote.address import NeverRan, find_remote, to_option
 from followspot_cli.terminal import inert
@@ -37,7 +37,7 @@ def command(settings: Settings, to: str | None) -> int:
 
 
 def _of_machine(settings: Settings, to: str | None) -> Iterator[Section]:
-    yield "Agents", machine.agent_folders(settings)
+    yield "Agents", [*machine.agent_folders(settings), *hook.claude_code_hook()]
     if settings.redis:
         yield "Redis", asyncio.run(machine.named_redis(settings.redis))
     elif not to:

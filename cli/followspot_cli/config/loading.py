@@ -19,6 +19,8 @@ from followspot_cli.config.settings import Settings, expanded
 FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
 VARIABLE_PREFIX = "FOLLOWSPOT_"
 _YES_OR_NO = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+_SERVICE_LINK = re.compile(r"(tcp|udp|sctp)://")
+"""Kubernetes sets FOLLOWSPOT_PORT to such an address in every pod that can see a Service named followspot."""
 
 
 class _Given(NamedTuple):
@@ -43,7 +45,8 @@ def _from_flags(flags: Mapping[str, Any]) -> Iterator[_Given]:
 
 def _from_variables(environ: Mapping[str, str]) -> Iterator[_Given]:
     for name, field in FIELDS.items():
-        if text := environ.get(variable_of(name), "").strip():
+        text = environ.get(variable_of(name), "").strip()
+        if text and not (name == "port" and _SERVICE_LINK.match(text)):
             is_switch = bool in get_args(field.type)
             value = _YES_OR_NO.get(text.lower(), text) if is_switch else _items(name, text) if is_list(name) else text
             yield _Given(name, value, variable_of(name))

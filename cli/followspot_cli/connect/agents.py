@@ -8,6 +8,7 @@ import json
 import shlex
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -20,16 +21,33 @@ from followspot_cli.connect.json_file import JsonFile
 _SIGNATURE = b"Installed by `followspot connect"
 _CLAUDE_CODE_HOOK = "hooks/followspot-hook.py"
 _CLAUDE_CODE_EVENTS = ("PermissionRequest", "SessionEnd")
+_NEVER_FAILING = " || true"
+
+
+def installed_hook(home: Path, environ: Mapping[str, str]) -> str | None:
+    """The command of our hook in Claude Code's settings, without the ending that hides its failure."""
+    with suppress(OSError, ValueError, RecursionError, LookupError, TypeError):
+        hooks = JsonFile((_claude_code_folder(home, environ) / "settings.json").read_bytes()).value["hooks"]
+        commands = [entry["command"] for group in hooks[_CLAUDE_CODE_EVENTS[0]] for entry in _ours_in(group)]
+        return str(commands[0]).removesuffix(_NEVER_FAILING)
+    return None
+
+
+def _claude_code_folder(home: Path, environ: Mapping[str, str]) -> Path:
+    return expanded(environ.get("CLAUDE_CONFIG_DIR") or str(home / ".claude"))
+
+
+def _hook_command(script: Path, folder: Path) -> str:
+    """Runs the script with this Python, or, once an upgrade has moved that, with the one on PATH."""
+    python = shlex.quote(Path(sys.executable).resolve().as_posix())  # a virtual environment may be a passing one
+    arguments = shlex.join(["-I", "-S", script.as_posix(), folder.as_posix()])
+    return f'"$(command -v {python} || echo python3)" {arguments}{_NEVER_FAILING}'
 
 
 def _claude_code(home: Path, environ: Mapping[str, str], folder: Path | None) -> list[Change]:
-    config = expanded(environ.get("CLAUDE_CONFIG_DIR") or str(home / ".claude"))
+    config = _claude_code_folder(home, environ)
     script, settings = config / _CLAUDE_CODE_HOOK, config / "settings.json"
-    hook = None
-    if folder is not None:
-        python = Path(sys.executable).resolve()  # not the virtual environment's, which may be a passing one
-        command = shlex.join([python.as_posix(), "-I", "-S", script.as_posix(), folder.as_posix()])
-        hook = {"type": "command", "command": f"{command} || true", "async": True}
+    hook = {"type": "command", "command": _hook_command(script, folder), "async": True} if folder else None
     before = content_of(settings)
     try:
         saved = JsonFile(before or b"")

@@ -61,7 +61,7 @@ def tokens_of(settings: Settings) -> Tokens:
 
 def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
     """`to` may be the whole address that `serve` printed. A token from the data folder never leaves this machine."""
-    parts = _split(to or _local_address(settings))
+    parts = _split(to or local_address(settings))
     remote = Remote(f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}", "")
     tokens = tokens_of(settings)
     given = [
@@ -91,7 +91,8 @@ def _split(address: str) -> SplitResult:
     raise FollowspotError("--to must be an address such as http://HOST:PORT")
 
 
-def _local_address(settings: Settings) -> str:
+def local_address(settings: Settings) -> str:
+    """The address of the server on this machine: the one in the settings, or the last that used the data folder."""
     if settings.port in (DEFAULT_PORT, 0):
         with suppress(OSError):
             return decoded((settings.data_path / ADDRESS_FILE).read_bytes()).strip()

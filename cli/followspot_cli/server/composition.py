@@ -26,6 +26,7 @@ from followspot.sources.follow.tailer import Tailer
 from followspot.store.bookmarks import StoredBookmarks
 from followspot.store.reader import Store
 from followspot.store.wakeups import Wakeups
+from followspot.util.cores import usable_cores
 from followspot.util.gc_tuning import freeze_heap
 from followspot.worker.offload import Offload
 from followspot.worker.runner import Worker
@@ -116,7 +117,7 @@ async def _working(
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
     dispatcher = Dispatcher(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
     # Only `serve` shares its core with sockets. A child cannot read Kafka's partitions, which are this process's.
-    can_offload = parts.gateway and not settings.kafka and (os.cpu_count() or 1) > 1
+    can_offload = parts.gateway and not settings.kafka and usable_cores() > 1
     offload = Offload(partial(set_up_offload, settings, connection.url)) if can_offload else None
     worker = Worker(loop_for(settings, connection, backend.log), offload)
     try:

@@ -15,7 +15,7 @@ from followspot_ui.http.responses import error_response
 
 OPEN_PATHS = ("/healthz", "/readyz")
 
-_INGEST_PATHS = ("/api/v1/events", "/api/v1/hooks/", "/v1/traces")
+_INGEST_PATHS = ("/api/v1/events", "/api/v1/hooks/", "/v1/")
 _COOKIE_LIFE = 30 * 24 * 60 * 60
 _POLICY_VIOLATION = 1008
 _LOCKED_PAGE = """<!doctype html>

@@ -15,6 +15,8 @@ from followspot_ui.http.request_bodies import take_body
 from followspot_ui.http.responses import json_response
 from followspot_ui.services import services
 
+_PAST_A_LIMIT = (limits.EVENT_TOO_LARGE, limits.TOO_MANY_LINES, limits.TOO_MANY_VALUES)
+
 
 async def post_events(request: Request) -> Response:
     intake = services(request).intake
@@ -27,7 +29,7 @@ async def post_events(request: Request) -> Response:
         return json_response(answer, 202)
     if not rejected:
         return json_response({"error": "the body is empty: send one event a line", **answer}, 400)
-    status = 413 if rejected[0].reason in (limits.EVENT_TOO_LARGE, limits.TOO_MANY_LINES) else 400
+    status = 413 if rejected[0].reason in _PAST_A_LIMIT else 400
     return json_response(
         {"error": f"no line was usable; line {rejected[0].line}: {rejected[0].reason}", **answer}, status
     )

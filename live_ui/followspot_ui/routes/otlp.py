@@ -51,4 +51,12 @@ async def post_traces(request: Request) -> Response:
     return Response(encoding.success(export.rejected, export.reason), media_type=media_type)
 
 
-routes = [Route("/v1/traces", post_traces, methods=["POST"])]
+async def post_other_signal(_: Request) -> Response:
+    """An exporter that is given only the server's address also sends its logs and metrics."""
+    raise HTTPException(404, "followspot takes only traces: set OTEL_LOGS_EXPORTER and OTEL_METRICS_EXPORTER to none")
+
+
+routes = [
+    Route("/v1/traces", post_traces, methods=["POST"]),
+    Route("/v1/{signal}", post_other_signal, methods=["POST"], include_in_schema=False),
+]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.error import HTTPError
 from urllib.parse import parse_qs, urlsplit
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import ProxyHandler, Request, build_opener, getproxies_environment
 
 import platformdirs
 
@@ -42,7 +42,9 @@ class Server(NamedTuple):
         """Posts events, and returns the reasons for any rejected. Raises Unavailable if they can be offered again."""
         try:
             request, is_local = self._request(lines)
-            with build_opener(ProxyHandler({} if is_local else None)).open(request, timeout=_TIMEOUT) as answer:
+            # Not `getproxies`, which on macOS asks the system's settings, and so crashes a forked process.
+            proxies = ProxyHandler({} if is_local else getproxies_environment())
+            with build_opener(proxies).open(request, timeout=_TIMEOUT) as answer:
                 return [str(rejected["reason"]) for rejected in json.load(answer)["rejected"]]
         except HTTPError as refusal:
             with refusal:

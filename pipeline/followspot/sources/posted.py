@@ -7,9 +7,10 @@ from followspot.adapters.native import event_of
 from followspot.adapters.validation import validate
 from followspot.errors import BadRecord
 from followspot.events import Event
-from followspot.limits import EVENT_BYTES, REQUEST_LINES, TOO_MANY_LINES
+from followspot.limits import EVENT_BYTES, REQUEST_LINES, TOO_MANY_LINES, TOO_MANY_VALUES
 from followspot.sources.parsing.records import JsonRecord, Piece, Rejected, records_in
 from followspot.sources.parsing.splitter import Splitter
+from followspot.util.jsontext import has_too_many_values
 
 _CHUNK_BYTES = 256 * 1024
 _GROWTH = 3  # an invalid byte becomes the three bytes of U+FFFD
@@ -22,6 +23,8 @@ def read_posted(body: bytes) -> tuple[list[Event], list[Rejected]]:
     """A missing `time` or `id` stays None. Only the first rejects are listed; the last entry then sums up."""
     if len(body) > REQUEST_LINES and body.count(b"\n") > REQUEST_LINES:
         return [], [Rejected(REQUEST_LINES + 1, TOO_MANY_LINES)]
+    if has_too_many_values(body):  # the values of all its events are held at once
+        return [], [Rejected(1, TOO_MANY_VALUES)]
     events: list[Event] = []
     rejected: list[Rejected] = []
     may_outgrow_limit = len(body) * _GROWTH > EVENT_BYTES

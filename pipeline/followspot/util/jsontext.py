@@ -1,7 +1,8 @@
 """Tolerant parsing of JSON, as agents really write it.
 
 Everything from outside is parsed here, and comes out safe to store and to serve: invalid bytes and
-halves of surrogate pairs become U+FFFD, NaN and infinities become null, and nesting is bounded.
+halves of surrogate pairs become U+FFFD, NaN and infinities become null, and nesting and the number
+of values are bounded.
 """
 
 import json
@@ -18,6 +19,9 @@ JsonObject = dict[str, Any]
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _TOLERANT = json.JSONDecoder(strict=False)
+_BARE_STRING = re.compile(rb'"[^"\n]*"?')
+_NO_STRUCTURE = bytes(set(range(256)) - set(b'{}[],"\n'))
+_CHUNK_BYTES = 64 * 1024
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -30,6 +34,8 @@ class TooDeep(BadRecord):
 
 def parse(source: bytes | str) -> Any:
     """The value of one JSON text. Raises BadRecord."""
+    if has_too_many_values(source):
+        raise BadRecord(limits.TOO_MANY_VALUES)
     try:
         value = orjson.loads(source)
     except orjson.JSONDecodeError:
@@ -56,6 +62,25 @@ def parse_prefix(text: str, start: int) -> tuple[Any, int]:
         raise BadRecord("not valid JSON: a number has too many digits") from None
     _check_depth(value)
     return _scrubbed(value), end
+
+
+def has_too_many_values(source: bytes | str) -> bool:
+    """Whether parsing the text would take many times its size in memory."""
+    if len(source) <= limits.VALUES:
+        return False
+    marks = structure_of(source if isinstance(source, bytes) else source.encode(errors="replace"))
+    return sum(map(marks.count, b"{[,")) > limits.VALUES + len(source) // limits.BYTES_PER_FURTHER_VALUE
+
+
+def structure_of(source: bytes | bytearray) -> bytes:
+    """The brackets, commas and line ends that stand outside strings."""
+    skeleton = source.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NO_STRUCTURE)
+    marks, open_quote = bytearray(), b""
+    for start in range(0, len(skeleton), _CHUNK_BYTES):  # `sub` takes a hundred bytes for each match
+        chunk = open_quote + skeleton[start : start + _CHUNK_BYTES].replace(b'""', b"")
+        marks += _BARE_STRING.sub(b"", chunk)
+        open_quote = b'"' * (chunk.rpartition(b"\n")[2].count(b'"') % 2)
+    return bytes(marks)
 
 
 def as_object(value: Any) -> JsonObject:

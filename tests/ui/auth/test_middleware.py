@@ -12,7 +12,7 @@ from tests.support.processes import followspot
 from tests.support.server import Viewer
 from tests.support.waiting import eventually
 
-SENDING = {"/api/v1/events", "/api/v1/hooks/x", "/v1/traces"}
+SENDING = {"/api/v1/events", "/api/v1/hooks/x", "/v1/traces", "/v1/x"}
 
 
 def every_door():
@@ -146,3 +146,25 @@ def test_an_oversized_frame_closes_the_websocket(server):
         viewer.socket.send("x" * 100_000)
         with pytest.raises(ConnectionClosed, match="1009"):
             viewer.receive()
+
+
+def test_a_token_that_the_server_does_not_use_is_not_replaced(server, tmp_path):
+    def token(*flags):
+        return followspot(tmp_path, "token", "view", *flags, FOLLOWSPOT_PORT=str(server.port))
+
+    never_made, unused, refused = token("--replace"), token(), token("--replace")
+
+    for done in (never_made, refused):
+        assert (done.returncode, done.stdout) == (2, "")
+        assert "nothing was revoked" in done.stderr
+    assert unused.stdout in [file.read_text() for file in tmp_path.rglob("view-token")]
+
+
+@pytest.mark.parametrize("signal", ["logs", "metrics"])
+def test_the_ingest_token_is_told_that_only_traces_are_taken(server, signal):
+    token = (server.data_dir / "ingest-token").read_text().strip()
+
+    answer = server.http.post(f"/v1/{signal}", headers={"Authorization": f"Bearer {token}"})
+
+    assert answer.status_code == 404
+    assert "only traces" in answer.json()["error"]

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from followspot import limits
 from followspot.errors import BadRecord
 from followspot.util import jsontext
 from followspot.util.jsontext import JsonObject
@@ -53,6 +54,9 @@ def salvage(source: bytes, line: int, reason: str) -> Iterator[Piece]:
 
     `reason` is reported only if something is lost.
     """
+    if jsontext.has_too_many_values(source):
+        yield Rejected(line, limits.TOO_MANY_VALUES)
+        return
     text = source.decode(errors="replace")
     in_array = text.lstrip().startswith("[")
     position = text.index("[") + 1 if in_array else 0

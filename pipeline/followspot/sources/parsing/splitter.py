@@ -10,12 +10,11 @@ from followspot import limits
 from followspot.errors import BadRecord
 from followspot.sources.parsing.lines import Lines
 from followspot.sources.parsing.records import JsonRecord, Piece, Rejected, records_in, salvage
+from followspot.util.jsontext import structure_of
 
 DOCUMENT_BYTES = 256 * limits.MIB
 CUT_SHORT = "is cut short"
 
-_NO_STRUCTURE = bytes(set(range(256)) - set(b'{}[]"\n'))
-_STRING = re.compile(rb'"[^"\n]*"?')
 _OPENS_JSON = re.compile(rb'\s*(?:\{\s*(?:"|$)|\[\s*(?:[{\[]|$))')
 _STATUS_PREFIX = re.compile(rb'[^"{}\[\]]*+(?=[{\[]\s*$)')
 _CLOSERS = (b"}", b"]")
@@ -170,6 +169,5 @@ def _whole_records(source: bytes, number: int) -> Iterator[JsonRecord]:
 
 def _depth_of(source: bytes | bytearray) -> int:
     """How many more brackets it opens than it closes."""
-    skeleton = source.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NO_STRUCTURE)
-    bare = _STRING.sub(b"", skeleton.replace(b'""', b""))
+    bare = structure_of(source)
     return bare.count(b"{") + bare.count(b"[") - bare.count(b"}") - bare.count(b"]")
