@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 CheckKind = Literal["test", "build", "lint", "types", "delivery"]
 CheckOutcome = Literal["passed", "failed", "unknown"]
@@ -27,8 +28,12 @@ class Scope(Struct, frozen=True, omit_defaults=True):
     packages: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     """Files, folders and test ids, relative to `folder`."""
+    names: tuple[str, ...] = ()
+    """Patterns that select tests by name."""
+    parts: tuple[str, ...] = ()
+    """The words of a task's name that say which part of the work it does, such as `unit`."""
     filters: tuple[str, ...] = ()
-    """Options that select part of the work, such as `-k total`."""
+    """Other options that select part of the work, such as `-m slow`."""
     exclusions: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
     """Options that add to the work, such as build tags."""
@@ -37,7 +42,10 @@ class Scope(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.packages or self.targets or self.filters or self.exclusions or self.scratch)
+        return bool(self.packages or self.targets or self.names or self.filters or self.exclusions or self.scratch)
+
+    def within(self, packages: tuple[str, ...]) -> "Scope":
+        return replace(self, packages=packages)
 
 
 class Run(Struct, frozen=True, omit_defaults=True):

@@ -4,6 +4,7 @@ A program that is in no table is taken to do real work. Test runners and the lik
 """
 
 import re
+from fnmatch import fnmatchcase
 
 SCRIPT_FLAG = re.compile(r"-[a-z]*c|-command|/c", re.IGNORECASE)
 """The option that gives a shell its script."""
@@ -22,9 +23,13 @@ WRAPPERS = _names(
     "bunx, pnpx, uvx, corepack, cross-env, dotenv, c8, nyc, xcrun, fvm, uv run, poetry run, pipenv run, pdm run,"
     "pipx run, rye run, conda run, mamba run, micromamba run, bundle exec, npm exec, pnpm exec, pnpm dlx, yarn exec,"
     "yarn dlx, bun x, composer exec, coverage run, python -m, py -m, mise exec, mise x, asdf exec, nix develop, op run,"
-    "doppler run, go tool, rtk, rtk proxy, rtk test, rtk err, rtk summary, then, elif, else"
+    "doppler run, infisical run, aws-vault exec, devbox run, go tool, sail, ddev exec, rtk, rtk proxy, rtk test,"
+    "rtk err, rtk lint, rtk summary, then, elif, else"
 )
 """They run the command that follows."""
+
+_TAKE_OPERANDS = _names("wsl, mise, op, doppler, infisical, aws-vault, dotenv")
+"""Wrappers whose own arguments may end in `--`."""
 
 CONTAINERS = _names("docker, podman, docker-compose, kubectl")
 """With `run` or `exec`, they run the command that follows the name of an image or container."""
@@ -98,13 +103,16 @@ def program_position(words: list[str]) -> int:
         name = name_of(word)
         if following == "=":  # PowerShell's assignment
             return len(words)
-        if f"{name} {following}" in WRAPPERS:
+        is_pair = f"{name} {following}" in WRAPPERS
+        if name in _TAKE_OPERANDS and (is_pair or name in WRAPPERS) and "--" in words[at : at + 6]:
+            at, wrapper = words.index("--", at) + 1, at
+        elif is_pair:
             at, wrapper = at + 2, at
         elif name in WRAPPERS:
             at, wrapper = at + 1, at
         elif name in CONTAINERS and (inside := _inside_container(words, at + 1)):
             at, wrapper = inside, at
-        elif wrapper is not None and word in WRAPPER_OPTIONS:
+        elif wrapper is not None and word in WRAPPER_OPTIONS and following not in SHELLS:
             at += 2
         elif _ASSIGNMENT.match(word) or (wrapper is not None and word[:1] in "-0123456789"):
             at += 1
@@ -116,6 +124,12 @@ def program_position(words: list[str]) -> int:
 def is_scratch(path: str) -> bool:
     """Whether a path, written with slashes, is in a temporary folder."""
     return _SCRATCH.search(path) is not None
+
+
+def starts_like(line: str, pattern: str) -> bool:
+    """Whether a command starts with the whole words of a pattern, in which `*` is any text."""
+    literal = " ".join(pattern.split()).replace("[", "[[]").replace("?", "[?]")
+    return bool(literal) and fnmatchcase(f"{line.removeprefix('./')} ", f"{literal.removeprefix('./')} *")
 
 
 def _inside_container(words: list[str], start: int) -> int | None:

@@ -1,7 +1,7 @@
 """Reads the checks on a command line and how each ended. It keeps no state. See docs/verdict.md."""
 
 from followspot.fold.runs import CheckSettings, Run, Scope
-from followspot.fold.verdict.checks.coverage import covers
+from followspot.fold.verdict.checks.coverage import covers, left_after
 from followspot.fold.verdict.checks.reading import read_checks, stashed_after
 
-__all__ = ["CheckSettings", "Run", "Scope", "covers", "read_checks", "stashed_after"]
+__all__ = ["CheckSettings", "Run", "Scope", "covers", "left_after", "read_checks", "stashed_after"]

@@ -1,14 +1,181 @@
-"""Decides whether a pass puts a failure right."""
+"""Decides whether a later run puts a failure right."""
 
-from followspot.fold.runs import Run
+import posixpath
+import re
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from followspot.fold.runs import Run, Scope
+from followspot.fold.verdict.checks import catalog
+from followspot.fold.verdict.checks.calls import EVERY_SUITE
+from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES
+
+_ALL_TESTS = frozenset({"test", "tests", "spec"})
+_ALTERNATIVES = re.compile(r"\\?\||,| or ")
+_NOT_A_NAME = re.compile(r"\.\*|[\^$()*\\]")
+_SEPARATORS = re.compile(r"::|[#.]| [>›] ")
 
 
 def covers(passed: Run, failed: Run) -> bool:
     """Whether a later run puts a failed one right."""
-    if passed.outcome != "passed" or passed.stashed or passed.kind != failed.kind:
+    return left_after(passed, failed) is None
+
+
+def left_after(later: Run, failed: Run) -> Run | None:
+    """What is left of a failure after a later run: nothing, all of it, or the failed tests that have not passed yet."""
+    if later.stashed or later.listing or (later.scope.scratch and not failed.scope.scratch):
+        return failed
+    has_passed = later.outcome == "passed"
+    if "delivery" in (later.kind, failed.kind):
+        return None if has_passed and _delivers(later, failed) else failed
+    if failed.never_started and has_passed and later.kind == failed.kind and later.formatter <= failed.formatter:
+        return None
+    if not _is_same_check(later, failed) or not _is_same_folder(later.scope.folder, failed.scope.folder):
+        return failed
+    if has_passed and _selects_all(later, failed):
+        return None
+    left = tuple(test for test in failed.failed_tests if not _has_passed(test, later, failed))
+    if len(left) == len(failed.failed_tests):
+        return failed
+    return replace(failed, failed_tests=left) if left else None
+
+
+def _delivers(passed: Run, failed: Run) -> bool:
+    if passed.kind != "delivery" or (passed.skips_hooks and failed.by_hook):
         return False
-    if passed.skips_hooks and failed.by_hook:
-        return False
-    if failed.never_started:
+    if failed.kind != "delivery":
+        return failed.by_hook and failed.task == passed.name
+    is_same = passed.name == failed.name or (passed.task == failed.task and passed.runners == failed.runners)
+    if failed.task and failed.never_started:
+        return bool(passed.task) or passed.runners[0] in ("deploy", "publish")
+    return is_same and _is_same_folder(passed.scope.folder, failed.scope.folder)
+
+
+def _is_same_check(later: Run, failed: Run) -> bool:
+    """Whether both are the work of the same tools, whatever they ran on."""
+    if later.formatter:
+        tools = [catalog.runners().get(name) for name in failed.runners]
+        only_formats = all(tool and tool.verify for tool in tools) if tools else bool(re.search("fmt|format", failed.task))
+        return only_formats and (not (later.runners and failed.runners) or later.runners == failed.runners)
+    if later.task and set(failed.task.split()) <= set(later.task.split()) and failed.task:
+        is_other_language = later.language and failed.language and later.language != failed.language
+        return later.kind == failed.kind or (later.outcome == "passed" and not is_other_language)
+    if later.runners and failed.runners:
+        known = catalog.runners()
+        did = {*later.runners, *(known[name].implies for name in later.runners if name in known)}
+        if did.issuperset(failed.runners):
+            return later.kind == failed.kind or later.kind != "build" or failed.kind != "test"
+        # A task shows only those of its tools that print something.
+        is_quiet = all(name in known and known[name].silent for name in set(failed.runners) - did)
+        if not (later.task and is_quiet):
+            return False
+    is_same_language = not (later.language and failed.language) or later.language == failed.language
+    return is_same_language and (later.kind == failed.kind or (failed.formatter and bool(later.task)))
+
+
+def _is_same_folder(later: str, failed: str) -> bool:
+    """An agent's shell may stay where an earlier line left it, so only folders that are both named can differ."""
+    if later in ("", ".") or failed in ("", ".") or "$" in later + failed or ".." in later + failed:
         return True
-    return passed.name == failed.name and (not passed.scope.is_partial or passed.scope == failed.scope)
+    return _is_inside(failed, later) or _is_inside(later, failed)
+
+
+def _selects_all(passed: Run, failed: Run) -> bool:
+    wide, narrow = passed.scope, failed.scope
+    if not (_is_no_narrower(wide, narrow) and _has_extras(wide, narrow)):
+        return False
+    if wide.parts and not set(wide.parts) <= set(narrow.parts) and not _is_tool_of(passed, failed):
+        return False
+    if wide.names and not (narrow.names and all(_selects(wide.names, name) for name in _alternatives(narrow.names))):
+        return wide.names == narrow.names and wide.targets == narrow.targets
+    if not wide.targets or (passed.kind == "test" and not narrow.targets and _ALL_TESTS.issuperset(wide.targets)):
+        is_below = "/" in narrow.folder and wide.folder.startswith(f"{narrow.folder}/")
+        return not is_below
+    return bool(narrow.targets) and all(_is_among(target, passed, narrow.folder) for target in narrow.targets)
+
+
+def _is_no_narrower(wide: Scope, narrow: Scope) -> bool:
+    has_packages = not wide.packages or (bool(narrow.packages) and set(narrow.packages) <= set(wide.packages))
+    return has_packages and set(wide.filters) <= set(narrow.filters) and set(wide.exclusions) <= set(narrow.exclusions)
+
+
+def _is_tool_of(passed: Run, failed: Run) -> bool:
+    """Whether a task for a part of the work, such as `lint:js`, ran the very tool that failed, or all the unit tests."""
+    if passed.kind == "test":
+        return passed.scope.parts == ("unit",) and not failed.scope.parts
+    return bool(failed.runners) and set(failed.runners) <= set(passed.runners) and not failed.scope.parts
+
+
+def _has_extras(wide: Scope, narrow: Scope) -> bool:
+    """Suites such as `e2e` are apart from the rest: a pass of one says nothing of the others, nor theirs of it."""
+    if EVERY_SUITE in wide.extras:
+        return True
+    ran, needed = _suites(wide.extras), _suites(narrow.extras) - {EVERY_SUITE}
+    is_apart = not SEPARATE_SUITES.isdisjoint(wide.extras)
+    return needed <= ran and not (is_apart and not ran & (needed | _suites(narrow.targets)))
+
+
+def _suites(options: tuple[str, ...]) -> set[str]:
+    """Options, with the suite in place of one that names it: `-tags integration` is `integration`."""
+    return {next((suite for suite in sorted(SEPARATE_SUITES) if suite in one), one) for one in options}
+
+
+def _has_passed(test: str, later: Run, failed: Run) -> bool:
+    """Whether a run names a test as passed, or passed with the test among those that it selects."""
+    place, _, name = test.partition("::")
+    for shown in later.passed_tests:
+        its_place, _, its_name = shown.partition("::")
+        is_there = not (place and its_place) or _is_inside(place, its_place) or _is_inside(its_place, place)
+        if name and its_name == name and is_there:
+            return True
+    scope = later.scope
+    if not _is_no_narrower(replace(scope, packages=()), failed.scope):
+        return False
+    if scope.names and not (name and _selects(scope.names, name)):
+        return False
+    if place and f"{place}::" in later.passed_tests and _suites(failed.scope.extras) & _suites((place,)) <= _suites(scope.extras) | {place}:
+        return not (scope.names and later.outcome != "passed")
+    if later.outcome != "passed" or not _has_extras(scope, replace(failed.scope, targets=(place,))) or scope.parts:
+        return False
+    if scope.packages and scope.packages != failed.scope.packages and not scope.names:
+        return any(_is_inside(place, package) for package in scope.packages)
+    if not (place and scope.targets):
+        return bool(scope.names)
+    return _is_among(f"{place}::{name}" if name else place, later, failed.scope.folder)
+
+
+def _is_among(target: str, run: Run, folder: str) -> bool:
+    """Whether a file, package or test is one of a run's targets, or inside one."""
+    tools = [tool for name in run.runners if (tool := catalog.runners().get(name))]
+    by_substring = bool(run.task) or any(tool.by_substring for tool in tools)
+    path = target.partition("::")[0]
+    for wide in run.scope.targets:
+        if wide == target or ("::" in wide and f"{target}::".startswith(f"{wide}::")):
+            return True
+        if any(tool.exact_targets for tool in tools) and not wide.endswith("..."):
+            package = posixpath.dirname(path) if path.endswith(".go") and not wide.endswith(".go") else path
+            if f"/{package}".endswith(f"/{wide if wide != '.' else posixpath.basename(run.scope.folder)}"):
+                return True
+        elif _is_inside(posixpath.join(folder, path), wide.removesuffix("/...")) or _is_inside(wide, path, exactly=True):
+            return True
+        elif (by_substring and wide in path) or (0 < wide.count("*") <= 3 and fnmatchcase(path, wide.replace("**/", ""))):
+            return True
+    return False
+
+
+def _is_inside(path: str, wider: str, *, exactly: bool = False) -> bool:
+    """Either may be relative to any folder, so the wider one may start anywhere in the other."""
+    path, wider = f"/{path.strip('/')}/", f"/{wider.strip('/')}/"
+    return path.endswith(wider) if exactly else wider in path
+
+
+def _alternatives(patterns: tuple[str, ...]) -> list[str]:
+    return [_NOT_A_NAME.sub("", one).strip() for pattern in patterns for one in _ALTERNATIVES.split(pattern)]
+
+
+def _selects(patterns: tuple[str, ...], name: str) -> bool:
+    """Whether a test's name matches. Patterns are not run: an alternative matches as plain text, or not at all."""
+    plain = _SEPARATORS.sub(" ", name).lower()
+    wanted = (_SEPARATORS.sub(" ", one).lower() for one in _alternatives(patterns))
+    return any(one and one in plain for one in wanted)

@@ -1,0 +1,292 @@
+"""Recognises a simple command as a check or a delivery, and reads from its arguments what it runs on."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+from followspot.fold.runs import CheckKind, CheckSettings, Scope
+from followspot.fold.verdict.checks import catalog
+from followspot.fold.verdict.checks.catalog import Runner
+from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES, Task, is_other_work, script_named, task_named
+from followspot.tools import programs
+from followspot.tools.shell import Command
+
+EVERY_SUITE = "*"
+"""Among a scope's extras, it stands for all of them."""
+
+_FOLDER_OPTIONS = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
+_QUERIES = frozenset({"--help", "-h", "--version", "-version", "-help"})
+_LISTINGS = "--dry-run --list --listTests --collect-only"
+_SELECTING_VARIABLE = re.compile(r"(?:\w*_)?(?:TESTS?|SPEC|PKGS?|PACKAGES?|FILES?|ARGS|RUN|FILTER|K|T)=.+")
+_SKIPS_HOOKS = re.compile(r"(?:HUSKY|LEFTHOOK)=0|SKIP=.+|HUSKY_SKIP_HOOKS=.+|core\.hooksPath=.*", re.IGNORECASE)
+_SCRIPT_FILE = re.compile(r".*\.(?:sh|bash|ps1|bat|cmd)|(?:.*/)?(?:scripts?|tools|ci|hack)/[^/]++")
+_DRIVE = re.compile(r"^(?:/mnt)?/([a-z])/|^([A-Za-z]):/")
+_MOST_WORDS = 64
+_MOST_OF_EACH = 16
+_WORD_LENGTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a command runs."""
+
+    home: str = ""
+    """The session's folder."""
+    folder: str = ""
+    """Where the line has moved to."""
+
+    def moved_to(self, path: str) -> "Place":
+        path = self.relative(path)
+        is_absolute = path.startswith(("/", "~", "$")) or path == "."
+        return Place(self.home, path if is_absolute else posixpath.normpath(posixpath.join(self.folder, path)))
+
+    def relative(self, path: str) -> str:
+        """A path with slashes, and relative to the session's folder if it is inside."""
+        path, home = _with_slashes(path), _with_slashes(self.home).rstrip("/")
+        if home and f"{path}/".startswith(f"{home}/"):
+            path = path[len(home) + 1 :]
+        return posixpath.normpath(path)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Call:
+    """A command that runs a check or a delivery."""
+
+    command: Command
+    runner: Runner
+    name: str
+    kinds: tuple[CheckKind, ...]
+    """Empty for a task that is a check only if its output shows one."""
+    scope: Scope
+    task: str = ""
+    mixed: bool = False
+    listing: bool = False
+    fixer: bool = False
+    formatter: bool = False
+    strict: bool = False
+    skips_hooks: bool = False
+
+
+@dataclass(slots=True)
+class _Arguments:
+    """A command's arguments, sorted by what they mean to its runner."""
+
+    place: Place
+    operands: list[str] = field(default_factory=list)
+    selected: dict[str, list[str]] = field(default_factory=dict)
+    """By the field of a scope."""
+
+    def add(self, part: str, *values: str) -> None:
+        self.selected.setdefault(part, []).extend(values)
+
+
+def call_of(command: Command, place: Place, settings: CheckSettings) -> Call | None:
+    """The check or delivery that a command runs, if any."""
+    words = [word[:_WORD_LENGTH] for word in command.words[:_MOST_WORDS]]
+    if not words or _first_match(settings.ignore, command) or not _QUERIES.isdisjoint(words):
+        return None
+    for kind in get_args(CheckKind):
+        if pattern := _first_match(getattr(settings, kind), command):
+            return _configured(command, words, place, kind, pattern)
+    return _known(command, words, place) or _script(command, words, place)
+
+
+def _first_match(patterns: Sequence[str], command: Command) -> str | None:
+    if not patterns:
+        return None
+    lines = " ".join(command.words), " ".join(command.prefix + command.words)
+    return next((pattern for pattern in patterns if any(programs.starts_like(line, pattern) for line in lines)), None)
+
+
+def _configured(command: Command, words: list[str], place: Place, kind: CheckKind, pattern: str) -> Call:
+    length = len(pattern.split())
+    runner, name = catalog.runners()["script"], " ".join(words[:length])
+    known = _known(command, words, place)
+    if known and known.kinds:
+        return replace(known, kinds=(kind,), mixed=False, formatter=False)
+    scope = _scope(runner, _sorted(runner, words[length:], place))
+    return Call(command, known.runner if known else runner, name, (kind,), scope, task=name)
+
+
+def _known(command: Command, words: list[str], place: Place) -> Call | None:
+    program = programs.name_of(words[0])
+    if program in ("python", "php", "node") and words[1:] and catalog.spellings(programs.name_of(words[1])):
+        return _known(command, words[1:], place)  # python manage.py test
+    if program == "go" and words[1:2] == ["run"] and "@" in "".join(words[2:3]):
+        return _known(command, words[2:], place)
+    if program == "build" and command.prefix[-1:] == ["-m"]:
+        program, words = "python", ["python", "-m", *words]
+    for spelling, runner in catalog.spellings(program):
+        rest = _after(spelling, words[1:], runner)
+        if rest is None:
+            continue
+        if runner is None or runner.is_called_with(runner.skip_options, rest):
+            return None
+        name = " ".join([program, *spelling])
+        return (_task if runner.tasks else _tool)(command, runner, name, rest, place)
+    return None
+
+
+def _after(spelling: list[str], words: list[str], runner: Runner | None) -> list[str] | None:
+    """The words without those of the spelling, which may follow options: `git -C api commit`."""
+    wanted, rest = list(spelling), []
+    takers = _FOLDER_OPTIONS | {"-c", *(catalog.options(runner) if runner else ())}
+    for before, word in zip(["", *words], words, strict=False):
+        if wanted and word == wanted[0]:
+            del wanted[0]
+        elif wanted and not word.startswith(("-", "+")) and before not in takers:
+            return None
+        else:
+            rest.append(word)
+    return None if wanted else rest
+
+
+def _tool(command: Command, runner: Runner, name: str, words: list[str], place: Place) -> Call:
+    def has(options: str) -> bool:
+        return runner.is_called_with(options, words)
+
+    formatter = bool(runner.verify) and (has(runner.fix) or not has(runner.verify))
+    skips_hooks = has(runner.hook_options) or any(map(_SKIPS_HOOKS.fullmatch, command.prefix + words))
+    return Call(
+        command,
+        runner,
+        name,
+        ("build" if has(runner.compile_only) else runner.kind,),
+        _scope(runner, _sorted(runner, words, place)),
+        listing=has(f"{runner.listing} {_LISTINGS}") and not runner.verify,
+        fixer=formatter or has(runner.fix),
+        formatter=formatter,
+        strict=has(runner.strict),
+        skips_hooks=skips_hooks and bool(runner.hook_options),
+    )
+
+
+def _task(command: Command, runner: Runner, name: str, words: list[str], place: Place) -> Call | None:
+    if words[:1] == ["workspace"]:  # yarn workspace api test
+        words = ["--workspace", *words[1:]]
+    arguments = _sorted(runner, words, place)
+    if runner.tasks == "options":
+        names = arguments.selected.pop("packages", []) or ["test"]
+    else:
+        count = 1 if runner.tasks == "first" else len(arguments.operands)
+        names, arguments.operands = arguments.operands[:count] or runner.default.split(), arguments.operands[count:]
+    if not names:
+        return None
+    if runner.runs_programs and names[0] in words:  # yarn jest
+        inner = words[words.index(names[0]) :]
+        if call := _known(command, inner, arguments.place) or (
+            "." in names[0] and _script(command, ["sh", *inner], place)
+        ):
+            packages = (*arguments.selected.get("packages", ()), *call.scope.packages)
+            return replace(call, scope=call.scope.within(packages))
+    tasks = {}
+    for one in names:
+        package, _, last = one.rpartition(":") if runner.package_first else ("", "", one)
+        if task := _task_of(runner, last, arguments):
+            tasks[last] = task
+            arguments.add("packages", *package.strip(":").split())
+    if not tasks and (any(map(is_other_work, names)) or names[0] in runner.builtins.split()):
+        return None
+    call = _task_call(
+        command, runner, f"{name} {' '.join(tasks or names)}", tasks or {names[0]: Task((), True)}, arguments
+    )
+    fixer = call.fixer or runner.is_called_with("--fix --write", words)
+    formatter = call.formatter and "--check" not in words
+    listing = runner.is_called_with(f"{runner.listing} {_LISTINGS}", words)
+    return replace(call, listing=listing, fixer=fixer, formatter=formatter)
+
+
+def _task_of(runner: Runner, name: str, arguments: _Arguments) -> Task | None:
+    skips_tests = any("test" in option.lower() for option in arguments.selected.get("exclusions", ()))
+    if name in runner.builds_and_tests.split():
+        return Task(("build",) if skips_tests else ("build", "test"), mixed=True)
+    if name in runner.builds.split():
+        return Task(("build",), mixed=True)
+    if name in runner.tests.split():
+        return Task(("test",), mixed=True)
+    return task_named(name) or (Task(("test",), qualifiers=(name,)) if runner.tasks == "options" else None)
+
+
+def _script(command: Command, words: list[str], place: Place) -> Call | None:
+    """A script of the project, or a task of a wrapper such as `pdm run`."""
+    is_interpreted = programs.name_of(words[0]) in programs.INTERPRETERS
+    if is_interpreted:
+        words = words[next((at for at, word in enumerate(words) if at and not word.startswith("-")), len(words)) :]
+    path = place.relative(words[0]) if words else ""
+    is_file = "/" in _with_slashes(words[0]) or (is_interpreted and "." in path) if words else False
+    if not (is_file or command.prefix[-1:] == ["run"]) or not path or " " in path or programs.is_scratch(path):
+        return None
+    runner = catalog.runners()["script"]
+    arguments, file = _sorted(runner, words[1:], place), posixpath.basename(path)
+    task = script_named(file)
+    if task is None and _SCRIPT_FILE.fullmatch(path):
+        if arguments.operands and (task := script_named(arguments.operands[0])):  # ./dev.sh test
+            file = f"{file} {arguments.operands.pop(0)}"
+        elif not is_other_work(file):
+            task = Task((), mixed=True)
+    return _task_call(command, runner, file, {file: task}, arguments) if task else None
+
+
+def _task_call(command: Command, runner: Runner, name: str, tasks: dict[str, Task], arguments: _Arguments) -> Call:
+    kinds = tuple(dict.fromkeys(kind for task in tasks.values() for kind in task.kinds))
+    for task in tasks.values():
+        for word in task.qualifiers:
+            arguments.add("extras" if word in SEPARATE_SUITES else "parts", word)
+        if task.wide:
+            arguments.add("extras", EVERY_SUITE)
+    if "test" not in kinds:
+        excluded = arguments.selected.get("exclusions", [])
+        arguments.selected["exclusions"] = [option for option in excluded if "test" not in option.lower()]
+    return Call(
+        command,
+        runner,
+        name[:_WORD_LENGTH],
+        kinds,
+        _scope(runner, arguments),
+        task=" ".join(tasks)[:_WORD_LENGTH],
+        mixed=len(kinds) > 1 or any(task.mixed for task in tasks.values()),
+        fixer=any(task.fixes for task in tasks.values()),
+        formatter=all(task.formats for task in tasks.values()),
+    )
+
+
+def _sorted(runner: Runner, words: list[str], place: Place) -> _Arguments:
+    arguments, meanings = _Arguments(place), catalog.options(runner)
+    waiting = words[::-1]
+    while waiting:
+        word = waiting.pop()
+        option, equals, value = word.partition("=")
+        part = meanings.get(option) or ("folder" if option in _FOLDER_OPTIONS else None)
+        if part is None:
+            if _SELECTING_VARIABLE.fullmatch(word):
+                arguments.add("filters", word)
+            elif not (word.startswith(("-", "+")) or word.isdecimal() or (equals and "::" not in option)):
+                arguments.operands.append(word)
+            continue
+        if not equals and option not in runner.flags.split() and waiting and not waiting[-1].startswith("-"):
+            value = waiting.pop()
+        if part == "folder":
+            arguments.place = arguments.place.moved_to(value)
+        elif part != "values":
+            arguments.add(part, value if value and part in ("names", "packages") else f"{option} {value}".strip())
+    return arguments
+
+
+def _scope(runner: Runner, arguments: _Arguments) -> Scope:
+    place = arguments.place
+    if runner.operands == "names":
+        arguments.add("names", *arguments.operands)
+    targets = [place.relative(word) for word in arguments.operands] if runner.operands == "targets" else []
+    scratch = programs.is_scratch(place.folder) or (bool(targets) and all(map(programs.is_scratch, targets)))
+    if "..." in targets or ("." in targets and not runner.exact_targets):
+        targets = []
+    arguments.add("targets", *targets)
+    parts = {part: tuple(sorted(set(values))[:_MOST_OF_EACH]) for part, values in arguments.selected.items()}
+    return Scope(folder=place.folder[-_WORD_LENGTH:], scratch=scratch, **parts)
+
+
+def _with_slashes(path: str) -> str:
+    """`C:\\app`, `/c/app` and `/mnt/c/app` are one folder."""
+    return _DRIVE.sub(lambda drive: f"/{(drive[1] or drive[2]).lower()}/", path.replace("\\", "/"))
