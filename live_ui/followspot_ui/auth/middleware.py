@@ -5,11 +5,12 @@ from functools import partial
 from urllib.parse import urlencode
 
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect
 
 from followspot_ui.auth.origins import Site
+from followspot_ui.auth.sign_in import STYLES_PATH, kept_query, sign_in_page
 from followspot_ui.auth.tokens import Role, Tokens, cookie_for
 from followspot_ui.http.responses import error_response
 
@@ -18,14 +19,6 @@ OPEN_PATHS = ("/healthz", "/readyz")
 _INGEST_PATHS = ("/api/v1/events", "/api/v1/hooks/", "/v1/")
 _COOKIE_LIFE = 30 * 24 * 60 * 60
 _POLICY_VIOLATION = 1008
-_LOCKED_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark"><title>followspot</title>
-<main><h1>followspot needs its token</h1>
-<p>Open the address that it printed when it started, or paste what <code>followspot token</code> prints.
-<form><label>Token <input name="token" type="password" size="32" required autofocus></label>
-<button>Open</button></form>
-</main></html>"""
 
 
 class AuthMiddleware:
@@ -35,12 +28,16 @@ class AuthMiddleware:
         self._app, self._tokens, self._site = app, tokens, site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] in OPEN_PATHS:
+        if scope["type"] == "http" and scope["path"] in (*OPEN_PATHS, STYLES_PATH):
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
         role = self._credential(request)
         scope["role"] = role()
-        if answer := self._foreign(request) or self._sign_in(request) or _refusal(request, scope["role"]):
+        if (
+            answer := self._foreign(request)
+            or self._sign_in(request, scope["role"])
+            or _refusal(request, scope["role"])
+        ):
             return await answer(scope, receive, send)
         return await self._app(scope, receive, _while_valid(role, send) if scope["type"] == "websocket" else send)
 
@@ -58,13 +55,15 @@ class AuthMiddleware:
             return error_response(403, f"the origin {origin[:100]!r} is another site's; --allow-origin can add it")
         return None
 
-    def _sign_in(self, request: HTTPConnection) -> Response | None:
-        """A page's `?token=` becomes a cookie, and leaves the address bar."""
-        if not _is_page(request) or (token := request.query_params.get("token", "").strip()) == "":
+    def _sign_in(self, request: HTTPConnection, role: Role | None) -> Response | None:
+        """A page's `?token=` becomes a cookie, and leaves the address bar. With neither, the page asks for one."""
+        if not _is_page(request):
             return None
-        if self._tokens.role_of(token) not in ("main", "view"):
-            return HTMLResponse(_LOCKED_PAGE, 401)
-        query = urlencode([(name, value) for name, value in request.query_params.multi_items() if name != "token"])
+        if (token := request.query_params.get("token", "").strip()) == "":
+            return None if role else sign_in_page(request, self._site.prefix)
+        if (given := self._tokens.role_of(token)) not in ("main", "view"):
+            return sign_in_page(request, self._site.prefix, given or "wrong")
+        query = urlencode(kept_query(request))
         answer = RedirectResponse(self._site.prefix + request.scope["path"] + (query and f"?{query}"), 303)
         answer.set_cookie(
             _cookie_name(request),
@@ -86,8 +85,6 @@ def role_needed(method: str, path: str) -> Role:
 
 
 def _refusal(request: HTTPConnection, role: Role | None) -> Response | None:
-    if role is None and _is_page(request):
-        return HTMLResponse(_LOCKED_PAGE, 401)
     if role is None:
         return error_response(
             401, "a valid token is needed: Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"}

@@ -70,5 +70,6 @@ def _files() -> dict[str, _File]:
     return {
         "main.js": _File.of(bundle_modules(_STATIC / "main.js"), "text/javascript"),
         "main.css": _File.of(bundle_styles(_STATIC / "main.css"), "text/css"),
+        "sign-in.css": _File.of(bundle_styles(_STATIC / "sign-in.css"), "text/css"),
         **{f"icons/{icon.name}": _File.of(icon.read_text("utf-8"), "image/svg+xml") for icon in icons},
     }
