@@ -9,7 +9,7 @@ import pytest
 
 from followspot.rows import Basis, Kind, Status
 from tests.support.events import run
-from tests.support.processes import FOLLOWSPOT, followspot, free_port, scratch_environment
+from tests.support.processes import FOLLOWSPOT, Process, followspot, free_port, scratch_environment
 from tests.support.server import Server
 
 
@@ -105,6 +105,14 @@ def test_ctrl_c_in_mid_story_leaves_nothing_behind(tmp_path):
     assert "Traceback" not in demo.log
     assert not demo.scratch.exists()
     assert psutil.wait_procs(children, 10)[1] == []
+
+
+def test_it_takes_another_port_if_the_usual_one_is_in_use(server, tmp_path):
+    with Process(tmp_path / "demo.log") as demo:
+        demo.launch([*FOLLOWSPOT, "demo", "--no-open"], scratch_environment(tmp_path, FOLLOWSPOT_PORT=str(server.port)))
+        port = demo.wait_until(lambda: re.search(r"is at http://127.0.0.1:(\d+)", demo.log), "it starts")[1]
+    assert int(port) != server.port
+    assert "already in use" in followspot(tmp_path, "demo", "--port", server.port).stderr
 
 
 @pytest.mark.parametrize("pace", ["0", "nan"])

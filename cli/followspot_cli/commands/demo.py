@@ -1,5 +1,6 @@
 import asyncio
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from followspot_cli.demo import stories
 from followspot_cli.demo.agent import Stage
 from followspot_cli.lifetime import in_background, run_until_stopped
 from followspot_cli.server import composition
+from followspot_ui.http.server import listen
 
 # The rest of a person's settings name their real store and their real destinations.
 _BORROWED = ("host", "port", "no_open", "public_url", "allow_host", "token", "log_level", "log_format")
@@ -31,8 +33,16 @@ def command(settings: Settings, notify: tuple[str, ...], pace: float) -> None:
     with tempfile.TemporaryDirectory(prefix="followspot-", ignore_cleanup_errors=True) as name:
         scratch = Path(name).resolve()
         borrowed = {setting: getattr(settings, setting) for setting in _BORROWED}
+        if click.get_current_context().params["port"] is None and not _is_free(settings.host, settings.port):
+            borrowed |= {"port": 0, "public_url": ""}  # most likely the person's real server is there
         own = Settings(data_dir=str(scratch / "data"), no_discover=True, notify=list(notify), **borrowed)
         run_until_stopped(_perform(own, scratch, pace))
+
+
+def _is_free(host: str, port: int) -> bool:
+    with suppress(FollowspotError), listen(host, port):
+        return True
+    return False
 
 
 async def _perform(settings: Settings, scratch: Path, pace: float) -> None:
