@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 import pytest
@@ -7,6 +8,7 @@ from followspot.events import Message, ToolCall
 from followspot.log.intake import Intake
 from followspot.log.records import OLD_AFTER, unpack
 from followspot.masking import Masker
+from tests.sources.following import until
 from tests.support.memory_log import MemoryLog
 
 
@@ -34,3 +36,22 @@ async def test_what_there_is_no_room_for_is_refused_before_the_work_of_masking()
 
     with pytest.raises(Unavailable, match="backlog"):
         await Intake(MemoryLog(), 0, Unwilling()).submit([Message(session_id="s", role="user", text="Hello")])
+
+
+async def test_a_huge_request_leaves_room_in_the_log_for_other_sessions():
+    log = MemoryLog()
+    intake = Intake(log, max_backlog=10_000)
+    huge = asyncio.create_task(
+        intake.submit([Message(session_id="huge", role="user", text="x") for _ in range(20_000)])
+    )
+    await until(lambda: log.records)
+
+    await intake.submit([Message(session_id="bystander", role="user", text="x")])
+
+    assert [event.session_id for event in log.events].index("bystander") < 5000
+    folded = 0
+    while log.records or not huge.done():
+        folded += len(log.events)
+        log.records.clear()
+        await asyncio.sleep(0.001)
+    assert folded == 20_001
