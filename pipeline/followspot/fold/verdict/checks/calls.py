@@ -66,6 +66,7 @@ class Call:
     fixer: bool = False
     formatter: bool = False
     strict: bool = False
+    quiet: bool = False
     skips_hooks: bool = False
 
 
@@ -159,6 +160,7 @@ def _tool(command: Command, runner: Runner, name: str, words: list[str], place: 
         fixer=formatter or has(runner.fix),
         formatter=formatter,
         strict=has(runner.strict),
+        quiet=has(runner.quiet),
         skips_hooks=skips_hooks and bool(runner.hook_options),
     )
 
@@ -195,7 +197,7 @@ def _task(command: Command, runner: Runner, name: str, words: list[str], place: 
     fixer = call.fixer or runner.is_called_with("--fix --write", words)
     formatter = call.formatter and "--check" not in words
     listing = runner.is_called_with(f"{runner.listing} {_LISTINGS}", words)
-    return replace(call, listing=listing, fixer=fixer, formatter=formatter)
+    return replace(call, listing=listing, fixer=fixer, formatter=formatter, quiet=runner.is_called_with(runner.quiet, words))
 
 
 def _task_of(runner: Runner, name: str, arguments: _Arguments) -> Task | None:

@@ -94,6 +94,8 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """Nothing at the end of its output recalls an earlier failure."""
     silent: bool = False
     """It prints little or nothing when it passes."""
+    quiet: str = ""
+    """Options that make it silent."""
     announces: bool = False
     """It always ends a failure with a line that is known here, so an ending without one is a pass."""
     exits_zero: bool = False

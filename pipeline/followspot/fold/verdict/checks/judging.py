@@ -67,7 +67,7 @@ def read_together(readings: Sequence[Reading]) -> None:
         if len(twins) > 1 and len(shares := cut_at_summaries(call.runner, reading.text)) == len(twins):
             reading.text, reading.has_own_text = shares[twins.index(reading)], True
         reading.own = finding(call.runner, reading.text, strict=call.strict)
-        if call.runner.exits_zero and (call.formatter or not reading.is_alone):
+        if call.runner.exits_zero and call.runner.generic and (call.formatter or not reading.is_alone):
             reading.own = None  # a bare list of files could be anyone's, or those that it has put right
     for reading in readings:
         others = [other for other in readings if other is not reading]
@@ -102,7 +102,7 @@ def said_outcome(reading: Reading) -> CheckOutcome:
     if is_its_work and call.kinds == ("test",) and not call.mixed:
         return "passed"
     rest = reading.text.body.rpartition(passes[-1].line)[2]
-    ends_well = reading.shows_end and (not reading.is_alone or not trouble_in(rest))
+    ends_well = reading.shows_end and (not reading.is_only or not trouble_in(rest))
     return "passed" if ends_well and (is_its_work or call.mixed) else "unknown"
 
 
@@ -123,8 +123,10 @@ def passed_in_silence(reading: Reading) -> bool:
             drops_others = all(search.inverted for search in view.searches)
             return drops_others and bool(runner.failure_line) and view.keeps(runner.failure_line) and is_understood
         return bool(reading.own) if runner.kind == "test" else bool(text.body) or reading.is_whole
-    is_silent = runner.silent and not (call.task and "test" in call.kinds)
-    return is_silent and reading.is_whole and is_understood and not trouble_in(text.body)
+    is_silent = call.quiet or (runner.silent and not (call.task and "test" in call.kinds))
+    # If all that it prints is diagnostics, any few lines of a failure would hold one.
+    shows_enough = reading.is_whole or (view.shows_some() and not (call.task or runner.passed or reading.is_only))
+    return is_silent and shows_enough and is_understood and not trouble_in(text.body)
 
 
 def swallowed_by(reading: Reading) -> str | None:

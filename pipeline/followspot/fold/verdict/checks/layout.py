@@ -13,7 +13,7 @@ _QUIET = frozenset(
     {"", "cd", "set", "export", "unset", "true", ":", "exit", "sleep", "mkdir", "rm", "mv", "cp", "touch", "chmod"}
     | {"source", ".", "set-location"}
 )
-_LOG_READERS = re.compile(r"(?:cat|tail|head|grep|rg|sed|get-content) .*\.(?:log|out|output|txt)\b|gh run view|\S+ (?:compose )?logs")
+_LOG_READERS = re.compile(r"(?:cat|tail|head|grep|rg|get-content) .*\.(?:log|out|output|txt)\b|gh run view|\S+ (?:compose )?logs")
 _CODE = re.compile(r"\$\?|\$LASTEXITCODE|\$\{?(?:PIPESTATUS\[(\d)\]|pipestatus\[(\d)\]|PIPESTATUS)\}?")
 _STASH_LINES = {"stash": "Saved working directory", "pop": "Dropped refs/stash"}
 _MOST_MARKS = 32

@@ -29,6 +29,7 @@ _COSTLY = re.compile(r"\)[*+?]|[{]|\[.*(?:\[|--|&&|~~|\|\|).*\]|\(\?")
 _BASIC_OPERATOR = re.compile(r"\\?[|()+?]")
 _PATTERN_LENGTH = 200
 _MOST_REPEATS = 4
+_SEVERAL = 3
 _BLANK_ENDS = 2
 """Agents trim the blank lines at the ends of an output."""
 
@@ -68,6 +69,11 @@ class View:
     def shows_all(self, lines: int, *, has_start: bool = False) -> bool:
         is_whole = self.tail is None or has_start or lines + _BLANK_ENDS < self.tail
         return is_whole and self.shows_end(lines) and not (self.searches or self.loses_errors)
+
+    def shows_some(self) -> bool:
+        """Whether several lines at one end are there as they were printed."""
+        is_changed = self.garbled or self.searches or self.loses_output or self.loses_errors
+        return not is_changed and all(count is None or count >= _SEVERAL for count in (self.head, self.tail))
 
     def keeps(self, line: str) -> bool:
         return all(search.keeps(line) for search in self.searches)

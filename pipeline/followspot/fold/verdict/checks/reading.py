@@ -96,7 +96,7 @@ class _Line:
             return []
         outcome: CheckOutcome = "failed" if fate == Fate.FAILED else "passed" if fate == Fate.PASSED else "unknown"
         if reading.call.runner.exits_zero and outcome != "failed" and not reading.call.formatter:
-            is_clean = outcome == "passed" and passed_in_silence(reading)
+            is_clean = said_outcome(reading) == "passed" or (outcome == "passed" and passed_in_silence(reading))
             outcome = "failed" if reading.failures else "passed" if is_clean else "unknown"
         if outcome == "passed" and self._is_zero and (swallower := swallowed_by(reading)):
             runs = runs_of(reading, "failed")
