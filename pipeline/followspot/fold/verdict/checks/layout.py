@@ -13,7 +13,9 @@ _QUIET = frozenset(
     {"", "cd", "set", "export", "unset", "true", ":", "exit", "sleep", "mkdir", "rm", "mv", "cp", "touch", "chmod"}
     | {"source", ".", "set-location"}
 )
-_LOG_READERS = re.compile(r"(?:cat|tail|head|grep|rg|get-content) .*\.(?:log|out|output|txt)\b|gh run view|\S+ (?:compose )?logs")
+_LOG_READERS = re.compile(
+    r"(?:cat|tail|head|grep|rg|get-content) .*\.(?:log|out|output|txt)\b|gh run view|\S+ (?:compose )?logs"
+)
 _CODE = re.compile(r"\$\?|\$LASTEXITCODE|\$\{?(?:PIPESTATUS\[(\d)\]|pipestatus\[(\d)\]|PIPESTATUS)\}?")
 _STASH_LINES = {"stash": "Saved working directory", "pop": "Dropped refs/stash"}
 _MOST_MARKS = 32
@@ -39,7 +41,7 @@ class Layout:
                 if at is not None:
                     self._parts.append(lines[start:at])
                     start = at + 1
-            elif command.program not in _QUIET and not pipes.is_filter(command) and command.streams.output[0] == "&":
+            elif command.program not in _QUIET and not pipes.is_filter(command) and command.streams.output[:1] == "&":
                 self._printers.append(command)
         self._parts.append(lines[start:])
 

@@ -1,0 +1,87 @@
+"""What puts a failure right."""
+
+import pytest
+
+from followspot.fold.verdict.checks import covers, left_after, read_checks
+
+PYTEST = "FAILED tests/test_cart.py::test_total - assert 2 == 3\n1 failed, 12 passed in 0.31s"
+PYTEST_CUT = "FAILED tests/test_cart.py::test_total - assert 2 == 3\n5 failed, 12 passed in 0.31s"
+GO = "--- FAIL: TestTotal (0.00s)\nFAIL\nFAIL\texample.org/shop/cart\t0.004s\nFAIL"
+GO_E2E = "--- FAIL: TestPay (0.00s)\nFAIL\nFAIL\texample.org/shop/e2e\t0.004s\nFAIL"
+GO_BUILD = "cart/cart.go:3:17: undefined: total"
+VITEST = "FAIL  src/cart.test.ts > cart > total\n Test Files  1 failed (1)\n Tests  1 failed (1)"
+ESLINT = "/srv/shop/src/cart.js\n  2:1  error  Unexpected 'debugger'  no-debugger\n\n✖ 1 problem (1 error, 0 warnings)"
+MYPY = "tests/a.py:3: error: Missing return  [return]\nFound 1 error in 1 file (checked 4 source files)"
+PRETTIER = "[warn] a.js\n[warn] Code style issues found in the above file."
+CARGO = "test cart::total ... FAILED\ntest result: FAILED. 4 passed; 1 failed"
+MAVEN = "[ERROR]   CartTest.total:9 expected 2\n[ERROR] Tests run: 3, Failures: 1, Errors: 0\n[INFO] BUILD FAILURE"
+HOOK = f"{VITEST}\nhusky - pre-commit script failed (code 1)"
+
+
+def run(command, output="", code=0):
+    return read_checks(command, output, code, "/srv/shop")[-1]
+
+
+@pytest.mark.parametrize(
+    ("failed", "output", "fixes", "others"),
+    [
+        (
+            "pytest",
+            PYTEST,
+            "uv run pytest -x; make test; pytest tests; pytest tests/test_cart.py::test_total; pytest -k total;"
+            "pytest /srv/shop/tests/test_cart.py",
+            "pytest tests/test_pay.py; pytest -m unit; pytest -k 'not total'; pytest --co; ruff check; npm test;"
+            "pytest --deselect tests/test_cart.py::test_total; git stash && pytest; cd /tmp/old && pytest;"
+            "pytest tests/test_cart.py::test_empty; make test-e2e",
+        ),
+        ("pytest", PYTEST_CUT, "pytest; pytest tests/", "pytest tests/test_cart.py; pytest -k total"),
+        ("pytest -m slow tests/a", "", "pytest -m slow; pytest tests/a", "pytest -m fast; pytest tests/ab"),
+        ("pytest --fast", "pytest: error: unrecognized arguments: --fast", "pytest a.py; npm test", "ruff check"),
+        ("mypy tests", MYPY, "mypy .; mypy src tests; mypy tests/a.py; make typecheck", "mypy src; pyright"),
+        (
+            "go test ./...",
+            GO,
+            "go test ./cart; go test -run TestTotal ./cart/; cd cart && go test .; go test -race ./cart/...",
+            "go test ./pay; go test -run TestEmpty ./cart; go test -short ./...; go build ./...; go test ./cart/tax",
+        ),
+        ("go test -tags e2e ./...", GO_E2E, "go test -tags=e2e ./e2e; make test-e2e; make test-all", "go test ./..."),
+        ("go build ./...", GO_BUILD, "go test ./...; go vet ./...; go build ./cart", "go build ./pay; gofmt -w ."),
+        ("npm test", VITEST, "npx vitest run; pnpm test; npm test -- cart; vitest -t total", "npm test -- pay; jest"),
+        ("npm run test:e2e", "", "yarn test:e2e; npm run test:all", "npm test; npm run test:unit"),
+        ("cd web && npm test", "", "npm test --prefix web; cd /srv/shop/web && yarn test", "cd api && npm test"),
+        ("npm run lint:fix", ESLINT, "npm run lint; npx eslint .; eslint src/cart.js", "npm run format; tsc; ruff check"),
+        ("prettier --check .", PRETTIER, "prettier --write .; npm run format", "eslint .; prettier --write b.js"),
+        ("cargo test -p api", CARGO, "cargo test --workspace; cargo test -p api total", "cargo test -p web; cargo build"),
+        ("mvn test", MAVEN, "mvn -q verify; mvn test -Dtest=CartTest", "mvn package -DskipTests; mvn test -Dtest=PayTest"),
+        ("git commit -m a", HOOK, "git commit -am b", "git commit -m a --no-verify; HUSKY=0 git commit; git push; vitest"),
+        ("git push", "! [rejected] main -> main", "git push -u origin fix; git push --no-verify", "git push --dry-run"),
+    ],
+)  # fmt: skip
+def test_what_puts_a_failure_right(failed, output, fixes, others):
+    failure = run(failed, output, 1)
+    assert failure.outcome == "failed"
+    assert [one for one in fixes.split(";") if not covers(run(one), failure)] == []
+    assert [one for one in others.split(";") if covers(run(one), failure)] == []
+
+
+def test_a_run_whose_outcome_is_unknown_puts_nothing_right():
+    assert not covers(run("pytest | head -1", "collected 13 items"), run("pytest", PYTEST, 1))
+
+
+def test_failed_tests_may_pass_one_run_at_a_time():
+    failure = run("pytest", "FAILED a.py::test_one\nFAILED b.py::test_two\n2 failed in 0.1s", 1)
+    left = left_after(run("pytest a.py"), failure)
+    assert left.failed_tests == ("b.py::test_two",)
+    assert left_after(run("pytest b.py"), left) is None
+
+
+def test_a_failed_run_can_show_that_a_test_has_passed():
+    later = run("go test ./...", f"ok  \texample.org/shop/cart\t0.004s\n{GO_E2E}", 1)
+    assert left_after(later, run("go test ./cart", GO, 1)) is None
+
+
+def test_a_commit_that_its_hook_lets_through_puts_the_hooks_checks_right():
+    tests, _ = read_checks("git commit -m a", HOOK, 1)
+    assert covers(run("git commit -m a"), tests)
+    assert covers(run("npx vitest run"), tests)
+    assert not covers(run("git commit -n -m a"), tests)
