@@ -49,14 +49,34 @@ def run(command, output="", code=0):
         ("npm test", VITEST, "npx vitest run; pnpm test; npm test -- cart; vitest -t total", "npm test -- pay; jest"),
         ("npm run test:e2e", "", "yarn test:e2e; npm run test:all", "npm test; npm run test:unit"),
         ("cd web && npm test", "", "npm test --prefix web; cd /srv/shop/web && yarn test", "cd api && npm test"),
-        ("npm run lint:fix", ESLINT, "npm run lint; npx eslint .; eslint src/cart.js", "npm run format; tsc; ruff check"),
+        (
+            "npm run lint:fix",
+            ESLINT,
+            "npm run lint; npx eslint .; eslint src/cart.js",
+            "npm run format; tsc; ruff check",
+        ),
         ("prettier --check .", PRETTIER, "prettier --write .; npm run format", "eslint .; prettier --write b.js"),
-        ("cargo test -p api", CARGO, "cargo test --workspace; cargo test -p api total", "cargo test -p web; cargo build"),
-        ("mvn test", MAVEN, "mvn -q verify; mvn test -Dtest=CartTest", "mvn package -DskipTests; mvn test -Dtest=PayTest"),
-        ("git commit -m a", HOOK, "git commit -am b", "git commit -m a --no-verify; HUSKY=0 git commit; git push; vitest"),
+        (
+            "cargo test -p api",
+            CARGO,
+            "cargo test --workspace; cargo test -p api total",
+            "cargo test -p web; cargo build",
+        ),
+        (
+            "mvn test",
+            MAVEN,
+            "mvn -q verify; mvn test -Dtest=CartTest",
+            "mvn package -DskipTests; mvn test -Dtest=PayTest",
+        ),
+        (
+            "git commit -m a",
+            HOOK,
+            "git commit -am b",
+            "git commit -m a --no-verify; HUSKY=0 git commit; git push; vitest",
+        ),
         ("git push", "! [rejected] main -> main", "git push -u origin fix; git push --no-verify", "git push --dry-run"),
     ],
-)  # fmt: skip
+)
 def test_what_puts_a_failure_right(failed, output, fixes, others):
     failure = run(failed, output, 1)
     assert failure.outcome == "failed"

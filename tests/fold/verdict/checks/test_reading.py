@@ -52,7 +52,8 @@ def test_a_check_is_known_through_its_wrappers(command, kind, name):
     [
         "cat test.log", "gh run view 7 --log-failed | tail", "grep -rn pytest .", "echo 'npm test'", "pytest --version",
         "npm install", "npm ci", "npm run dev", "npm run test:watch", "make clean", "pip install pytest", "test -f a",
-        "which ruff", "git log --grep commit", "/tmp/test_probe.sh", "./shop-test print", "cat > a.sh <<EOF\npytest\nEOF",
+        "which ruff", "git log --grep commit", "/tmp/test_probe.sh", "./shop-test print",
+        "cat > a.sh <<EOF\npytest\nEOF",
         "go run ./cmd/shop", "cargo run", "git push origin --delete old", "npm run generate:types",
     ],
 )  # fmt: skip
@@ -194,7 +195,12 @@ def test_a_search_that_could_take_long_is_not_run():
 
 
 def test_any_line_is_read_and_no_failure_is_hidden_behind_its_own_code():
-    pieces = ["pytest", "npm test", "make", "go vet", "git commit", "git stash", "gofmt -l", "yarn", "./a.sh", "bash", "python", "cd", "echo", "$?", "a", "--", "-k", "-C", "-m", ".", "'", '"', "(", ")", "{", "}", "&&", ";", "&", "\n", ">", "2>&1", "tail", "head -1", "grep", "if", "then", "fi", "for", "do", "done", "!", "x=$(", "workspace", "run", "rtk", "[", "*"] + ["|", "||"]
+    pieces = [
+        "pytest", "npm test", "make", "go vet", "git commit", "git stash", "gofmt -l", "yarn", "./a.sh", "bash", "cd",
+        "python", "echo", "$?", "a", "--", "-k", "-C", "-m", ".", "'", '"', "(", ")", "{", "}", "&&", "||", "|", ";",
+        "&", "\n", ">", "2>&1", "tail", "head -1", "grep", "if", "then", "fi", "for", "do", "done", "!", "x=$(", "[",
+        "*", "workspace", "run", "rtk",
+    ]  # fmt: skip
     chance = random.Random(12)
     for _ in range(1500):
         line = " ".join(chance.choices(pieces, k=chance.randint(1, 9)))
