@@ -48,7 +48,7 @@ def test_a_row_says_how_its_session_is_doing(visit, shop, serious_faults):
     page = visit(f"/?label={shop.label}")
     expect(names(page)).to_have_text(["Asking", "Left red", "Fixed", "Subagent: Child"])
     expect(page.locator(".list-heading")).to_have_text(["Need a person", "Running"])
-    expect(page.locator(".tile")).to_have_text(["2 Need a person", "2 Running", "1 Still red", "4 Sessions"])
+    expect(page.locator(".tile")).to_have_text(["2 need a person", "2 running", "1 still red", "4 sessions"])
     expect(page).to_have_title("⏸ 2 need a person · followspot")
     expect(row(page, shop.asking)).to_contain_text("waiting for a person")
     expect(row(page, shop.asking).locator(".run-redness")).to_have_text("1 error or refusal")
@@ -67,7 +67,7 @@ def test_a_row_says_how_its_session_is_doing(visit, shop, serious_faults):
 
 def test_filters_and_search_live_in_the_address(visit, shop):
     page = visit(f"/?label={shop.label}")
-    page.get_by_role("link", name="2 Running").click()
+    page.get_by_role("link", name="2 running").click()
     expect(names(page)).to_have_text(["Fixed", "Subagent: Child"])
     page.get_by_label("Agent", exact=True).select_option("codex")
     expect(names(page)).to_have_text(["Fixed"])
@@ -171,7 +171,7 @@ def test_from_no_sessions_to_many_and_over_a_restart(visit, own_server, tmp_path
 
     crowd, now = Crowd(), time.time()
     own_server.post(*(event for n in range(1000) for event in crowd.opening(f"s{n}", now - n / 1000)))
-    expect(page.locator("[data-total=running]")).to_have_text("1,000 Running")
+    expect(page.locator("[data-total=running]")).to_have_text("1,000 running")
     page.wait_for_function("() => document.querySelector('.runs').scrollHeight > 54_000")
     page.locator(".runs").evaluate("(list) => list.scrollTo(0, list.scrollHeight)")
     expect(row(page, "s999")).to_be_in_viewport()

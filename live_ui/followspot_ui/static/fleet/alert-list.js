@@ -1,18 +1,23 @@
-// The alerts: those that fire first. The newest are live, and older ones are fetched on request.
+// The alerts, one entry for each trouble, with those that fire first. Older ones are fetched on request.
 
 import { address, getJson, path, request } from "../lib/api.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { mayChange, serverStatus } from "../lib/server-status.js";
 import { emptyState, explain } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
 import { alertContents, toneOf } from "./alert-row.js";
 import { watchHold } from "./hold.js";
 import { notificationSwitch } from "./notifications.js";
+import { PagedRows } from "./paged-rows.js";
 import { age, slot } from "./pieces.js";
 import { t } from "./texts.js";
+import { troublesOf } from "./troubles.js";
 
 /** @import { Alert, Destination } from "./frames.js" */
+/** @import { Trouble } from "./troubles.js" */
+/** @typedef {{place?: import("../lib/windowed-list.js").Place, older?: Alert[]}} AlertsPlace */
 
 const ROW_HEIGHT = 84;
 const PAGE_LENGTH = 200;
@@ -21,59 +26,46 @@ const FEWEST_LIVE = 20;
 const RANKS = { firing: 0, stuck: 0, acknowledged: 1, resolved: 2, expired: 2 };
 
 /**
- * @param {import("./model.js").FleetModel} model
+ * @param {import("./feed.js").Feed} feed
  * @param {() => void} repaint
  * @param {AbortSignal} signal
+ * @param {AlertsPlace} [left] Where the person left the list.
  */
-export function alertList(model, repaint, signal) {
+export function alertList(feed, repaint, signal, left = {}) {
+  const { model } = feed;
   const viewport = h("div");
   const cover = slot(h("div", { class: "fleet-cover" }));
   const count = slot(h("span", { class: "alerts-count" }));
   const deliveries = slot(h("div", { class: "deliveries", role: "status" }));
   const failure = h("p", { class: "fleet-notice", role: "alert" });
-  const more = h("button", { class: "button quiet alerts-more", onclick: () => attempt(loadOlder) }, t("alerts.older"));
-  const changed = changeDetector();
-  /** @type {Map<string, Alert>} */
-  let older = new Map();
-  /** @type {Alert[]} */
+  const older = new PagedRows(readPage, repaint, signal);
+  const more = h("button", { class: "button quiet alerts-more", onclick: () => older.more() }, t("alerts.older"));
+  const changed = { rows: changeDetector(), news: changeDetector(), error: changeDetector() };
+  /** @type {Trouble[]} */
   let items = [];
-  /** @type {string | null} */
-  let nextPage = "0";
-  let [held, canChange] = [false, false];
+  let [held, flips, firing] = [false, 0, 0];
 
   const list = new WindowedList(viewport, {
-    key: (/** @type {Alert} */ alert) => alert.id,
+    key: (/** @type {Trouble} */ trouble) => trouble.id,
     estimate: () => ROW_HEIGHT,
-    watch: (alert) => [alert, canChange, age(alert.time)],
+    watch: (trouble) => [mayChange(), age(trouble.lead.time), ...trouble.alerts],
     create: () => h("div", { class: "alert list-row" }),
-    update(row, alert) {
-      const focused = [...row.querySelectorAll("a, button")].findIndex((one) => one.matches(":focus"));
-      row.dataset.tone = toneOf(alert);
-      fill(row, alertContents(alert, canChange ? flip : null));
-      /** @type {HTMLElement | undefined} */ (row.querySelectorAll("a, button")[focused])?.focus();
+    update(row, trouble) {
+      row.dataset.tone = toneOf(trouble.lead);
+      fill(row, alertContents(trouble, mayChange() ? flip : null));
     },
   });
-
-  /** @param {() => Promise<void>} step */
-  async function attempt(step) {
-    fill(failure);
-    await step().catch((error) => fill(failure, explain(error)));
-    repaint();
-  }
-
-  async function loadOlder() {
-    const page = await getJson("api/v1/alerts", { page: nextPage, limit: PAGE_LENGTH }, signal);
-    older = new Map([...older, ...page.alerts.map((/** @type {Alert} */ alert) => [alert.id, alert])]);
-    nextPage = page.next;
-  }
+  list.place = left.place;
+  older.rows = left.older ?? [];
 
   /** @type {import("./alert-row.js").Switcher} */
-  function flip(alert, what, on) {
-    attempt(async () => {
-      const url = address(path`api/v1/alerts/${alert.id}/${what}`);
-      const answer = await request(url, { method: on ? "POST" : "DELETE", signal });
-      if (!model.alerts.has(alert.id)) older = new Map(older).set(alert.id, await answer.json());
-    });
+  async function flip({ alerts }, what, on) {
+    fill(failure);
+    const method = on ? "POST" : "DELETE";
+    const requests = alerts.map(({ id }) => request(address(path`api/v1/alerts/${id}/${what}`), { method, signal }));
+    await Promise.all(requests).catch((error) => fill(failure, explain(error)));
+    flips++;
+    repaint();
   }
 
   /** @param {boolean} hold */
@@ -82,15 +74,21 @@ export function alertList(model, repaint, signal) {
     repaint();
   }
 
-  function arranged() {
-    // What is live must not come back as it was, once it has left the live feed.
-    for (const id of model.alerts.keys()) older.delete(id);
-    const known = new Map([...older, ...model.alerts]);
-    if (nextPage === null && items.some(({ id }) => !known.has(id))) nextPage = "0";
-    const sorted = [...known.values()].sort((a, b) => RANKS[toneOf(a)] - RANKS[toneOf(b)] || b.time - a.time);
-    if (!held) return sorted;
-    const shown = new Set(items.map(({ id }) => id));
-    return [...items.map((alert) => known.get(alert.id) ?? alert), ...sorted.filter(({ id }) => !shown.has(id))];
+  function arrange() {
+    const known = new Map([...older.rows, ...model.alerts.values()].map((alert) => [alert.id, alert]));
+    const troubles = troublesOf(known.values());
+    troubles.sort((a, b) => RANKS[toneOf(a.lead)] - RANKS[toneOf(b.lead)] || b.lead.time - a.lead.time);
+    if (held) {
+      const order = new Map(items.map(({ id }, index) => [id, index]));
+      troubles.sort((a, b) => (order.get(a.id) ?? order.size) - (order.get(b.id) ?? order.size));
+    }
+    items = troubles;
+  }
+
+  /** The server counts alerts, of which several may be one trouble. */
+  function countFiring() {
+    const joined = items.flatMap(({ lead, alerts }) => (lead.state === "firing" ? alerts.slice(1) : []));
+    return Math.max(0, model.firing - joined.length);
   }
 
   watchHold(viewport, setHeld, signal);
@@ -105,34 +103,41 @@ export function alertList(model, repaint, signal) {
       h("div", { class: "fleet-pane" }, viewport, cover.element),
       more,
     ),
-    /** @param {{canChange: boolean}} context */
-    paint(context) {
-      canChange = context.canChange;
-      if (changed(model.alerts, older, held)) items = arranged();
-      count.show(model.firing, () => model.firing > 0 && t("alerts.firing", { n: model.firing }));
+    /** @returns {AlertsPlace} */
+    place: () => ({ place: list.place, older: older.rows }),
+    firing: () => firing,
+    paint() {
+      if (!model.listing) return;
+      if (older.rows.length > 0 && !older.busy && changed.news(model.alerts, model.firing, flips, serverStatus())) {
+        older.reload(older.rows.at(-1));
+      }
+      if (changed.rows(model.alerts, older.rows, held)) arrange();
+      if (changed.error(older.error, feed.connections)) fill(failure, older.error ? explain(older.error) : null);
+      firing = countFiring();
+      count.show(firing, () => firing > 0 && t("alerts.firing", { n: firing }));
       deliveries.show(model.destinations, () => model.destinations.map(deliveryTrouble));
-      const isEmpty = Boolean(model.listing) && !items.length;
+      const isEmpty = items.length === 0;
       cover.show(isEmpty, () => isEmpty && emptyState("bell", t("alerts.none"), h("p", {}, t("alerts.none.advice"))));
-      more.hidden = nextPage === null || model.alerts.size < FEWEST_LIVE;
+      more.hidden = older.next === null || model.alerts.size < FEWEST_LIVE;
       list.show(items);
     },
   };
 }
 
+/**
+ * @param {string} page
+ * @param {AbortSignal} signal
+ * @returns {Promise<{rows: Alert[], next: string | null}>}
+ */
+async function readPage(page, signal) {
+  const { alerts, next } = await getJson("api/v1/alerts", { page, limit: PAGE_LENGTH }, signal);
+  return { rows: alerts, next };
+}
+
 /** @param {Destination} destination */
 function deliveryTrouble({ name, error, waiting, dropped }) {
-  if (!error && !dropped) return null;
+  if (!error) return null;
   const counts = t("delivery.counts", { waiting: number(waiting), dropped: number(dropped) });
-  return h(
-    "p",
-    { class: "fleet-notice" },
-    icon("warning"),
-    h(
-      "span",
-      {},
-      h("strong", {}, t(error ? "delivery.failing" : "delivery.lost", { name })),
-      error && ` ${error}.`,
-      ` ${counts}`,
-    ),
-  );
+  const headline = h("strong", {}, t(waiting ? "delivery.failing" : "delivery.failed", { name }));
+  return h("p", { class: "fleet-notice" }, icon("warning"), h("span", {}, headline, ` ${error}. ${counts}`));
 }

@@ -8,7 +8,8 @@ import { ageLabel, factList, projectOf } from "./pieces.js";
 import { t } from "./texts.js";
 
 /** @import { Alert } from "./frames.js" */
-/** @typedef {(alert: Alert, what: "acknowledge" | "mute", on: boolean) => void} Switcher */
+/** @import { Trouble } from "./troubles.js" */
+/** @typedef {(trouble: Trouble, what: "acknowledge" | "mute", on: boolean) => void} Switcher */
 
 /** @param {Alert} alert */
 export const alertAddress = (alert) => sessionAddress(alert.session_id, { action: alert.action_id });
@@ -16,7 +17,7 @@ export const alertAddress = (alert) => sessionAddress(alert.session_id, { action
 /** @param {Alert} alert */
 export function alertHeadline({ rule, exit_code: code, count }) {
   const headline = t(`rule.${rule}`, { n: count });
-  return code === null ? headline : `${headline} · ${exitCode(code)}`;
+  return code === null ? headline : `${headline} · ${exitCode(code).replaceAll(" ", "\u00a0")}`;
 }
 
 /** @param {Alert} alert What its look says: only what fires, and nobody has seen, is loud. */
@@ -34,10 +35,12 @@ const ICONS = /** @type {const} */ ({
 });
 
 /**
- * @param {Alert} alert
+ * @param {Trouble} trouble
  * @param {Switcher | null} flip Null for someone who may only look.
  */
-export function alertContents(alert, flip) {
+export function alertContents(trouble, flip) {
+  const alert = trouble.lead;
+  const undelivered = Object.assign({}, ...trouble.alerts.map(({ failures }) => failures));
   const tone = toneOf(alert);
   const notes = [
     tone !== "firing" && tone !== "stuck" && t(`alert.${tone}`),
@@ -50,25 +53,26 @@ export function alertContents(alert, flip) {
     ageLabel(alert.time),
     alert.command && h("code", {}, agentText(alert.command)),
     alert.last_words && h("q", { title: t("alert.last_words") }, agentText(alert.last_words)),
-    Object.entries(alert.failures).map(([name, reason]) =>
+    Object.entries(undelivered).map(([name, reason]) =>
       h("p", { class: "alert-failure" }, t("alert.undelivered", { name, reason })),
     ),
     h(
       "p",
       { class: "alert-where" },
-      factList([...notes.map((note) => note || null), alert.title ?? alert.session_id, projectOf(alert.cwd)]),
+      factList([...notes.map((note) => note || null), alert.title ?? alert.session_id, projectOf(alert)]),
     ),
-    flip && h("div", { class: "alert-buttons" }, buttons(alert, flip)),
+    flip && h("div", { class: "alert-buttons" }, buttons(trouble, flip)),
   ];
 }
 
 /**
- * @param {Alert} alert
+ * @param {Trouble} trouble
  * @param {Switcher} flip
  */
-function buttons(alert, flip) {
+function buttons(trouble, flip) {
+  const alert = trouble.lead;
   /** @type {(what: "acknowledge" | "mute", on: boolean) => import("../lib/dom.js").Attributes} */
-  const toggle = (what, on) => ({ "data-does": what, "aria-pressed": on, onclick: () => flip(alert, what, !on) });
+  const toggle = (what, on) => ({ "data-does": what, "aria-pressed": on, onclick: () => flip(trouble, what, !on) });
   return [
     alert.state === "firing" && iconButton("check", t("alert.acknowledge"), toggle("acknowledge", alert.acknowledged)),
     iconButton("mute", t("alert.mute"), toggle("mute", alert.muted)),

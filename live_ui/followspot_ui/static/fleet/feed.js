@@ -6,16 +6,13 @@ import { FleetModel } from "./model.js";
 import { filtered } from "./query.js";
 
 /** @import { Connection } from "../lib/live-socket.js" */
-/** @import { Facets, ServerStatus } from "./frames.js" */
+/** @import { Facets } from "./frames.js" */
 /** @import { Window } from "./session-list.js" */
 
-const STATUS_MS = 5000;
 const FACETS_MS = 10_000;
 
 export class Feed {
   model = new FleetModel();
-  /** @type {ServerStatus | undefined} */
-  status;
   /** @type {Facets | undefined} */
   facets;
   /** @type {RequestFailed | undefined} Why the server will not take the filters. */
@@ -27,7 +24,6 @@ export class Feed {
 
   #route = filtered("api/v1/live");
   #life = new AbortController();
-  #facetsReadAt = 0;
   /** @type {ReturnType<typeof openLive> | undefined} */
   #socket;
   #window;
@@ -40,7 +36,7 @@ export class Feed {
   constructor(window, listener) {
     this.#window = window;
     this.#listener = listener;
-    const timer = setInterval(() => document.hidden || this.#poll(), STATUS_MS);
+    const timer = setInterval(() => document.hidden || this.#readFacets(), FACETS_MS);
     listener.signal.addEventListener("abort", () => {
       clearInterval(timer);
       this.#life.abort();
@@ -74,7 +70,6 @@ export class Feed {
       },
     });
     this.#readFacets();
-    if (isFirst) this.#readStatus();
   }
 
   /** @param {Window} window */
@@ -86,24 +81,12 @@ export class Feed {
     this.#socket?.send(window);
   }
 
-  #poll() {
-    this.#readStatus();
-    if (Date.now() - this.#facetsReadAt >= FACETS_MS) this.#readFacets();
-  }
-
-  /** The header tells of a server that does not answer. */
-  async #readStatus() {
-    this.status = await getJson("api/v1/status", {}, this.#listener.signal).catch(() => this.status);
-    this.#listener.onChange();
-  }
-
   /** It also finds a mistake in the address, of which a websocket could only say that it failed. */
   async #readFacets() {
     const life = this.#life;
     try {
       const { facets } = await getJson(filtered("api/v1/fleet"), {}, life.signal);
       this.facets = facets;
-      this.#facetsReadAt = Date.now();
     } catch (error) {
       if (!(error instanceof RequestFailed) || error.status !== 400) return;
       this.refusal = error;

@@ -6,6 +6,7 @@ import { icon } from "../lib/icons.js";
 import { currentQuery, setQuery } from "../lib/router.js";
 import { iconButton } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
+import { slot } from "./pieces.js";
 import { cleared, FILTERS, isFiltered } from "./query.js";
 import { t } from "./texts.js";
 
@@ -13,6 +14,9 @@ import { t } from "./texts.js";
 
 const TYPING_PAUSE_MS = 250;
 const LONGEST_PHRASE = 500;
+/** The server gives no more values than this for a menu. */
+const MOST_CHOICES = 200;
+const MENUS = /** @type {const} */ (["state", "agent", "project", "label"]);
 const STATES = /** @type {const} */ (["running", "waiting", "idle", "silent", "ended"]);
 
 /** @param {AbortSignal} signal */
@@ -27,7 +31,8 @@ export function filterBar(signal) {
     oninput: searchSoon,
     onkeydown: ({ key, target }) => key === "Escape" && !target.value && target.blur(),
   });
-  const menus = /** @type {const} */ (["state", "agent", "project", "label"]).map(menu);
+  const menus = MENUS.map(menu);
+  const chips = slot(h("ul", { class: "filter-chips", "aria-label": t("filters") }));
   const clear = h(
     "button",
     { class: "button quiet", onclick: () => setQuery(cleared(FILTERS)) },
@@ -66,29 +71,51 @@ export function filterBar(signal) {
       ),
       clear,
     ),
+    chips: chips.element,
     focus: () => input.select(),
     /** @param {Facets | undefined} facets */
     paint(facets) {
       const phrase = currentQuery().get("q") ?? "";
       if (phraseChanged(phrase)) input.value = phrase;
       for (const { paint } of menus) paint(facets);
+      chips.show(location.search, activeFilters);
       clear.hidden = !isFiltered();
     },
   };
 }
 
-/** @param {"state" | keyof Facets} name */
+/** A link for each filter in the address, which takes it away. A wide page leaves out those that its menus show. */
+function activeFilters() {
+  const query = currentQuery();
+  return [...query].map(([name, value]) => {
+    const filter = FILTERS.find((one) => one === name);
+    if (!value || !filter || filter === "q" || (filter === "attention" && value !== "true")) return null;
+    const without = new URL(location.href);
+    without.searchParams.delete(name, value);
+    const isInMenu = MENUS.some((menu) => menu === name) && query.get(name) === value;
+    const kind = t(`filter.${filter}`);
+    const words = name === "attention" ? kind : `${kind}: ${labelOf(name, value)}`;
+    return h(
+      "li",
+      { class: isInMenu ? "narrow-only" : null },
+      h("a", { href: without.href, title: t("filter.remove") }, h("span", {}, words), icon("cross")),
+    );
+  });
+}
+
+/** @type {(name: string, value: string) => string} */
+function labelOf(name, value) {
+  const state = name === "state" && STATES.find((one) => one === value);
+  return state ? common(`state.${state}`) : visible(value);
+}
+
+/** @param {(typeof MENUS)[number]} name */
 function menu(name) {
   const element = h("select", {
     "aria-label": t(`filter.${name}`),
     onchange: () => setQuery({ [name]: element.value }),
   });
   const changed = changeDetector();
-  /** @param {string} value */
-  const labelOf = (value) => {
-    const state = name === "state" && STATES.find((one) => one === value);
-    return state ? common(`state.${state}`) : visible(value);
-  };
   return {
     element,
     /** @param {Facets | undefined} facets */
@@ -100,7 +127,8 @@ function menu(name) {
       fill(
         element,
         h("option", { value: "" }, t(`filter.${name}`)),
-        values.map((value) => h("option", { value, selected: value === chosen }, labelOf(value))),
+        values.map((value) => h("option", { value, selected: value === chosen }, labelOf(name, value))),
+        known.length >= MOST_CHOICES && h("option", { disabled: true }, t("filter.cut", { n: MOST_CHOICES })),
       );
       setAttributes(element, { hidden: !values.length, "data-chosen": chosen !== "" });
     },

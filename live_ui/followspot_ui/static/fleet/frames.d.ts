@@ -32,7 +32,7 @@ export interface Chart {
 
 export interface Alert {
   id: string;
-  rule: "red_exit" | "ended_red" | "failure_loop" | "stuck" | "tool_error";
+  rule: "verdict" | "red_exit" | "ended_red" | "failure_loop" | "stuck" | "tool_error";
   state: "firing" | "resolved";
   session_id: string;
   action_id: string | null;
@@ -48,6 +48,7 @@ export interface Alert {
   acknowledged: boolean;
   muted: boolean;
   failures: Record<string, string>;
+  standing?: { session_id: string; action_id: string }[];
 }
 
 export interface Destination {
@@ -66,12 +67,4 @@ export interface FleetFrame {
   alerts?: Alert[];
   alert_listing?: { ids: string[]; firing: number };
   destinations?: Destination[];
-}
-
-export interface ServerStatus {
-  role: "main" | "view";
-  trouble: string | null;
-  sources: { roots: { path: string; agent: string | null; exists: boolean }[]; importing: number } | null;
-  keep: { days: number; mb: number };
-  swept?: { by_age: number; by_budget: number; last: number | null };
 }

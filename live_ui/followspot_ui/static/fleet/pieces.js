@@ -1,15 +1,15 @@
 // What the fleet's lists have in common.
 
 import { agentText } from "../lib/agent-text.js";
-import { now } from "../lib/clock.js";
+import { DAY, now } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
-import { dateAndTime } from "../lib/format.js";
+import { dateAndTime, shortDay } from "../lib/format.js";
 import { t } from "./texts.js";
 
 /** @import { Child } from "../lib/dom.js" */
 
 /**
- * An element that is drawn again only when what it shows has changed: a click on one that is being replaced is lost.
+ * An element that is drawn again only when what it shows has changed.
  * @param {HTMLElement} element
  */
 export function slot(element) {
@@ -23,20 +23,22 @@ export function slot(element) {
   };
 }
 
-/** @param {number} time In one unit, so that a screen of them is still. */
+/** @param {number} time In one unit, so that a screen of them is still. After a day it is a date. */
 export function age(time) {
   const minutes = Math.floor((now() - time) / 60);
   if (minutes < 1) return t("age.now");
   if (minutes < 60) return t("age.minutes", { n: minutes });
-  const hours = Math.floor(minutes / 60);
-  return hours < 48 ? t("age.hours", { n: hours }) : t("age.days", { n: Math.floor(hours / 24) });
+  return now() - time < DAY ? t("age.hours", { n: Math.floor(minutes / 60) }) : shortDay(time, now());
 }
 
 /** @param {number} time */
 export const ageLabel = (time) => h("span", { class: "age", title: dateAndTime(time) }, age(time));
 
-/** @param {string | null} folder */
-export const projectOf = (folder) => folder?.split(/[/\\]/).findLast(Boolean) ?? folder;
+/** @param {{repository?: string | null, cwd: string | null}} session A worktree belongs to its repository. */
+export function projectOf({ repository, cwd }) {
+  const folder = repository ?? cwd;
+  return folder?.split(/[/\\]/).findLast(Boolean) ?? folder;
+}
 
 /** @param {(string | null | undefined)[]} facts What an agent said of itself, with dots between. */
 export function factList(facts) {

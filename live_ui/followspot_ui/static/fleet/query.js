@@ -4,13 +4,13 @@ import { address } from "../lib/api.js";
 import { currentQuery } from "../lib/router.js";
 
 /** The filters on how a session is doing. The totals stand for these, and so ignore them. */
-export const STANDING = ["attention", "state", "red"];
-export const FILTERS = ["q", "agent", "project", "label", "parent", ...STANDING];
+export const STANDING = /** @type {const} */ (["attention", "state", "red"]);
+export const FILTERS = /** @type {const} */ (["q", "agent", "project", "label", "parent", ...STANDING]);
 
-/** @param {string[]} [names] */
+/** @param {readonly string[]} [names] */
 export const isFiltered = (names = FILTERS) => names.some((name) => currentQuery().get(name));
 
-/** @param {string[]} names */
+/** @param {readonly string[]} names */
 export const cleared = (names) => Object.fromEntries(names.map((name) => [name, null]));
 
 export function currentTab() {
@@ -31,7 +31,7 @@ export const addressWith = (changes) => address(location.href, changes).href;
 export function filtered(route) {
   const url = address(route, { sort: "attention", fold: isFiltered() ? null : "true" });
   for (const [name, value] of currentQuery()) {
-    if (name === "span" || FILTERS.includes(name)) url.searchParams.append(name, value);
+    if (name === "span" || FILTERS.some((filter) => filter === name)) url.searchParams.append(name, value);
   }
   return url;
 }

@@ -6,74 +6,52 @@ import { changeDetector, fill, h } from "../lib/dom.js";
 import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { sessionAddress } from "../lib/router.js";
+import { serverStatus } from "../lib/server-status.js";
 import { actionTitle, emptyState, errorState, loadingState, sessionName } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
 import { t as common } from "../texts/common.js";
 import { watchHold } from "./hold.js";
-import { ageLabel, factList, projectOf } from "./pieces.js";
-import { filtered, isFiltered, STANDING } from "./query.js";
+import { PagedRows } from "./paged-rows.js";
+import { ageLabel, factList, projectOf, slot } from "./pieces.js";
+import { filtered, isFiltered } from "./query.js";
 import { t } from "./texts.js";
 
 /** @import { SessionRow } from "../lib/rows.js" */
 /** @import { Feed } from "./feed.js" */
 /** @import { RedAction } from "./frames.js" */
-/** @typedef {{key: string, action: RedAction, session: SessionRow}} Item */
+/** @typedef {{id: string, time: number, action: RedAction, session: SessionRow}} Item */
+/** @typedef {{place?: import("../lib/windowed-list.js").Place, reach?: Item}} RedsPlace */
 
 const ROW_HEIGHT = 52;
-const REFRESH_PAUSE_MS = 1000;
 
 /**
  * @param {() => void} repaint
  * @param {AbortSignal} signal
+ * @param {RedsPlace} [left] Where the person left the list.
  */
-export function redList(repaint, signal) {
+export function redList(repaint, signal, left = {}) {
   const viewport = h("div");
-  const cover = h("div", { class: "fleet-cover" });
-  const [filtersChanged, newsCame] = [changeDetector(), changeDetector()];
+  const cover = slot(h("div", { class: "fleet-cover" }));
+  const pages = new PagedRows(readPage, repaint, signal);
+  const changed = { filters: changeDetector(), news: changeDetector(), rows: changeDetector() };
   /** @type {Item[]} */
   let items = [];
-  /** @type {string | null} */
-  let next = null;
-  /** @type {AbortController | null} */
-  let loading = null;
-  let [held, resting, minute] = [false, false, 0];
+  let { reach } = left;
+  let [held, minute] = [false, 0];
 
   const list = new WindowedList(viewport, {
-    key: (/** @type {Item} */ item) => item.key,
+    key: (/** @type {Item} */ item) => item.id,
     estimate: () => ROW_HEIGHT,
     watch: (item) => [item, minute],
     create: () => h("a", { class: "red-action list-row row-link" }),
     update: drawRow,
-    onWindow: (drawn) => next && !loading && drawn.at(-1) === items.at(-1) && load(next),
+    onWindow(drawn) {
+      if (drawn.length === 0) return;
+      reach = viewport.scrollTop > 0 ? drawn.at(-1) : undefined;
+      if (pages.next && !pages.error && drawn.at(-1)?.id === pages.rows.at(-1)?.id) pages.more();
+    },
   });
-
-  /** @param {string | null} page Null starts the list again. */
-  async function load(page) {
-    loading?.abort();
-    const own = new AbortController();
-    loading = own;
-    try {
-      const answer = await getJson(filtered("api/v1/red-actions"), { page }, AbortSignal.any([signal, own.signal]));
-      items = joined(page ? items : [], answer);
-      next = answer.next;
-      const nothing = emptyState("check", t(isFiltered() ? "reds.none_found" : "reds.none"));
-      fill(cover, !items.length && (next ? loadingState() : nothing));
-    } catch (error) {
-      if (own.signal.aborted) return;
-      [items, next] = [[], null];
-      fill(
-        cover,
-        errorState(error, () => load(null)),
-      );
-    }
-    loading = null;
-    resting = true;
-    setTimeout(() => {
-      resting = false;
-      repaint();
-    }, REFRESH_PAUSE_MS);
-    repaint();
-  }
+  list.place = left.place;
 
   /** @param {boolean} hold */
   function setHeld(hold) {
@@ -81,48 +59,59 @@ export function redList(repaint, signal) {
     repaint();
   }
 
+  function paintCover() {
+    const { error, next } = pages;
+    cover.show([items.length > 0, Boolean(error), next, isFiltered()], () => {
+      if (items.length > 0) return null;
+      if (error) return errorState(error, () => pages.reload());
+      return next ? loadingState() : emptyState("check", t(isFiltered() ? "reds.none_found" : "reds.none"));
+    });
+  }
+
   watchHold(viewport, setHeld, signal);
-  viewport.addEventListener("scrollend", repaint);
+  changed.filters(filtered("").search);
 
   return {
-    element: h("div", { class: "fleet-pane" }, viewport, cover),
+    element: h("div", { class: "fleet-pane" }, viewport, cover.element),
+    /** @returns {RedsPlace} */
+    place: () => ({ place: list.place, reach }),
     /** @param {{feed: Feed, minute: number}} context */
     paint(context) {
       minute = context.minute;
-      const news = newsOf(context.feed);
-      if (filtersChanged(filtered("").search)) {
-        [items, next] = [[], null];
-        newsCame(news);
-        fill(cover, loadingState());
-        load(null);
-      } else if (!(held || resting || loading || viewport.scrollTop > 0) && newsCame(news)) load(null);
+      if (changed.filters(filtered("").search)) {
+        [pages.rows, pages.next, reach] = [[], "0", undefined];
+        pages.reload();
+      }
+      // A scrolled list stays put as rows come above it, but at the top they would move what is under the pointer.
+      const waits = pages.busy || (held && items.length > 0 && viewport.scrollTop === 0);
+      if (!waits && changed.news(...newsOf(context.feed))) pages.reload(reach);
+      if (changed.rows(pages.rows)) items = [...new Map(pages.rows.map((item) => [item.id, item])).values()];
+      paintCover();
       list.show(items);
     },
   };
 }
 
 /**
- * Changes when the list may have. The total of red actions does not follow a session's standing, or a search in errors.
+ * Changes when the list may have. No total tells of every change, so each poll of the server counts as news too.
  * @param {Feed} feed
  */
 function newsOf({ model: { totals, chart }, connections }) {
-  const signs = isFiltered(["q", ...STANDING]) ? [{ ...totals, actions: null }, chart?.red] : totals?.red;
-  return JSON.stringify([connections, signs]);
+  return [connections, serverStatus(), JSON.stringify([{ ...totals, actions: null }, chart?.red])];
 }
 
 /**
- * Pages overlap when red actions come between two requests.
- * @param {Item[]} items
- * @param {{actions: RedAction[], sessions: SessionRow[]}} page
+ * @param {string} page
+ * @param {AbortSignal} signal
  */
-function joined(items, page) {
-  const sessions = new Map(page.sessions.map((session) => [session.id, session]));
-  const byKey = new Map(items.map((item) => [item.key, item]));
-  for (const action of page.actions) {
-    const [key, session] = [`${action.position} ${action.session_id}`, sessions.get(action.session_id)];
-    if (session && !byKey.has(key)) byKey.set(key, { key, action, session });
-  }
-  return [...byKey.values()];
+async function readPage(page, signal) {
+  /** @type {{actions: RedAction[], sessions: SessionRow[], next: string | null}} */
+  const { actions, sessions, next } = await getJson(filtered("api/v1/red-actions"), { page }, signal);
+  const rows = actions.flatMap((action) => {
+    const session = sessions.find(({ id }) => id === action.session_id);
+    return session ? { id: `${action.position} ${session.id}`, time: action.time, action, session } : [];
+  });
+  return { rows, next };
 }
 
 /**
@@ -145,7 +134,7 @@ function drawRow(row, { action, session }) {
     h(
       "span",
       { class: "red-where" },
-      factList([sessionName(session), session.agent, projectOf(session.cwd), session.labels.host]),
+      factList([sessionName(session), session.agent, projectOf(session), session.labels.host]),
     ),
     ageLabel(action.time),
   );

@@ -1,36 +1,37 @@
-// What the server says of itself: trouble above the page, and what it keeps below it.
+// The fleet's footer: what the server keeps, and what it has removed or failed to deliver.
 
 import { h } from "../lib/dom.js";
 import { dateAndTime } from "../lib/format.js";
-import { icon } from "../lib/icons.js";
+import { serverStatus } from "../lib/server-status.js";
 import { slot } from "./pieces.js";
 import { t } from "./texts.js";
 
-/** @import { ServerStatus } from "./frames.js" */
+/** @import { Destination } from "./frames.js" */
 
 export function serverNotes() {
-  const trouble = slot(h("div", { class: "fleet-notice fleet-trouble", role: "alert" }));
   const footer = slot(h("p", { class: "fleet-footer" }));
   return {
-    trouble: trouble.element,
-    footer: footer.element,
-    /** @param {ServerStatus | undefined} status */
-    paint(status) {
-      const why = status?.trouble;
-      trouble.show(why, () => why && [icon("warning"), h("span", {}, h("strong", {}, t("trouble")), " ", why)]);
-      const notes = status ? footnotes(status) : [];
+    element: footer.element,
+    /** @param {Destination[]} destinations */
+    paint(destinations) {
+      const status = serverStatus();
+      const notes = status ? footnotes(status, destinations) : [];
       footer.show(notes, () => notes.map(({ text, ...look }) => h("span", look, text, " ")));
     },
   };
 }
 
-/** @param {ServerStatus} status */
-function footnotes({ keep, swept, sources, role }) {
+/**
+ * @param {import("../lib/server-status.js").ServerStatus} status
+ * @param {Destination[]} destinations
+ */
+function footnotes({ keep, swept, sources, role }, destinations) {
   const title = swept?.last ? t("swept.last", { time: dateAndTime(swept.last) }) : null;
   return [
     sources?.importing && { text: t("importing", { n: sources.importing }) },
     swept?.by_age && { text: t("swept.age", { n: swept.by_age, days: keep.days }), title },
     swept?.by_budget && { text: t("swept.budget", { n: swept.by_budget, mb: keep.mb }), title },
+    ...destinations.map(({ name, error, dropped: n }) => !error && n > 0 && { text: t("delivery.lost", { name, n }) }),
     role === "view" && { text: t("view_only") },
     { text: t("keep", keep), class: "wide-only" },
   ].flatMap((note) => note || []);

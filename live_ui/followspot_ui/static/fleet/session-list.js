@@ -10,6 +10,7 @@ import { t } from "./texts.js";
 /** @import { Group, Listing } from "./frames.js" */
 /** @typedef {number | Group} Item A session's index, or a heading. */
 /** @typedef {{start: number, limit: number, hold: boolean}} Window */
+/** @typedef {{window: Window, place?: import("../lib/windowed-list.js").Place}} RunsPlace */
 
 const HEADING_HEIGHT = 30;
 /** The window moves by this many rows, with as many to spare at each end. */
@@ -20,14 +21,15 @@ export const FIRST_WINDOW = { start: 0, limit: 4 * STEP, hold: false };
  * @param {import("./model.js").FleetModel} model
  * @param {(window: Window) => void} onWindow
  * @param {AbortSignal} signal
+ * @param {RunsPlace} left Where the person left the list.
  */
-export function sessionList(model, onWindow, signal) {
+export function sessionList(model, onWindow, signal, left) {
   const viewport = h("div", { class: "runs" });
   const heldNote = h("p", { class: "held-note", hidden: true }, icon("pause"), t("held"));
   /** @type {WeakMap<HTMLElement, ReturnType<typeof sessionRow>>} */
   const painters = new WeakMap();
   const [groupsChanged, windowChanged] = [changeDetector(), changeDetector()];
-  let wanted = FIRST_WINDOW;
+  let wanted = left.window;
   let canDelete = false;
   let minute = 0;
   let rowHeight = 0;
@@ -74,10 +76,13 @@ export function sessionList(model, onWindow, signal) {
       want({ start, limit: Math.max(end - start, FIRST_WINDOW.limit) });
     },
   });
+  list.place = left.place;
   watchHold(viewport, (hold) => want({ hold }), signal);
 
   return {
     element: h("div", { class: "fleet-pane" }, viewport, heldNote),
+    /** @returns {RunsPlace} */
+    place: () => ({ window: { ...wanted, hold: false }, place: list.place }),
     rewind() {
       viewport.scrollTop = 0;
       want({ start: 0 });

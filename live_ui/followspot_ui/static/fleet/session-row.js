@@ -1,5 +1,5 @@
 import { agentText, visible } from "../lib/agent-text.js";
-import { stopwatch } from "../lib/clock.js";
+import { isAlive, stopwatch } from "../lib/clock.js";
 import { h, setAttributes } from "../lib/dom.js";
 import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -50,8 +50,8 @@ export function sessionRow(row) {
       session.parent_id !== null && [icon("subtask"), h("span", { class: "spoken-only" }, t("subagent"), " ")],
       agentText(name),
     ]);
-    facts.show([id, state, session.agent, session.cwd, session.labels, folded], () => factsOf(session, folded));
-    doing.show([session.doing, session.match, state], () => doingOf(session));
+    facts.show([id, state, namesOf(session), folded], () => factsOf(session, folded));
+    doing.show([session.doing, session.match, state, isAlive(session)], () => doingOf(session));
     redness.show([id, session.last_red, counts.still_red, counts.red, !session.last_red && session.marks], () =>
       rednessOf(session),
     );
@@ -68,8 +68,15 @@ export function sessionRow(row) {
 }
 
 /** @param {FleetSession} session */
-function namesOf({ agent, cwd, labels: { host, ...labels } }) {
-  return [agent, projectOf(cwd), host, ...Object.entries(labels).map((pair) => pair.join("="))];
+function namesOf(session) {
+  const { host, ...labels } = session.labels;
+  return [
+    session.agent,
+    projectOf(session),
+    host,
+    session.branch,
+    ...Object.entries(labels).map((pair) => pair.join("=")),
+  ];
 }
 
 /**
@@ -85,10 +92,11 @@ function factsOf(session, folded) {
 }
 
 /** @param {FleetSession} session */
-function doingOf({ match, doing, cwd, state }) {
+function doingOf(session) {
+  const { match, doing, cwd, state } = session;
   if (match) return [h("span", { class: "run-found" }, t("found")), actionTitle(match, cwd)];
   if (!doing) return null;
-  const isUnderWay = doing.status === "pending" && state !== "ended" && state !== "idle";
+  const isUnderWay = doing.status === "pending" && isAlive(session);
   // The verbs are in the past tense, and "Ran" must not be said of a command that waits for permission.
   const action = state === "waiting" && isUnderWay && doing.object ? { ...doing, verb: NO_VERB } : doing;
   return [actionTitle(action, cwd), isUnderWay && stopwatch(doing.time)];

@@ -19,9 +19,8 @@ const TILES = [
 
 export function totalTiles() {
   const tiles = TILES.map(([name, filter]) => {
-    const count = h("strong");
-    const link = h("a", { class: "tile", "data-total": name }, count, " ", h("span", {}, t(`total.${name}`)));
-    return { name, filter, count, link };
+    const [count, words] = [h("strong"), h("span")];
+    return { name, filter, count, words, link: h("a", { class: "tile", "data-total": name }, count, " ", words) };
   });
   return {
     element: h(
@@ -32,11 +31,12 @@ export function totalTiles() {
     /** @param {FleetModel} model */
     paint({ totals }) {
       const query = currentQuery();
-      for (const { name, filter, count, link } of tiles) {
+      for (const { name, filter, count, words, link } of tiles) {
         const isChosen = isFiltered(STANDING) && STANDING.every((key) => query.get(key) === (filter[key] ?? null));
         const href = addressWith({ ...cleared(STANDING), ...(isChosen ? {} : filter), view: null });
         setAttributes(link, { href, "aria-current": isChosen, "data-zero": !totals?.[name] });
         setText(count, totals ? number(totals[name]) : "–");
+        setText(words, t(`total.${name}`, { n: totals?.[name] ?? 0 }));
       }
     },
   };
@@ -62,8 +62,11 @@ export function tabs() {
       { class: "fleet-tabs", "aria-label": t("tabs") },
       links.map(({ link }) => link),
     ),
-    /** @param {FleetModel} model */
-    paint({ totals, firing, destinations }) {
+    /**
+     * @param {FleetModel} model
+     * @param {number} firing
+     */
+    paint({ totals, destinations }, firing) {
       trouble.hidden = !destinations.some(({ error }) => error);
       // With these filters the total is not the length of the list.
       const counts = { sessions: 0, red: isFiltered(["q", ...STANDING]) ? 0 : totals?.red, alerts: firing };

@@ -1,8 +1,9 @@
 // The fleet: totals and a chart, the sessions or the red actions, and the alerts beside them.
 
 import { now } from "../lib/clock.js";
-import { changeDetector, fill, h, oncePerFrame, setAttributes } from "../lib/dom.js";
+import { fill, h, oncePerFrame, setAttributes } from "../lib/dom.js";
 import { onNavigate } from "../lib/router.js";
+import { mayChange, onServerStatus, serverStatus } from "../lib/server-status.js";
 import { emptyState, loadingState } from "../lib/widgets.js";
 import { bindKeys } from "../shell/keys.js";
 import { showInTab } from "../shell/tab.js";
@@ -12,7 +13,6 @@ import { activityChart } from "./chart.js";
 import { Feed } from "./feed.js";
 import { filterBar } from "./filter-bar.js";
 import { firstScreen } from "./first-screen.js";
-import { notifier } from "./notifications.js";
 import { slot } from "./pieces.js";
 import { addressWith, cleared, currentTab, FILTERS, filtered, isFiltered } from "./query.js";
 import { redList } from "./red-list.js";
@@ -22,13 +22,13 @@ import { t } from "./texts.js";
 import { tabs, totalTiles } from "./totals.js";
 
 /** @param {import("../main.js").Stage} stage */
-export function fleetView({ root, header, signal }) {
+export function fleetView({ root, header, signal, kept }) {
   const repaint = oncePerFrame(paint);
-  const notifyOf = notifier();
-  const feed = new Feed(FIRST_WINDOW, { onChange, onConnection: header.showConnection, signal });
+  const left = kept.route === filtered("").search ? kept.places : { sessions: { window: FIRST_WINDOW } };
+  const feed = new Feed(left.sessions.window, { onChange, onConnection: header.showConnection, signal });
   const { model } = feed;
-  const sessions = sessionList(model, (window) => feed.show(window), signal);
-  const [reds, alerts] = [redList(repaint, signal), alertList(model, repaint, signal)];
+  const sessions = sessionList(model, (window) => feed.show(window), signal, left.sessions);
+  const [reds, alerts] = [redList(repaint, signal, left.reds), alertList(feed, repaint, signal, left.alerts)];
   const [tiles, chart, tabBar, filters, notes] = [
     totalTiles(),
     activityChart(),
@@ -42,19 +42,17 @@ export function fleetView({ root, header, signal }) {
     "div",
     { class: "fleet" },
     h("h1", { class: "spoken-only" }, t("title")),
-    notes.trouble,
     h("div", { class: "fleet-summary" }, tiles.element, chart.element),
-    h("div", { class: "fleet-bar" }, tabBar.element, filters.element),
+    h("div", { class: "fleet-bar" }, tabBar.element, filters.element, filters.chips),
     h("div", { class: "fleet-lists" }, sessions.element, reds.element, cover.element),
     alerts.element,
     welcome.element,
-    notes.footer,
+    notes.element,
   );
-  const routeChanged = changeDetector();
+  let route = filtered("").search;
 
-  /** A page in the background is not painted, but its tab and its notifications must go on. */
+  /** A page in the background is not painted, but its tab must go on. */
   function onChange() {
-    if (model.listing) notifyOf(model.alerts);
     const needing = model.totals?.attention;
     showInTab(needing ? t("title.attention", { n: needing }) : t("title"), moodOf(model));
     repaint();
@@ -62,26 +60,49 @@ export function fleetView({ root, header, signal }) {
 
   function paint() {
     if (signal.aborted) return;
-    const [tab, minute, canChange] = [currentTab(), Math.floor(now() / 60), feed.status?.role === "main"];
+    const [tab, minute, status] = [currentTab(), Math.floor(now() / 60), serverStatus()];
     const isBare = !feed.isStale && !isFiltered() && model.totals?.sessions === 0;
-    const roots = isBare && feed.status ? (feed.status.sources?.roots ?? []) : null;
+    const roots = isBare && status ? (status.sources?.roots ?? []) : null;
     setAttributes(page, { "data-tab": isBare ? "welcome" : tab, "aria-busy": feed.isStale && !feed.refusal });
     sessions.element.hidden = tab !== "sessions" || Boolean(feed.refusal);
     reds.element.hidden = tab !== "red" || Boolean(feed.refusal);
     welcome.show(roots, () => roots && firstScreen(roots));
     const reason = coverReason(feed, tab);
     cover.show([reason, location.search], () => reason && coverFor(reason, feed));
-    for (const part of [tiles, tabBar]) part.paint(model);
+    alerts.paint();
+    tiles.paint(model);
+    tabBar.paint(model, alerts.firing());
     chart.paint(model.chart);
     filters.paint(feed.facets);
-    notes.paint(feed.status);
-    alerts.paint({ canChange });
-    if (!sessions.element.hidden) sessions.paint({ canDelete: canChange, minute });
+    notes.paint(model.destinations);
+    if (!sessions.element.hidden) sessions.paint({ canDelete: mayChange(), minute });
     if (!reds.element.hidden && model.totals) reds.paint({ feed, minute });
+    if (left.link) refocus();
+  }
+
+  /** Gives the focus back to the row that was opened, so that `j` goes on from it. */
+  function refocus() {
+    const links = /** @type {HTMLAnchorElement[]} */ ([...page.querySelectorAll(left.link.selector)]);
+    const link = links.find(({ href }) => href === left.link.href);
+    if (document.activeElement === document.body) link?.focus({ preventScroll: true });
+    if (links.length > 0) left.link = null;
+  }
+
+  function keepPlaces() {
+    const row = document.activeElement?.closest(".list-row");
+    const link = row?.closest(".row-link") ?? row?.querySelector(".row-link");
+    kept.route = route;
+    kept.places = {
+      sessions: sessions.place(),
+      reds: reds.place(),
+      alerts: alerts.place(),
+      link: link instanceof HTMLAnchorElement && { href: link.href, selector: `.${link.classList[0]}` },
+    };
   }
 
   function followAddress() {
-    if (routeChanged(filtered("").search)) {
+    if (route !== filtered("").search) {
+      route = filtered("").search;
       sessions.rewind();
       feed.open();
     }
@@ -102,7 +123,9 @@ export function fleetView({ root, header, signal }) {
   fill(root, page);
   showInTab(t("title"));
   onNavigate(followAddress, signal);
-  followAddress();
+  onServerStatus(repaint, signal);
+  signal.addEventListener("abort", keepPlaces);
+  feed.open();
   bindKeys(
     [
       { key: "j", does: t("keys.next"), run: () => focusRow(1) },

@@ -3,6 +3,8 @@
 import { h } from "./dom.js";
 import { duration } from "./format.js";
 
+export const DAY = 86400;
+
 let ahead = 0;
 
 export const now = () => Date.now() / 1000 + ahead;
@@ -29,4 +31,13 @@ export function runStopwatches() {
       element.textContent = timeSince(Number(element.getAttribute("data-since")));
     }
   }, 1000);
+}
+
+/**
+ * Whether a session may still go on. One that was killed never says so, and a day of silence is taken for that.
+ * @param {import("./rows.js").SessionRow | null} session
+ */
+export function isAlive(session) {
+  if (!session || session.state === "ended" || session.state === "idle") return false;
+  return now() - (session.updated ?? 0) < DAY;
 }

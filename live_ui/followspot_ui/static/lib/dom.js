@@ -33,14 +33,46 @@ export function setAttributes(element, attributes) {
   }
 }
 
+const CONTROLS = "a, button, summary";
+
+/** @type {Element | null} The part of a control that the pointer is pressing. */
+let pressed = null;
+/** @type {Map<Element, Child[]>} */
+const postponed = new Map();
+
 /**
- * Replaces an element's children.
+ * Replaces an element's children. The control that takes the place of a focused one gets the focus.
+ * While one is being pressed this waits, since a browser drops a click whose target was replaced.
  * @param {Element} element
  * @param {...Child} children
  */
 export function fill(element, ...children) {
+  if (element.contains(pressed)) return void postponed.set(element, children);
+  postponed.delete(element);
+  const focused = document.activeElement;
+  const index = focused && element.contains(focused) ? [...element.querySelectorAll(CONTROLS)].indexOf(focused) : -1;
   element.replaceChildren();
   append(element, children);
+  const successor = index >= 0 && element.querySelectorAll(CONTROLS)[index];
+  if (successor instanceof HTMLElement && successor.className === focused?.className) {
+    successor.focus({ preventScroll: true });
+  }
+}
+
+/** Tells `fill` of presses from now on. */
+export function watchPresses() {
+  addEventListener("pointerdown", ({ target, button }) => {
+    pressed = button === 0 && target instanceof Element && target.closest(CONTROLS) ? target : null;
+  });
+  for (const type of ["pointerup", "pointercancel", "contextmenu"]) {
+    addEventListener(type, () => {
+      pressed = null;
+      // The click comes after these events, but before a timer.
+      setTimeout(() => {
+        for (const [element, children] of [...postponed]) fill(element, children);
+      });
+    });
+  }
 }
 
 /**

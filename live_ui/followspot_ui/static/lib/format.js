@@ -15,6 +15,7 @@ const tenths = perLanguage((code) => new Intl.NumberFormat(code, { maximumFracti
 const short = perLanguage((code) => new Intl.NumberFormat(code, { notation: "compact" }));
 const clock = perLanguage((code) => new Intl.DateTimeFormat(code, { timeStyle: "short", hourCycle: "h23" }));
 const date = perLanguage((code) => new Intl.DateTimeFormat(code, { dateStyle: "medium" }));
+const dayOfYear = perLanguage((code) => new Intl.DateTimeFormat(code, { day: "numeric", month: "short" }));
 const calendar = perLanguage(
   (code) => new Intl.DateTimeFormat(code, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" }),
 );
@@ -33,6 +34,16 @@ export const hoursAndMinutes = (time) => formatTime(clock(), time);
 
 /** @param {number} time */
 export const day = (time) => formatTime(date(), time);
+
+/**
+ * A date, without the year if it is the present one.
+ * @param {number} time
+ * @param {number} present
+ */
+export function shortDay(time, present) {
+  const [year, presentYear] = [time, present].map((seconds) => new Date(seconds * 1000).getFullYear());
+  return year === presentYear ? formatTime(dayOfYear(), time) : day(time);
+}
 
 /** @param {number} time */
 export const dateAndTime = (time) => formatTime(calendar(), time);

@@ -9,6 +9,9 @@ export const currentPath = () => location.pathname.slice(new URL(document.baseUR
 
 export const currentQuery = () => new URLSearchParams(location.search);
 
+/** The list of sessions, with the filters that it had when the person left it. */
+export const fleetAddress = () => (currentPath() === "" ? location.href : (history.state?.fleet ?? document.baseURI));
+
 /**
  * @param {string} id
  * @param {import("./api.js").Query} [query]
@@ -21,8 +24,7 @@ export const sessionAddress = (id, query) => address(path`sessions/${id}`, query
  */
 export function navigate(url, { replace = false } = {}) {
   if (String(url) === location.href) return;
-  if (replace) history.replaceState(null, "", url);
-  else history.pushState(null, "", url);
+  history[replace ? "replaceState" : "pushState"]({ fleet: fleetAddress() }, "", url);
   changes.dispatchEvent(new Event("change"));
 }
 

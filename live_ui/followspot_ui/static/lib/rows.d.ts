@@ -46,6 +46,9 @@ export interface SessionRow {
   doing: Pick<ActionRow, "id" | "kind" | "verb" | "object" | "status" | "time"> | null;
   marks: string;
   last_red: { id: string; command: string | null; exit_code: number | null } | null;
+  branch: string | null;
+  repository: string | null;
+  resume: string | null;
 }
 
 export interface ActionRow {

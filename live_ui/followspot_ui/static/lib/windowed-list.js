@@ -14,6 +14,8 @@ const MEASURING_PASSES = 4;
  * @property {() => void} [onUnpin] Told when the person scrolls away from the end that the list was pinned to.
  */
 
+/** @typedef {{key: string | number, offset: number}} Place A row, and how far it is scrolled past the top. */
+
 /**
  * A list of any length, with rows of any height, of which only those near the viewport exist.
  * One row stays put when those above it come, go or change height: the top one, or one that has just been revealed.
@@ -32,6 +34,8 @@ export class WindowedList {
   #placedAt = 0;
   /** The index of the row that was revealed, or -1 once the person has scrolled or clicked. */
   #revealed = -1;
+  /** @type {Place | undefined} */
+  #awaited;
   #window = h("div", { class: "windowed-rows" });
   #canvas = h("div", { class: "windowed-canvas" }, this.#window);
   #viewport;
@@ -62,13 +66,26 @@ export class WindowedList {
     resized.observe(this.#window);
   }
 
+  /** @returns {Place | undefined} Undefined at the top. */
+  get place() {
+    const { scrollTop } = this.#viewport;
+    if (scrollTop === 0) return this.#awaited;
+    const index = this.#indexAt(scrollTop);
+    return { key: this.#rows.key(this.#items[index]), offset: scrollTop - this.#tops[index] };
+  }
+
+  /** The list goes there as soon as it has items. */
+  set place(place) {
+    this.#awaited = place;
+  }
+
   /** @param {readonly Item[]} items A new array whenever its contents have changed. */
   show(items) {
     this.#noticeScrollingBack();
     const { scrollTop } = this.#viewport;
     const keepsRevealed = this.#revealed >= 0 && !this.pinned && Math.abs(scrollTop - this.#placedAt) < 1;
     let anchor = keepsRevealed ? this.#revealed : this.#indexAt(scrollTop);
-    const offset = scrollTop - this.#tops[anchor];
+    let offset = scrollTop - this.#tops[anchor];
     if (items !== this.#items) {
       const before = this.#items;
       let same = 0;
@@ -79,6 +96,11 @@ export class WindowedList {
         const key = this.#rows.key(before[anchor]);
         anchor = items.findIndex((item) => this.#rows.key(item) === key);
       }
+    }
+    if (this.#awaited && items.length > 0 && this.#viewport.clientHeight > 0) {
+      anchor = items.findIndex((item) => this.#rows.key(item) === this.#awaited?.key);
+      offset = this.#awaited.offset;
+      this.#awaited = undefined;
     }
     this.#revealed = keepsRevealed ? anchor : -1;
     this.#settle(() => (anchor < 0 ? 0 : this.#tops[anchor] + offset));

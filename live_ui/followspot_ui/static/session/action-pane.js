@@ -6,6 +6,7 @@ import { bodyOf } from "../bodies/registry.js";
 import { agentText, errorText } from "../lib/agent-text.js";
 import { address, getJson, RequestFailed } from "../lib/api.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
 import { Latest } from "../lib/latest.js";
 import { sessionAddress } from "../lib/router.js";
 import { actionTitle, emptyState, errorState, loadingState } from "../lib/widgets.js";
@@ -28,10 +29,14 @@ export function createActionPane(controller) {
   const body = h("div", { class: "action-body" });
   const raw = h("div");
   const scroller = h("div", { class: "action-scroller", tabindex: 0 }, lead, body, raw);
+  const newer = h("button", { class: "resume", hidden: true, onclick: () => withheld?.() }, icon("down"), t("newer"));
   const changed = { wish: changeDetector(), id: changeDetector(), header: changeDetector(), lead: changeDetector() };
   /** @type {string | null} The action on show. Under a flood it trails the selected one, header and body together. */
   let shownId = null;
   let impatience = 0;
+  /** @type {(() => void) | undefined} Shows a newer body, which waits while the person reads further up. */
+  let withheld;
+  let drawn = "";
 
   /**
    * Whoever opens or copies something in a body wants it to stay. This runs first, so a button can still resume.
@@ -42,6 +47,7 @@ export function createActionPane(controller) {
     if (selecting || (target instanceof Element && target.closest("button, summary"))) controller.pause(shownId);
   }
   scroller.addEventListener("click", stay, { capture: true });
+  body.addEventListener("scroll", () => isScrolledBack(body) || withheld?.(), { capture: true });
 
   /**
    * @param {string | null} id
@@ -50,6 +56,8 @@ export function createActionPane(controller) {
   function show(id, content) {
     clearTimeout(impatience);
     impatience = 0;
+    withheld = undefined;
+    newer.hidden = true;
     if (id !== shownId) {
       fill(raw);
       scroller.scrollTop = 0;
@@ -57,6 +65,25 @@ export function createActionPane(controller) {
     shownId = id;
     fill(body, content);
     paintFrame();
+  }
+
+  /**
+   * @param {string} id
+   * @param {import("../bodies/types.js").ActionBody} loaded
+   */
+  function offer(id, loaded) {
+    const contents = JSON.stringify([loaded.sheets, loaded.row.status]);
+    function draw() {
+      drawn = contents;
+      const wasOpen = id === shownId && raw.querySelector("details")?.open === true;
+      show(id, bodyOf(loaded));
+      fill(raw, rawView(address(pageRoute(controller.id, "raw"), { id }), wasOpen));
+    }
+    if (id !== shownId || !isScrolledBack(body)) return draw();
+    // A row also changes when a later command puts its failure right, and then there is no new output.
+    if (drawn === contents) return;
+    withheld = draw;
+    newer.hidden = false;
   }
 
   function wishChanged() {
@@ -77,9 +104,7 @@ export function createActionPane(controller) {
         if (id === controller.selectedId) wishChanged();
         controller.changed();
       }
-      const wasOpen = id === shownId && raw.querySelector("details")?.open === true;
-      show(id, bodyOf({ ...answer, source, cwd: store.session?.cwd, relayout: controller.changed }));
-      fill(raw, rawView(address(pageRoute(controller.id, "raw"), { id }), wasOpen));
+      offer(id, { ...answer, source, cwd: store.session?.cwd, relayout: controller.changed });
     } catch (error) {
       if (signal.aborted || id !== controller.selectedId) return;
       const missing = error instanceof RequestFailed && error.status === 404;
@@ -106,7 +131,7 @@ export function createActionPane(controller) {
   }
 
   return {
-    element: h("div", { class: "pane action-pane" }, header, scroller),
+    element: h("div", { class: "pane action-pane" }, header, scroller, newer),
     paint() {
       const { selectedId: id, follow } = controller;
       if (wishChanged()) {
@@ -120,6 +145,15 @@ export function createActionPane(controller) {
       paintFrame();
     },
   };
+}
+
+/**
+ * Whether the person has left the end of a terminal's output. It is a reversed column, which scrolls below zero.
+ * @param {HTMLElement} body
+ */
+function isScrolledBack(body) {
+  const output = body.querySelector(".terminal [data-sheet=output]");
+  return output !== null && (output.scrollTop < -1 || output.matches(".opened"));
 }
 
 /**

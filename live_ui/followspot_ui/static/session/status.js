@@ -1,6 +1,6 @@
 // An action's status as a sign and words, so that it never rests on colour alone.
 
-import { stopwatch } from "../lib/clock.js";
+import { isAlive, stopwatch } from "../lib/clock.js";
 import { h } from "../lib/dom.js";
 import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -40,7 +40,7 @@ export function lookOf(action, store) {
  * @returns {Look}
  */
 function pendingLook(action, { session, turns }) {
-  if (session?.state === "ended" || turns[action.turn]?.ended) {
+  if (!isAlive(session) || turns[action.turn]?.ended) {
     return { state: "plain", sign: "ring", words: t("status.abandoned") };
   }
   if (action.waiting) return { state: "waiting", sign: "pause", words: t("status.permission"), timed: true };

@@ -1,7 +1,7 @@
 // The top of the session page: its name, its metrics, and a strip of the whole session.
 
 import { agentText, filePath } from "../lib/agent-text.js";
-import { stopwatch } from "../lib/clock.js";
+import { isAlive, stopwatch } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { dateAndTime, day, duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -70,8 +70,9 @@ function factsOf({ agent, model, cwd, labels, started }) {
 }
 
 /** @param {SessionRow} session */
-function metricsOf({ id, counts, started, updated, state, usage, last_red }) {
-  const going = state === "running" || state === "waiting";
+function metricsOf(session) {
+  const { id, counts, started, updated, state, usage, last_red } = session;
+  const going = isAlive(session) && state !== "silent";
   return [
     started !== null && h("li", {}, going ? stopwatch(started) : duration((updated ?? started) - started)),
     h("li", {}, t("count.turns", { n: counts.turns })),

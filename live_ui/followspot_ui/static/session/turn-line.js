@@ -1,6 +1,6 @@
 // A turn's heading in the feed, with a strip of its actions.
 
-import { stopwatch } from "../lib/clock.js";
+import { isAlive, stopwatch } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { dateAndTime, duration, hoursAndMinutes } from "../lib/format.js";
 import { createStrip } from "./strip.js";
@@ -44,6 +44,6 @@ export const turnStart = ({ started }) => h("span", { title: dateAndTime(started
  * @param {SessionStore} store
  */
 export function turnLength({ started, ended }, { session }) {
-  if (ended === null && (session?.state === "running" || session?.state === "waiting")) return stopwatch(started);
+  if (ended === null && isAlive(session) && session?.state !== "silent") return stopwatch(started);
   return duration((ended ?? session?.updated ?? started) - started);
 }

@@ -2,6 +2,7 @@
 
 import { changeDetector, fill, h, oncePerFrame } from "../lib/dom.js";
 import { actionOf } from "../lib/marks.js";
+import { fleetAddress } from "../lib/router.js";
 import { emptyState, loadingState, sessionName } from "../lib/widgets.js";
 import { bindKeys } from "../shell/keys.js";
 import { showInTab } from "../shell/tab.js";
@@ -53,7 +54,7 @@ export function sessionView(stage, id) {
     paintTab();
     if (changed.phase(phase)) fill(root, phase === "shown" ? page : absence(phase, id));
     if (changed.parent(parent, call)) {
-      fill(header.crumbs, h("a", { href: "./" }, common("sessions")), parent && parentLink(parent, call));
+      fill(header.crumbs, h("a", { href: fleetAddress() }, common("sessions")), parent && parentLink(parent, call));
     }
     if (!store.session) return;
     summary.paint(store.session);
@@ -103,6 +104,6 @@ function absence(phase, id) {
     t(`session.${phase}`),
     h("code", {}, id),
     h("p", {}, t(`session.${phase}.advice`)),
-    h("a", { class: "button", href: "./" }, t("session.all")),
+    h("a", { class: "button", href: fleetAddress() }, t("session.all")),
   );
 }

@@ -1,15 +1,21 @@
-// The bar above every view, and the notice under it while the connection is down.
+// The bar above every view, and the notice under it while the page may be behind.
 
-import { fill, h } from "../lib/dom.js";
+import { changeDetector, fill, h } from "../lib/dom.js";
 import { language } from "../lib/i18n.js";
 import { icon } from "../lib/icons.js";
 import { setPreference } from "../lib/preferences.js";
+import { onServerStatus, serverStatus } from "../lib/server-status.js";
 import { iconButton } from "../lib/widgets.js";
 import { t } from "../texts/common.js";
 import { showKeys } from "./keys.js";
 
-/** @param {() => void} onLanguage Called once the person has chosen the other language. */
-export function createHeader(onLanguage) {
+/** @import { Connection } from "../lib/live-socket.js" */
+
+/**
+ * @param {() => void} onLanguage Called once the person has chosen the other language.
+ * @param {AbortSignal} signal
+ */
+export function createHeader(onLanguage, signal) {
   const crumbs = h("nav", { class: "crumbs", "aria-label": t("sessions") });
   const light = h("span", { class: "connection" });
   const notice = h("div", { class: "connection-notice", role: "status" });
@@ -33,17 +39,29 @@ export function createHeader(onLanguage) {
     iconButton("theme", t("theme.switch"), { onclick: switchTheme }),
     iconButton("keyboard", t("keys.title"), { class: "button quiet wide-only", onclick: showKeys }),
   );
+  const changed = changeDetector();
+  /** @type {Connection} */
+  let connection = "connecting";
+
+  function paint() {
+    const trouble = connection === "live" && serverStatus()?.trouble;
+    if (!changed(connection, trouble)) return;
+    const state = trouble ? "behind" : connection;
+    light.dataset.connection = state;
+    fill(light, t(`connection.${state}`));
+    if (state === "live" || state === "connecting") fill(notice);
+    else fill(notice, icon("warning"), h("span", {}, t(`connection.${state}.advice`), trouble && ` ${trouble}`));
+  }
+
+  onServerStatus(paint, signal);
   return {
     element: h("header", {}, bar, notice),
     /** A place in the bar for the view's own links. */
     crumbs,
-    /** @param {import("../lib/live-socket.js").Connection} connection */
-    showConnection(connection) {
-      if (light.dataset.connection === connection) return;
-      light.dataset.connection = connection;
-      fill(light, t(`connection.${connection}`));
-      const down = connection === "lost" || connection === "refused";
-      fill(notice, down && [icon("warning"), t(`connection.${connection}.advice`)]);
+    /** @param {Connection} latest */
+    showConnection(latest) {
+      connection = latest;
+      paint();
     },
   };
 }

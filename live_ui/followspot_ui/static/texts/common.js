@@ -15,8 +15,10 @@ const en = {
 
   "connection.connecting": "Connecting",
   "connection.live": "Live",
+  "connection.behind": "Behind",
   "connection.lost": "Offline",
   "connection.refused": "Signed out",
+  "connection.behind.advice": "followspot is in trouble, and this page may be behind:",
   "connection.lost.advice": "Connection lost. Reconnecting; the page will catch up by itself.",
   "connection.refused.advice": "The server no longer accepts this browser. Open the address that followspot printed.",
   "error.title": "This could not be loaded",
@@ -105,8 +107,10 @@ const ru = {
 
   "connection.connecting": "Подключение",
   "connection.live": "На связи",
+  "connection.behind": "Отстаёт",
   "connection.lost": "Нет связи",
   "connection.refused": "Нет доступа",
+  "connection.behind.advice": "У followspot неполадки, и страница может отставать:",
   "connection.lost.advice": "Связь потеряна. Подключаемся снова; страница сама догонит пропущенное.",
   "connection.refused.advice": "Сервер больше не принимает этот браузер. Откройте адрес, который вывел followspot.",
   "error.title": "Не удалось загрузить",

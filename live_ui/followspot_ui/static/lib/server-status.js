@@ -1,0 +1,45 @@
+// What the server says of itself. A live feed can stay open while nothing gets through, so the page also asks.
+
+import { getJson } from "./api.js";
+
+/**
+ * @typedef {object} ServerStatus
+ * @property {"main" | "view"} role
+ * @property {string | null} trouble
+ * @property {{roots: {path: string, agent: string | null, exists: boolean}[], importing: number} | null} sources
+ * @property {{days: number, mb: number}} keep
+ * @property {{by_age: number, by_budget: number, last: number | null}} [swept]
+ */
+
+const POLL_MS = 5000;
+
+const answers = new EventTarget();
+/** @type {ServerStatus | undefined} */
+let status;
+
+/** A new object after each answer, and undefined before the first. */
+export const serverStatus = () => status;
+
+export const mayChange = () => status?.role === "main";
+
+/**
+ * @param {() => void} listener
+ * @param {AbortSignal} signal
+ */
+export function onServerStatus(listener, signal) {
+  answers.addEventListener("answer", listener, { signal });
+}
+
+export function pollServerStatus() {
+  const ask = async () => {
+    // A trouble that the server can no longer confirm may be over. The header tells of the lost connection instead.
+    status = await getJson("api/v1/status", {}, AbortSignal.timeout(2 * POLL_MS)).catch(
+      () => status && { ...status, trouble: null },
+    );
+    answers.dispatchEvent(new Event("answer"));
+  };
+  const askIfSeen = () => document.hidden || ask();
+  setInterval(askIfSeen, POLL_MS);
+  document.addEventListener("visibilitychange", askIfSeen);
+  ask();
+}
