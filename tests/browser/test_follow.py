@@ -149,7 +149,7 @@ def test_the_counter_outlives_a_change_of_language(visit, server, session_id):
     expect(page.get_by_role("button", name="3 new actions")).to_be_visible()
 
     page.get_by_role("button", name="Русский").click()
-    expect(page.locator(".resume")).to_contain_text("3 новых")
+    expect(page.locator(".feed-frame .resume")).to_contain_text("3 новых")
     expect_shown(page, 57)
 
 
