@@ -69,6 +69,7 @@ def test_every_adapter_has_a_sample():
 def test_no_other_adapter_claims_any_record(sample):
     own = adapter_of(sample)
     rivals = [adapter for adapter in ADAPTERS if adapter is not own and adapter.last_resort <= own.last_resort]
+    rivals = [rival for rival in rivals if rival.name != own.resembles]
     claims = [
         (rival, record) for rival in rivals for record in records_of(sample.read_bytes()) if rival.recognises(record)
     ]

@@ -31,6 +31,9 @@ class UnknownRecord(Exception):
 class Neighbours(Protocol):
     """Read-only access to other recordings and indexes, for what a recording leaves to them. `sources` provides it."""
 
+    def text(self, path: PurePath) -> str:
+        """Returns the opening of a small file as it is now. A file that cannot be read is empty."""
+
     def records(self, path: PurePath, containing: str) -> Iterator[JsonObject]:
         """Yields those lines of a JSONL file that contain the text. A file that cannot be read has none."""
 
@@ -72,6 +75,8 @@ class Adapter(ABC):
     """Reads what the agent posts to `/api/v1/hooks/NAME`. One adapter of an agent names it."""
     resume: ClassVar[tuple[str, ...]] = ()
     """The command that reopens a session, less the session's id: ("claude", "--resume")."""
+    resembles: ClassVar[str | None] = None
+    """The agent whose adapters would also claim this one's records. This one is asked first."""
     last_resort: ClassVar[bool] = False
     """For a shape so common that the other adapters are asked first."""
 

@@ -7,6 +7,7 @@ from followspot.adapters.base import Adapter
 from followspot.adapters.claude_code.adapters import ClaudeStream, ClaudeTranscript
 from followspot.adapters.codex.exec_stream import CodexExec
 from followspot.adapters.codex.rollout import CodexRollout
+from followspot.adapters.copilot.adapter import Copilot
 from followspot.adapters.database import Schema
 from followspot.adapters.gemini.chat import GeminiChat
 from followspot.adapters.gemini.stream import GeminiStream
@@ -14,6 +15,7 @@ from followspot.adapters.generic.atif import Atif
 from followspot.adapters.generic.message_list import MessageList
 from followspot.adapters.native import Native
 from followspot.adapters.opencode.adapters import OpenCodeExport, OpenCodeStream
+from followspot.adapters.pi.adapter import Pi
 from followspot.util.jsontext import JsonObject
 
 _LISTED: tuple[type[Adapter], ...] = (
@@ -22,15 +24,17 @@ _LISTED: tuple[type[Adapter], ...] = (
     ClaudeTranscript,
     CodexExec,
     CodexRollout,
+    Copilot,
     GeminiChat,
     GeminiStream,
     MessageList,
     Native,
     OpenCodeExport,
     OpenCodeStream,
+    Pi,
 )
 
-ADAPTERS = sorted(_LISTED, key=lambda adapter: adapter.last_resort)
+ADAPTERS = sorted(_LISTED, key=lambda adapter: (adapter.last_resort, adapter.resembles is None))
 """In the order in which they are asked."""
 
 

@@ -12,12 +12,20 @@ from followspot.util.jsontext import JsonObject, as_object
 from followspot.util.text import decoded
 
 _LONGEST_LINE = 16 * limits.MIB
+_SMALL_FILE = 256 * 1024
 _OPENING_LINES = 50
 _REMEMBERED_OPENINGS = 20_000
 
 
 class NeighbourFiles:
     """Reads them from the disk."""
+
+    def text(self, path: PurePath) -> str:
+        with suppress(OSError):
+            if Path(path).is_file():  # opening a pipe would block
+                with Path(path).open("rb") as file:
+                    return decoded(file.read(_SMALL_FILE))
+        return ""
 
     def records(self, path: PurePath, containing: str) -> Iterator[JsonObject]:
         return _records(_lines(Path(path)), containing)
