@@ -24,7 +24,7 @@ from followspot_ui.http.paths import RawPaths
 from followspot_ui.http.request_bodies import BodyReader
 from followspot_ui.http.responses import error_response
 from followspot_ui.page import files
-from followspot_ui.routes import alerts, export, fleet, health, ingest, otlp, page_data, sessions
+from followspot_ui.routes import alerts, export, fleet, health, ingest, otlp, page_data, sessions, verdict
 from followspot_ui.services import Services
 
 
@@ -33,6 +33,7 @@ def gateway_routes(prefix: str = "") -> list[BaseRoute]:
         *ingest.routes,
         *otlp.routes,
         *sessions.routes,
+        *verdict.routes,
         *export.routes,
         *fleet.routes,
         *alerts.routes,

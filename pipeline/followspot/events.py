@@ -157,7 +157,14 @@ class SessionEnd(BaseEvent, kw_only=True, tag="session_end"):
     """The agent has exited."""
 
 
-Event = SessionInfo | Message | ToolCall | ToolResult | ToolProgress | TurnEnd | SessionEnd
+class Dismissal(BaseEvent, kw_only=True, tag="dismissal"):
+    """A person dismisses an action's failure, or takes that back."""
+
+    call_id: Id
+    dismissed: bool = True
+
+
+Event = SessionInfo | Message | ToolCall | ToolResult | ToolProgress | TurnEnd | SessionEnd | Dismissal
 
 OF_A_CALL = (ToolCall, ToolResult, ToolProgress)
 """These are known by their call, so they need no `id`."""

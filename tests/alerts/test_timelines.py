@@ -25,7 +25,7 @@ def test_history_sends_nothing_and_a_hundred_failures_send_one_group(own_server,
         server.post(
             *(event for m in range(n, n + 10) for event in run("a/b", f"c{m}", f"pytest -x -n {m}", 1, "private"))
         )
-    server.post(*run("a/b", "green", "pytest 2>&1 | tail"), *run("last", "c", "make", 2))
+    server.post(*run("a/b", "green", "pytest"), *run("last", "c", "make", 2))
 
     notices = receiver.wait_for(5)
     assert gist(notices) == [

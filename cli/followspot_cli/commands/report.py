@@ -12,7 +12,7 @@ from followspot.sources.status import Skip
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.report import summary
-from followspot_cli.terminal import discard_output, remark
+from followspot_cli.terminal import discard_output, inert_json, remark
 
 _RED = 1
 _SKIPS_SHOWN = 20
@@ -41,7 +41,7 @@ def command(settings: Settings, paths: tuple[str, ...], as_json: bool, fail_on_r
     sessions = list(replay.sessions.values())
     try:
         if as_json:
-            sys.stdout.buffer.writelines(_as_json(sessions, skipped, unknown))
+            sys.stdout.buffer.writelines(map(inert_json, _as_json(sessions, skipped, unknown)))
             sys.stdout.flush()
         else:
             summary.show(sessions)
@@ -55,7 +55,11 @@ def _as_json(sessions: list[ReplayedSession], skipped: list[Skip], unknown: int)
     """The JSON report in chunks of one session, since raw texts and diffs make it much larger than the rows."""
     yield b'{"sessions":['
     for number, session in enumerate(sessions):
-        whole = {"actions": [detail_of(action) for action in session.actions()], "files": session.files()}
+        whole = {
+            "actions": [detail_of(action) for action in session.actions()],
+            "files": session.files(),
+            "turns": [*session.turns.values()],
+        }
         yield (b"," if number else b"") + msgspec.json.encode(msgspec.to_builtins(session.row) | whole)
     yield b'],"skipped":%b,"unknown":%d}\n' % (msgspec.json.encode(skipped), unknown)
 

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, field
 
 from followspot.alerts.settings import AlertSettings
 from followspot.fold.alerting.rules import Rules
+from followspot.fold.runs import CheckSettings
 from followspot.fold.settings import FoldSettings
 from followspot.pricing import Rates
 from followspot.store.retention import Keep
@@ -47,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     notify: Annotated[list[str], _about("Send alerts to this webhook or Apprise address. Repeatable.", "URL")] = []
     rules: Rules = field(default_factory=Rules)
+    checks: CheckSettings = field(default_factory=CheckSettings)
     alerts: AlertSettings = field(default_factory=AlertSettings)
     prices: dict[str, Rates] = {}
 
@@ -79,7 +81,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def fold(self) -> FoldSettings:
-        return FoldSettings(rules=self.rules, prices=self.prices)
+        return FoldSettings(rules=self.rules, checks=self.checks, prices=self.prices)
 
     @property
     def keep(self) -> Keep:

@@ -5,7 +5,7 @@ uses, so that a search for a number cannot find it.
 """
 
 from followspot.fold.session import Changes
-from followspot.fold.verdict.reds import command_of
+from followspot.fold.verdict.actions import command_of
 
 _LONGEST_TERM = 2000
 _DIGITS, _HIDDEN_DIGITS = b"0123456789", bytes(range(0xF6, 0x100))

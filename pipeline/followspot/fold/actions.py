@@ -29,6 +29,7 @@ class Restated(Struct, frozen=True):
     action: Action
     before: Status | None
     """Its status before this batch, or None if it is new."""
+    was_red: bool = False
 
 
 class Actions:
@@ -37,11 +38,11 @@ class Actions:
     `since` is when the event reached the log, or None for history.
     """
 
-    def __init__(self, state: SessionState, head: Head, turns: Turns) -> None:
+    def __init__(self, state: SessionState, head: Head, changed: ChangedActions, turns: Turns) -> None:
         self._state = state
         self._head = head
         self._turns = turns
-        self._changed = ChangedActions(state, head)
+        self._changed = changed
         self._count_before = head.row.counts.actions
         self.restated: dict[str, Restated] = {}
         self.ledger = Ledger(state, head, self._changed)
@@ -105,7 +106,7 @@ class Actions:
             self._state.put(action_key(result.call_id), action)
         else:
             if result.call_id not in self.restated:
-                self.restated[result.call_id] = Restated(action, action.row.status)
+                self.restated[result.call_id] = Restated(action, action.row.status, action.row.is_red)
             self._changed.save(action)
             self._settle(action, action.row, result)
             if action.touches:

@@ -8,7 +8,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from followspot.events import Message, SessionEnd, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
+from followspot.events import Dismissal, Message, SessionEnd, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
+from followspot.fold.facts import Job, Journal, JournalPage
 from followspot.rows import ActionRow, Basis, FileRow, Kind, LastRed, RuleName, SessionRow, TurnRow
 
 
@@ -60,7 +61,17 @@ class Action(Struct, omit_defaults=True, tag="action"):
     """How many actions came before it."""
     answered: tuple[int, int] = (0, 0)
     """The length of the feed, and the number of notes, when its result came."""
-    greens_before: int = 0
+    clock: float = 0
+    """The head's `clock` when it was called."""
+    stashed: bool = False
+    """The session's changes were stashed when it began."""
+    is_failure: bool = False
+    """It is among `counts.failures`."""
+    dismissed: bool = False
+    has_child: bool = False
+    """The subagent that it started has reported."""
+    revisions: int = 0
+    """How many times it has been entered in the journal."""
 
 
 class Charge(Struct, omit_defaults=True):
@@ -75,7 +86,7 @@ class Charge(Struct, omit_defaults=True):
 class Note(Struct, omit_defaults=True, tag="note"):
     """Any other event, kept to know a repeat of it, to show a message whole, and for export."""
 
-    event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd
+    event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd | Dismissal
     position: int
     """The length of the feed when it came."""
     number: int
@@ -112,24 +123,14 @@ class OpenCall(Struct, omit_defaults=True):
     waiting: bool = False
 
 
-class Job(Struct, frozen=True, omit_defaults=True):
-    """What one command of a line sets out to do, however it is typed."""
+class PastTurn(Struct, tag="turn"):
+    """A turn that is over, kept because late news can change its verdict."""
 
-    task: str
-    """The program with its subcommand or script. Failures are grouped by it."""
-    targets: tuple[str, ...] = ()
-    """Empty means everything."""
-    only: str = ""
-    """A filter on the names of tests."""
-    folder: str | None = None
-    throwaway: bool = False
-    """It ran a scratch file or an inline script, which will not be run again as it was."""
-    probe: bool = False
-    """It only looked around, so its failure leaves no work undone."""
+    row: TurnRow
 
 
 class Red(Struct, omit_defaults=True):
-    """The newest failure of a job that has not passed since."""
+    """A failure that had not been put right, as the first release stored it."""
 
     job: Job
     position: int
@@ -192,8 +193,19 @@ class Head(Struct, omit_defaults=True, tag="head"):
     last_words: str | None = None
     awaited_codes: int = 0
     """Commands that have no exit code so far."""
-    greens: int = 0
-    """Commands that exited 0 while another's code was awaited."""
+    clock: float = 0
+    """The latest time of any call or message."""
+    judged_turn: int = 0
+    """The last turn that the journal knows of."""
+    has_claims: bool = False
+    """The turn's last reply made some."""
+    stashed: bool = False
+    newest_subtask: int | None = None
+    """The position of the newest call that started a subagent."""
+    failed_tasks: list[str] = []
+    """Of the commands that failed and are no checks, the newest."""
+    unreported: list[str] = []
+    """The live failures since a turn last ended."""
     alerts_due: float | None = None
     """The first deadline of a concern. None if there is no concern."""
     alerts_fired: int = 0
@@ -203,4 +215,4 @@ class Head(Struct, omit_defaults=True, tag="head"):
     """Then a second channel that has none cannot say that the session has none."""
 
 
-Entry = Head | Action | Note | File | Page | RedList | Concerns
+Entry = Head | Action | Note | File | Page | PastTurn | Journal | JournalPage | RedList | Concerns

@@ -1,10 +1,11 @@
 """The fold: a session's memory and a batch of its events give the rows that changed."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from followspot.events import (
+    Dismissal,
     Event,
     Message,
     SessionEnd,
@@ -17,11 +18,14 @@ from followspot.events import (
 from followspot.fold.actions import Actions, Restated
 from followspot.fold.alerting.lifecycle import AlertChange
 from followspot.fold.alerting.monitor import Monitor, PassedOver
+from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.costs import Costs
 from followspot.fold.entries import Head, Note
+from followspot.fold.facts import SubagentReport
 from followspot.fold.settings import DEFAULT_SETTINGS, FoldSettings
 from followspot.fold.state import HEAD, SessionState, note_key
 from followspot.fold.turns import SILENT_AFTER, Turns, earlier, next_deadline, state_of
+from followspot.fold.verdict.judge import Judge
 from followspot.rows import BlindSpot, FeedRow, FileRow, MessageRow, SessionRow, TurnRow
 from followspot.util.text import clip
 
@@ -46,6 +50,8 @@ class Changes:
     passed_over: list[PassedOver] = field(default_factory=list)
     restated: list[Restated] = field(default_factory=list)
     """The actions that were called or answered."""
+    report: SubagentReport | None = None
+    """For the parent of a subagent."""
     live_usd: float = 0
     """What its replies cost, leaving out history."""
 
@@ -56,11 +62,13 @@ class Fold:
     def __init__(self, session_id: str, state: SessionState, settings: FoldSettings = DEFAULT_SETTINGS) -> None:
         self._state = state
         self._head = state.get(HEAD, Head) or Head(SessionRow(session_id))
-        self._turns = Turns(self._head)
-        self._actions = Actions(state, self._head, self._turns)
-        self._monitor = Monitor(state, self._head, settings.rules)
+        self._turns, changed = Turns(state, self._head), ChangedActions(state, self._head)
+        self._actions = Actions(state, self._head, changed, self._turns)
+        self._judge = Judge(state, self._head, changed, self._turns, settings.checks)
+        self._monitor = Monitor(state, self._head, self._judge, settings.rules)
         self._costs = Costs(self._head, settings.prices)
         self._messages: list[MessageRow] = []
+        self._judge.start()
 
     def take(self, events: Iterable[Event], arrived: float) -> None:
         """Folds events that reached the log together, at the given time."""
@@ -69,7 +77,7 @@ class Fold:
             self.pass_time(arrived)
         for event in events:
             time = arrived if event.time is None else event.time
-            if not self._apply(event, time, arrived):
+            if not self._apply(event, time, arrived) or isinstance(event, Dismissal):  # that is no work of the agent
                 continue
             if (heard := time if event.backfill else arrived) > head.heard:
                 head.heard = heard
@@ -80,6 +88,12 @@ class Fold:
                 session.started = time
             if session.updated is None or time > session.updated:
                 session.updated = time
+
+    def take_reports(self, reports: Sequence[SubagentReport]) -> None:
+        """Folds the checks and changes of subagents."""
+        for report in reports:
+            self._judge.take_report(report)
+        self._settle(max(self._head.heard, *(report.heard for report in reports)))
 
     def pass_time(self, now: float) -> None:
         head = self._head
@@ -93,10 +107,11 @@ class Fold:
 
     def keys_to_finish(self) -> list[str]:
         """Entries that `finish` will look for. Once they are at hand, it may name more."""
-        return self._actions.ledger.keys_to_settle()
+        return self._actions.ledger.keys_to_settle() + self._judge.keys_to_finish()
 
     def finish(self) -> Changes:
         head, monitor = self._head, self._monitor
+        self._judge.finish()
         files = self._actions.ledger.settle()
         feed: list[FeedRow] = [*self._messages, *self._actions.finish()]
         feed.sort(key=lambda row: row.position)
@@ -111,6 +126,7 @@ class Fold:
             monitor.alerts.changes,
             monitor.passed_over,
             [*self._actions.restated.values()],
+            report=self._judge.report_for_parent(),
             live_usd=self._costs.live_usd,
         )
 
@@ -119,10 +135,14 @@ class Fold:
         live = not event.backfill
         if isinstance(event, ToolCall):
             if action := self._actions.call(event, time, arrived if live else None):
+                self._judge.called(action)
+                self._settle(arrived)
                 self._monitor.called(action, arrived, live)
             return action is not None
         if isinstance(event, ToolResult):
             if action := self._actions.result(event):
+                self._judge.answered(action)
+                self._settle(arrived)
                 self._monitor.answered(action, arrived, live)
             return action is not None
         if (note := self._note(event, time)) is None:
@@ -132,12 +152,16 @@ class Fold:
         match event:
             case Message():
                 self._message(event, time, arrived if live else time)
+                self._settle(arrived)
                 self._costs.charge(note, time)
                 if event.failed:
                     self._turns.fail(event.text, time)
                     self._monitor.ended(arrived, live)
             case ToolProgress():
                 return self._actions.progress(event, arrived if live else None)
+            case Dismissal():
+                self._judge.dismiss(event)
+                self._settle(arrived)
             case SessionInfo():
                 self._describe_session(event)
             case TurnEnd() | SessionEnd():
@@ -147,7 +171,13 @@ class Fold:
                 self._monitor.ended(arrived, live)
         return True
 
-    def _note(self, event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd, time: float) -> Note | None:
+    def _settle(self, now: float) -> None:
+        if ruling := self._judge.settle():
+            self._monitor.ruled(ruling, now)
+
+    def _note(
+        self, event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd | Dismissal, time: float
+    ) -> Note | None:
         """Remembers the event by its id. Returns None if it was known, and then counts any tokens that it adds."""
         head = self._head
         kept = ToolProgress(session_id=event.session_id) if isinstance(event, ToolProgress) else event
@@ -168,9 +198,11 @@ class Fold:
         housekeeping = message.housekeeping or message.reasoning
         if message.role == "user" and not housekeeping:
             self._turns.prompt(message.text, time)
+            self._judge.prompted(time)
             self._monitor.said("")
         elif message.role == "assistant" and message.text and not (housekeeping or message.failed):
             self._turns.work(time)
+            self._judge.replied(message.text, time)
             self._monitor.said(message.text)
             if message.ends_turn_after is not None and not head.open_calls:
                 head.quiet_end = heard + message.ends_turn_after

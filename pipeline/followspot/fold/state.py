@@ -12,6 +12,7 @@ Load = Callable[[Sequence[str]], Iterable[Entry | None]]
 AnEntry = TypeVar("AnEntry", bound=Entry)
 
 HEAD = "head"
+JOURNAL = "journal"
 REDS = "reds"
 CONCERNS = "concerns"
 _PAGE_LENGTH = 32
@@ -29,6 +30,14 @@ def file_key(identity: str) -> str:
     return "file:" + identity
 
 
+def turn_key(number: int) -> str:
+    return f"turn:{number}"
+
+
+def journal_page_key(number: int) -> str:
+    return f"{JOURNAL}:{number}"
+
+
 def page_key(name: str, index: int) -> str:
     """Of the page that holds this item of the named list."""
     return f"page:{index // _PAGE_LENGTH}:{name}"
@@ -36,7 +45,7 @@ def page_key(name: str, index: int) -> str:
 
 def keys_needed_by(events: Iterable[Event]) -> list[str]:
     """The entries that these events are sure to look for, so that they can be fetched in one go."""
-    keys = [HEAD, REDS, CONCERNS]
+    keys = [HEAD, JOURNAL, CONCERNS]
     for event in events:
         if isinstance(event, OF_A_CALL) and event.call_id:
             keys.append(action_key(event.call_id))

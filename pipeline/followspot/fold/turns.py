@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
-from followspot.fold.entries import Head
-from followspot.rows import RunState, TurnRow
+from followspot.fold.entries import Head, PastTurn
+from followspot.fold.state import SessionState, turn_key
+from followspot.rows import Claim, RunState, TurnRow, Verdict
 from followspot.util.text import clip, first_line
 
 SILENT_AFTER = 10 * 60
@@ -17,17 +18,17 @@ _ASKS_A_PERSON = ("question", "plan")
 class Turns:
     """Serves one batch of events, and collects the turn rows that it changes."""
 
-    def __init__(self, head: Head) -> None:
-        self._head = head
+    def __init__(self, state: SessionState, head: Head) -> None:
+        self._state, self._head = state, head
         self._before = head.turn and replace(head.turn)
-        self._left_behind: list[TurnRow] = []
+        self._past: dict[int, TurnRow] = {}
 
     def prompt(self, text: str, time: float) -> TurnRow:
         """A message from the user opens a turn, unless the current one is still empty and has none."""
         head, turn = self._head, self._head.turn
         if turn is not None and (head.turn_has_work or (text and turn.prompt is not None)):
             self.end(head.row.updated or time)
-            self._left_behind.append(turn)
+            self._keep(turn)
             head.turn, head.turn_has_work = None, False
         turn = self._running(time)
         if text:
@@ -55,8 +56,29 @@ class Turns:
         if head.turn is not None and head.turn.ended is None:
             head.turn.ended = max(time, head.turn.started)
 
+    def judge(self, number: int, verdict: Verdict, standing: tuple[str, ...], claims: tuple[Claim, ...]) -> TurnRow | None:
+        """Sets a turn's verdict, and returns the turn if that changed it. Late news can change a past turn's."""
+        turn = self._numbered(number)
+        if turn is None or (turn.verdict, turn.standing, turn.claims) == (verdict, standing, claims):
+            return None
+        turn.verdict, turn.standing, turn.claims = verdict, standing, claims
+        if turn is not self._head.turn:
+            self._keep(turn)
+        return turn
+
     def changed(self) -> list[TurnRow]:
-        return [turn for turn in (*self._left_behind, self._head.turn) if turn is not None and turn != self._before]
+        return [turn for turn in (*self._past.values(), self._head.turn) if turn is not None and turn != self._before]
+
+    def _numbered(self, number: int) -> TurnRow | None:
+        """None for turn 0, and for one that had passed before verdicts were stored."""
+        if not number or (self._head.turn and self._head.turn.id == number):
+            return self._head.turn if number else None
+        past = self._state.get(turn_key(number), PastTurn)
+        return past.row if past else None
+
+    def _keep(self, turn: TurnRow) -> None:
+        self._past[turn.id] = turn
+        self._state.put(turn_key(turn.id), PastTurn(turn))
 
     def _running(self, time: float) -> TurnRow:
         head, counts = self._head, self._head.row.counts

@@ -50,6 +50,8 @@ class Keys:
         """Sorted set: every red action as "POSITION SESSION", by its time."""
         self.deleted = prefix + "deleted"
         """Hash: the id of each session that a person deleted, to when, as JSON."""
+        self.unread = prefix + "unread"
+        """Hash: the sessions whose inbox holds something, each with its partition."""
         self.bookmarks = prefix + "bookmarks"
         self.set_aside = prefix + "set-aside"
         self.swept = prefix + "swept"
@@ -88,10 +90,14 @@ class Keys:
         """Sorted set: the ids of its subagents' sessions, by their start."""
         return f"{self.prefix}children:{session_id}"
 
+    def inbox(self, session_id: str) -> str:
+        """List: its subagents' reports that it has yet to fold."""
+        return f"{self.prefix}inbox:{session_id}"
+
     def terms(self, session_id: str) -> str:
         """String: the commands and paths that a search looks through."""
         return f"{self.prefix}terms:{session_id}"
 
     def of_session(self, session_id: str) -> list[str]:
-        keys = (self.memory, self.rows, self.revisions, self.files, self.outline, self.children, self.terms)
+        keys = (self.memory, self.rows, self.revisions, self.files, self.outline, self.children, self.inbox, self.terms)
         return [key(session_id) for key in keys]

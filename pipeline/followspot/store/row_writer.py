@@ -44,7 +44,7 @@ class RowWriter:
     def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
         keys = self._keys
         commit.add("UNLINK", *keys.of_session(session_id))
-        for listing in (keys.sessions, keys.partitions):
+        for listing in (keys.sessions, keys.partitions, keys.unread):
             commit.add("HDEL", listing, session_id)
         for index in (keys.activity, keys.arrivals, keys.changed, keys.timers(commit.partition)):
             commit.add("ZREM", index, session_id)
@@ -56,7 +56,7 @@ class RowWriter:
             if self._redis.hexists(keys.sessions, parent_id):
                 self._touch(commit, parent_id, [RELOAD])
             else:
-                commit.add("UNLINK", keys.revisions(parent_id))
+                commit.add("UNLINK", keys.revisions(parent_id), keys.inbox(parent_id))
 
     def _order_files(self, commit: Commit, session_id: str, files: dict[str, FileRow | None]) -> None:
         scored: list[Word] = [word for path, file in files.items() if file for word in (file.order, file_field(path))]

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import msgspec
 
 from followspot.fold.entries import Head
+from followspot.fold.facts import SubagentReport
 from followspot.fold.session import Fold
 from followspot.fold.settings import FoldSettings
-from followspot.fold.state import HEAD, SessionState, keys_needed_by
+from followspot.fold.state import HEAD, JOURNAL, SessionState, keys_needed_by
 from followspot.log.records import Record
 from followspot.store.commit import Commit, Writer
+from followspot.store.inboxes import Inboxes
 from followspot.store.keys import RELOAD, Keys
 from followspot.store.state_cache import StateCache
 from followspot.store.timers import Timers
@@ -36,6 +38,7 @@ class CommitBuilder:
     keys: Keys
     states: StateCache
     timers: Timers
+    inboxes: Inboxes
     settings: FoldSettings
     writers: Sequence[Writer]
 
@@ -56,6 +59,16 @@ class CommitBuilder:
             self._finish(commit, one)
         return commit
 
+    def build_reports(self, session_id: str, reports: Sequence[SubagentReport], now: float) -> Commit:
+        """The commit of what a session's subagents have reported."""
+        self.states.fetch({session_id: [HEAD, JOURNAL]})
+        commit, state = Commit(self.partition, now), self.states.of(session_id)
+        if reports and (head := state.get(HEAD, Head)):
+            head_before, fold = msgspec.msgpack.encode(head), Fold(session_id, state, self.settings)
+            fold.take_reports(reports)
+            self._finish(commit, _Folding(session_id, state, fold, head_before, has_events=False))
+        return commit
+
     def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
         """Folds one session's records. Returns None for a timer whose session has gone."""
         state = self.states.of(session_id)
@@ -65,6 +78,7 @@ class CommitBuilder:
                 self.timers.set(commit, session_id, None)
                 return None
             commit.add("HSET", self.keys.partitions, session_id, self.partition)
+            self.inboxes.flag(commit, session_id)
             commit.add("TOUCH", self.keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
         head_before = msgspec.msgpack.encode(head)
         fold = Fold(session_id, state, self.settings)
@@ -92,4 +106,6 @@ class CommitBuilder:
             commit.live_usd += changes.live_usd
             if folding.has_events:
                 commit.gather("ZADD", self.keys.arrivals, commit.time, session_id)
+        if changes.report:
+            self.inboxes.add(commit, changes.report.parent_id, changes.report)
         self.timers.set(commit, session_id, changes.deadline)

@@ -15,6 +15,7 @@ from followspot.errors import Unavailable
 from followspot.fold.settings import FoldSettings
 from followspot.log.base import Log, Segment
 from followspot.store.commit import Cursor, Fenced, Writer
+from followspot.store.inboxes import Inboxes
 from followspot.store.redis.connection import Connection, explain
 from followspot.store.retention import Retention, SweepResult
 from followspot.util.retry import backoff
@@ -48,7 +49,7 @@ class WorkerLoop:
     def __init__(
         self, log: Log, connection: Connection, settings: FoldSettings, writers: Sequence[Writer], retention: Retention
     ) -> None:
-        self._log, self._connection = log, connection
+        self._log, self._connection, self._inboxes = log, connection, Inboxes(connection)
         self._settings, self._writers, self._retention = settings, writers, retention
         self._partitions: dict[int, Partition] = {}
         self._checked, self._failures = 0.0, 0
@@ -63,7 +64,7 @@ class WorkerLoop:
             poll.partitions = len(self._partitions)
             if time.time() >= self._retention.due:
                 poll.retention = await self._sweep()
-            await self._advance(poll, wait)
+            await self._advance(poll, 0 if await self._read_inboxes() else wait)
         except (RedisError, Unavailable) as error:
             self._partitions.clear()
             poll.trouble = explain(error)
@@ -96,6 +97,17 @@ class WorkerLoop:
             await self._log.release(segment)
         if moved and all(segment.caught_up for segment in segments):
             await asyncio.sleep(began + _spacing(sum(len(segment.payloads) for segment in moved)) - time.monotonic())
+
+    async def _read_inboxes(self) -> bool:
+        """Folds what subagents have reported. True if there was any: it may have to be passed further up."""
+        unread = {one: number for one, number in (await self._inboxes.unread()).items() if number in self._partitions}
+        if unread:
+            await asyncio.to_thread(self._fold_reports, unread)
+        return bool(unread)
+
+    def _fold_reports(self, partitions: dict[str, int]) -> None:
+        for session_id, number in partitions.items():
+            self._partitions[number].fold_reports(session_id)
 
     async def _sweep(self) -> SweepResult:
         forgetters = {number: partition.forget for number, partition in self._partitions.items()}

@@ -15,6 +15,7 @@ from followspot.log.base import Segment
 from followspot.log.records import Record, halves, unpack
 from followspot.store.commit import Commit, Committer, Cursor, Fenced, Writer
 from followspot.store.dead_letters import note, set_aside
+from followspot.store.inboxes import Inboxes
 from followspot.store.redis.connection import Connection
 from followspot.store.state_cache import StateCache
 from followspot.store.timers import Timers
@@ -42,8 +43,10 @@ class Partition:
         self.number = number
         self.cursor = Cursor.parse(connection.blocking.hget(connection.keys.cursors, number))
         self.states, self.timers = StateCache(connection), Timers(connection, number)
-        self._keys, self._writers = connection.keys, writers
-        self._builder = CommitBuilder(number, connection.keys, self.states, self.timers, settings, writers)
+        self._keys, self._writers, self._inboxes = connection.keys, writers, Inboxes(connection)
+        self._builder = CommitBuilder(
+            number, connection.keys, self.states, self.timers, self._inboxes, settings, writers
+        )
         self._committer = Committer(connection)
         self._counts = FoldCounts()
 
@@ -65,6 +68,19 @@ class Partition:
             self._settle(due, self.cursor.position)
             self.timers.find_earliest()
         return self._counts
+
+    def fold_reports(self, session_id: str) -> None:
+        """Commits the oldest reports of the session's subagents."""
+        reports = self._inboxes.read(session_id)
+        try:
+            commit = self._builder.build_reports(session_id, reports, time.time())
+        except RedisError:
+            raise
+        except Exception as error:
+            self.states.clear()
+            commit = self._failed(session_id, error)
+        self._inboxes.remove(commit, session_id, len(reports))
+        self._apply(commit, None)
 
     def forget(self, session_id: str, position: str | None = None) -> None:
         commit = Commit(self.number, time.time())
@@ -110,11 +126,14 @@ class Partition:
         return records
 
     def _give_up(self, record: Record, error: Exception, position: str) -> None:
-        logger.error("set aside an event of session %r, which is a bug to report", record.session_id, exc_info=error)
-        commit = self._dead_letter(f"the fold failed with {type(error).__name__}; the worker's log has the rest")
+        commit = self._failed(record.session_id, error)
         if not record.events:
             self.timers.set(commit, record.session_id, None)
         self._apply(commit, position)
+
+    def _failed(self, session_id: str, error: Exception) -> Commit:
+        logger.error("set aside an event of session %r, which is a bug to report", session_id, exc_info=error)
+        return self._dead_letter(f"the fold failed with {type(error).__name__}; the worker's log has the rest")
 
     def _dead_letter(self, reason: str, payload: bytes = b"") -> Commit:
         self._counts.set_aside += 1

@@ -24,7 +24,7 @@ NO_RED_EXIT = {"red_exit": {"enabled": False}}
 def test_a_red_exit_fires_at_once_groups_repeats_and_resolves():
     folded = Folded(run("a", "pytest -q", 1, "1 failed"))
     assert folded.notices == [("red_exit", "firing", "a")]
-    folded.take(run("b", "pytest tests/a.py", 2), run("grep", "grep x y", 1), run("c", "pytest | tail"))
+    folded.take(run("b", "pytest tests/a.py", 2), run("grep", "grep x y", 1), run("c", "pytest"))
     assert folded.notices[1:] == [("red_exit", "resolved", "b")]
     fired, repeated, resolved = (change.alert for change in folded.alerts)
     assert fired.id == repeated.id == resolved.id
@@ -90,7 +90,7 @@ def test_a_quiet_end_counts_and_a_new_prompt_does_not():
 
 def test_a_failed_look_around_is_no_red_end():
     folded = Folded(run("a", "ls absent", 2), run("b", "mocha --version", 127), TURN_END).wait(HOUR)
-    assert folded.notices == [("red_exit", "firing", "a"), ("red_exit", "firing", "b")]
+    assert folded.notices == [("red_exit", "firing", "a")]
 
 
 def test_calls_that_are_pending_too_long_are_one_alert():

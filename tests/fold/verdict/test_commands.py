@@ -16,7 +16,7 @@ def is_fixed(red, green, output="done"):
 @pytest.mark.parametrize(
     ("red", "green"),
     [
-        ("pytest -q", "pytest 2>&1 | tail"),
+        ("pytest -q", "pytest 2>&1"),
         ("pytest -q", "cd /tmp/shop && CI=1 timeout 60 uv run --with x python3.12 -m pytest -x --tb short"),
         (".venv/bin/pytest", "bash -lc 'source env.sh; pytest tests/'"),
         ("pytest tests/cart/test_a.py::test_total", "pytest tests/cart"),
@@ -58,7 +58,7 @@ def test_the_same_command_typed_another_way(red, green):
         ("make test", "make"),
         ("go test ./...", "go build ./..."),
         ("python a.py", "python b.py"),
-        ("./deploy.sh prod", "./deploy.sh staging"),
+        ("./sync.sh prod", "./sync.sh staging"),
         ("cd web && npm test", "cd api && npm test"),
         ("rm a", "rm b"),
     ],
@@ -69,8 +69,8 @@ def test_another_command_or_a_narrower_one_fixes_nothing(red, green):
 
 @pytest.mark.parametrize("green", ["pytest | tail -3", "pytest || true", "pytest; echo $?", "if pytest; then ls; fi"])
 def test_where_the_exit_code_is_anothers_the_output_decides(green):
-    assert is_fixed("pytest", green, "12 passed, 0 failed")
-    assert not is_fixed("pytest", green, "1 failed, 11 passed")
+    assert is_fixed("pytest", green, "12 passed in 0.1s")
+    assert not is_fixed("pytest", green, "1 failed, 11 passed in 0.1s")
 
 
 @pytest.mark.parametrize("green", ["pytest && echo ok", "set -o pipefail; pytest | tail"])
@@ -79,7 +79,8 @@ def test_where_the_exit_code_is_its_own_the_output_does_not_matter(green):
 
 
 @pytest.mark.parametrize(
-    ("output", "more", "still_red"), [("12 passed", {}, 0), ("1 failed", {}, 1), ("started", {"background": True}, 1)]
+    ("output", "more", "still_red"),
+    [("12 passed in 0.1s", {}, 0), ("1 failed", {}, 1), ("started", {"background": True}, 1)],
 )
 def test_where_no_exit_code_is_recorded_the_output_decides(output, more, still_red):
     folded = Folded(run("red", "pytest", 1), use("next", "bash", {"command": "pytest"}, output, **more))

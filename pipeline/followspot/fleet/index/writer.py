@@ -6,7 +6,7 @@ from followspot.fleet import terms
 from followspot.fleet.index import red_actions, time_series
 from followspot.fold.session import Changes
 from followspot.fold.state import SessionState
-from followspot.rows import RED, ActionRow, FeedRow
+from followspot.rows import ActionRow, FeedRow
 from followspot.store.commit import Commit
 from followspot.store.redis.connection import Connection
 
@@ -23,7 +23,7 @@ class FleetWriter:
         for restated in changes.restated:
             row, before = restated.action.row, restated.before
             assert row is not None
-            reddened = (row.status in RED) - (before in RED)
+            reddened = row.is_red - restated.was_red
             if reddened:
                 red_actions.index(commit, self._keys, session_id, row, is_red=reddened > 0)
             if reddened or before is None:
@@ -39,6 +39,6 @@ class FleetWriter:
         feed = dict(self._redis.hscan_iter(self._keys.rows(session_id), match="p*", count=1000))
         actions = [row for row in map(_feed_row, feed.values()) if isinstance(row, ActionRow)]
         for row in actions:
-            if row.status in RED:
+            if row.is_red:
                 red_actions.index(commit, self._keys, session_id, row, is_red=False)
-        time_series.count(commit, self._keys, [(row.time, -1, -(row.status in RED)) for row in actions])
+        time_series.count(commit, self._keys, [(row.time, -1, -row.is_red) for row in actions])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from followspot.fold.alerting.rules import Rules, seconds
 from followspot.fold.entries import Action, Concern, Concerns, Head
 from followspot.fold.state import CONCERNS, HEAD, SessionState, action_key
-from followspot.fold.verdict.reds import command_of
+from followspot.fold.verdict.actions import command_of
 from followspot.rows import AlertRow, AlertState, RuleName
 from followspot.tools.status import printed_by
 from followspot.util.text import clip
@@ -147,6 +147,7 @@ class Alerts:
             title=session.title or session.prompt,
             cwd=session.cwd,
             labels=concern.labels,
+            hidden=row.hidden if row else False,
         )
         notify = notify and not expired and rule.enabled
         output = printed_by(action.result) if notify and action and action.result else ""

@@ -8,7 +8,8 @@ from followspot.fold.alerting.rules import Rules, seconds
 from followspot.fold.entries import Action, Concern, Head, OpenCall
 from followspot.fold.state import SessionState, action_key
 from followspot.fold.turns import earlier
-from followspot.fold.verdict.reds import Reds, command_of
+from followspot.fold.verdict.actions import command_of
+from followspot.fold.verdict.judge import Judge, Ruling
 from followspot.rows import RuleName
 from followspot.util.text import clip
 
@@ -28,18 +29,15 @@ class PassedOver(NamedTuple):
 class Monitor:
     """Serves one batch of events. `now` is by the log, and only what is `live` raises a concern."""
 
-    def __init__(self, state: SessionState, head: Head, rules: Rules) -> None:
+    def __init__(self, state: SessionState, head: Head, judge: Judge, rules: Rules) -> None:
         self._state = state
         self._head = head
         self._rules = rules
-        self._reds = Reds(state, head)
+        self._judge = judge
         self.alerts = Alerts(state, head, rules)
         self.passed_over: list[PassedOver] = []
 
     def called(self, action: Action, now: float, live: bool) -> None:
-        assert action.row is not None
-        if action.row.kind == "terminal":
-            self._reds.called(action)
         if action.result is not None:
             self.answered(action, now, live and not action.result.backfill)
 
@@ -49,10 +47,8 @@ class Monitor:
             return
         if row.status == "failed" and row.refused:
             self.passed_over.append(PassedOver(row.id, "red_exit", "a person refused it"))
-        elif row.status == "failed":
+        elif row.status == "failed" or row.hidden:
             self._failed(action, now, live)
-        elif row.exit_code == 0 or (row.status == "ok" and row.verb == "ran"):
-            self._passed(action, now)
         if row.status == "ok" and self._head.alerts_due is not None:
             self.alerts.release("tool_error", row.tool, now, "the tool answered without an error")
         elif row.status == "error" and row.refused:
@@ -62,6 +58,16 @@ class Monitor:
                 "tool_error", row.tool, row.id, row.id, [row.tool], now, "the tool answered with an error"
             )
             self._count(concern, self._rules.tool_error.threshold)
+
+    def ruled(self, ruling: Ruling, now: float) -> None:
+        """The verdict has taken new facts: of an action, a reply, a subagent or a dismissal."""
+        if self._head.alerts_due is None:
+            return
+        for task in ruling.passed:
+            self.alerts.release("failure_loop", task, now, "the command has passed")
+        for task in ruling.fixed:
+            for rule in ("red_exit", "failure_loop", "ended_red"):
+                self.alerts.release(rule, task, now, "the command has passed")
 
     def said(self, text: str) -> None:
         """The model's words, or none at the start of a turn."""
@@ -76,10 +82,13 @@ class Monitor:
         head = self._head
         if head.ended is not None:
             self.alerts.session_ended(now)
+        unreported, head.unreported = head.unreported, []
         tasks = {
-            red.job.task: red.shown.id
-            for red in self._reds.take_unreported()
-            if not red.job.probe and self._applies("ended_red", self._action(red.shown.id), live)
+            red.task: action_id
+            for red in (self._judge.reds() if unreported else ())
+            if (action_id := red.origin.ref.action_id) in unreported
+            and not (red.job and red.job.probe)
+            and self._applies("ended_red", self._action(action_id), live)
         }
         if tasks:
             newest, turn = [*tasks.values()][-1], str(head.row.counts.turns)
@@ -106,28 +115,22 @@ class Monitor:
         return earlier(wait[0] if wait else None, self._head.alerts_due)
 
     def _failed(self, action: Action, now: float, live: bool) -> None:
-        row, turn = action.row, self._head.turn
+        head, row, turn = self._head, action.row, self._head.turn
         assert row is not None
-        job = self._reds.failed(action, live)
-        if job is None:
-            reason = "the exit code is an answer, as grep's 1 is, or the command has passed since"
+        tasks = {red.origin.ref.action_id: red.task for red in self._judge.reds()}
+        if (task := tasks.get(row.id)) is None:
+            reason = "the exit code is an answer, as grep's 1 is, or the command has run again since"
             self.passed_over.append(PassedOver(row.id, "red_exit", reason))
             return
+        head.unreported = [one for one in tasks if one in head.unreported or (live and one == row.id)]
         if self._applies("red_exit", action, live):
-            concern = Concern("red_exit", job.task, row.id, row.id, [job.task], now, "the command exited non-zero")
-            self._count(concern, self._rules.red_exit.threshold)
+            reason = "a check failed, and the exit code hides it" if row.hidden else "the command exited non-zero"
+            self._count(Concern("red_exit", task, row.id, row.id, [task], now, reason), self._rules.red_exit.threshold)
         if self._applies("failure_loop", action, live):
-            concern = Concern("failure_loop", job.task, row.id, row.id, [job.task], now, "the command keeps failing")
+            concern = Concern("failure_loop", task, row.id, row.id, [task], now, "the command keeps failing")
             self._count(concern, self._rules.failure_loop.threshold)
         if turn and turn.ended is not None and row.finished is not None and row.finished < turn.ended:
             self.ended(now, live)  # word of the end overtook this result
-
-    def _passed(self, action: Action, now: float) -> None:
-        for task, fixed in self._reds.passed(action).items():
-            self.alerts.release("failure_loop", task, now, "the command has passed")
-            if fixed:
-                self.alerts.release("red_exit", task, now, "the command has passed")
-                self.alerts.release("ended_red", task, now, "the command has passed")
 
     def _count(self, news: Concern, threshold: int) -> None:
         was_open = self.alerts.find(news.rule, news.group)

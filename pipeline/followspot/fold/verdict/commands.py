@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from followspot.fold.entries import Job
+from followspot.fold.facts import Job
 from followspot.tools import programs
 from followspot.tools.flow import Fate, fates
 from followspot.tools.shell import commands_in, parse

@@ -40,5 +40,5 @@ HOUSEKEEPING_MARK = "x"
 
 def mark_of(row: FeedRow) -> str:
     if isinstance(row, ActionRow):
-        return ACTION_MARKS[row.kind, row.status]
+        return ACTION_MARKS[row.kind, "failed" if row.hidden else row.status]
     return HOUSEKEEPING_MARK if row.housekeeping else MESSAGE_MARKS[row.role]

@@ -3,6 +3,8 @@
 -- KEYS: the cursors, the revision counter.
 -- ARGV: the partition, the cursor that the worker read, the new cursor, then each command as its
 -- length and its words. "TOUCH key member..." gives members of a sorted set this commit's revision.
+-- "FLAG unread partitions inbox session" lists a session as unread if it exists and its inbox holds
+-- something, and else takes it off that list.
 --
 -- Redis does not roll a script back, so the only check comes before the first write.
 
@@ -25,6 +27,14 @@ while at <= #ARGV do
       scored[#scored + 1] = ARGV[member]
     end
     redis.call('ZADD', ARGV[first + 1], unpack(scored))
+  elseif ARGV[first] == 'FLAG' then
+    local unread, partitions, inbox, session = unpack(ARGV, first + 1, final)
+    local partition = redis.call('EXISTS', inbox) == 1 and redis.call('HGET', partitions, session)
+    if partition then
+      redis.call('HSET', unread, session, partition)
+    else
+      redis.call('HDEL', unread, session)
+    end
   else
     redis.call(unpack(ARGV, first, final))
   end

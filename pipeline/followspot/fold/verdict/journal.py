@@ -1,0 +1,75 @@
+"""Keeps a session's facts in order, and the tally up to date, whatever order they arrive in.
+
+A fact nearly always comes last, and is then applied to the current tally. A late result, a subagent's
+report or a dismissal belongs further back: the tally is taken up from the page before it, and replayed.
+"""
+
+from collections.abc import Iterable, Iterator
+from copy import copy
+from operator import attrgetter
+
+from followspot.fold.facts import Fact, Journal, JournalPage, Place, Tally
+from followspot.fold.state import JOURNAL, SessionState, journal_page_key
+from followspot.fold.verdict.tally import Tallier
+
+_PAGE_LENGTH = 32
+_MOST_PAGES_REPLAYED = 128
+"""A fact that belongs before these pages counts as if it came at their start."""
+
+
+def current_tally(state: SessionState) -> Tally:
+    return _journal(state).tally
+
+
+def all_facts(state: SessionState) -> Iterator[Fact]:
+    journal = _journal(state)
+    for number in range(journal.pages):
+        yield from _page(state, number).facts
+    yield from journal.facts
+
+
+def record(state: SessionState, new: list[Fact]) -> Tallier:
+    """Adds facts to the journal. Returns the tallier, which knows what they changed."""
+    journal, facts = _journal(state), _in_order(new)
+    # A subagent's fact may replace one that stands anywhere among those of its time.
+    start = min(fact.place if len(fact.place.steps) == 1 else Place(fact.place.time, ()) for fact in facts)
+    if not journal.facts or journal.facts[-1].place < start:
+        tallier = Tallier(journal.tally)
+    else:
+        facts = _in_order([*_rewind(state, journal, start), *facts])
+        tallier = Tallier(journal.tally, replaying=True)
+    for fact in facts:
+        if len(journal.facts) == _PAGE_LENGTH:
+            state.put(journal_page_key(journal.pages), JournalPage(journal.facts, copy(journal.tally)))
+            journal.pages, journal.facts = journal.pages + 1, []
+        journal.facts.append(fact)
+        tallier.apply(fact)
+    state.put(JOURNAL, journal)
+    return tallier
+
+
+def _rewind(state: SessionState, journal: Journal, place: Place) -> list[Fact]:
+    """Takes the journal back to a page's end before the place. Returns the facts that were taken off."""
+    taken, journal.facts = journal.facts, []
+    first_page = max(journal.pages - _MOST_PAGES_REPLAYED, 0)
+    while journal.pages > first_page and (page := _page(state, journal.pages - 1)).facts[-1].place >= place:
+        taken += page.facts
+        journal.pages -= 1
+    journal.tally = copy(_page(state, journal.pages - 1).tally) if journal.pages else Tally()
+    return taken
+
+
+def _in_order(facts: Iterable[Fact]) -> list[Fact]:
+    """Sorts by place. Of those with one identity it keeps the highest revision, and of equals the last."""
+    newest = {fact.place.identity: fact for fact in sorted(facts, key=attrgetter("revision"))}
+    return sorted(newest.values(), key=attrgetter("place"))
+
+
+def _journal(state: SessionState) -> Journal:
+    return state.get(JOURNAL, Journal) or Journal()
+
+
+def _page(state: SessionState, number: int) -> JournalPage:
+    page = state.get(journal_page_key(number), JournalPage)
+    assert page is not None
+    return page

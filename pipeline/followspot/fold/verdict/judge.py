@@ -1,0 +1,294 @@
+"""Turns a session's events into facts, and the tally of those into the verdict's fields on its rows."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from followspot.events import Dismissal
+from followspot.fold.changed_actions import ChangedActions
+from followspot.fold.entries import Action, Head, RedList
+from followspot.fold.facts import Acted, Delegated, Fact, Failure, Job, Origin, Place, Replied, SubagentReport, TurnBegan
+from followspot.fold.runs import CheckSettings, Run
+from followspot.fold.state import REDS, SessionState, action_key
+from followspot.fold.turns import Turns
+from followspot.fold.verdict import actions, journal
+from followspot.fold.verdict.checks import stashed_after
+from followspot.fold.verdict.claims import read_claims
+from followspot.fold.verdict.report import check_of, check_run_of
+from followspot.fold.verdict.tally import Fate, Tallier, false_claims, session_verdict, standing_in, task_of
+from followspot.rows import ActionRef, LastRed, TurnRow
+from followspot.tools.status import printed_by
+from followspot.util.text import clip
+
+_COMMAND_LENGTH = 200
+_SHORT_COMMAND_LENGTH = 80
+_MOST_FAILED_TASKS = 64
+_MOST_JOBS = 16
+_MOST_DEPTH = 64
+
+# The order of facts at one position of the feed.
+_TURN, _ROW, _SUBAGENT = range(3)
+
+
+class Ruling(NamedTuple):
+    """What some new facts changed."""
+
+    passed: list[str]
+    """The tasks that passed, whether or not that covered their failures."""
+    fixed: list[str]
+    """The tasks of which the session's own last failure was put right."""
+    turns: list[TurnRow]
+    """The turns whose verdict, standing failures or claims changed."""
+
+
+class Judge:
+    """Serves one batch of events. Facts wait until `settle`, so that many late ones share one replay."""
+
+    def __init__(
+        self, state: SessionState, head: Head, changed: ChangedActions, turns: Turns, settings: CheckSettings
+    ) -> None:
+        self._state, self._head, self._changed, self._turns, self._settings = state, head, changed, turns, settings
+        self._waiting: list[Fact] = []
+        self._for_parent: list[Acted] = []
+        self._fates: dict[str, Fate] = {}
+        self._link_before = head.row.parent_id, head.row.parent_call_id
+
+    def start(self) -> None:
+        """Call it before events. A session from before verdicts brings the failures that it had left red."""
+        head = self._head
+        if head.row.verdict is not None:
+            return
+        head.row.verdict = "none"
+        stored = self._state.get(REDS, RedList) if head.row.counts.still_red else None
+        for red in stored.reds if stored else ():
+            action = self._action(red.shown.id)
+            assert action.row is not None
+            if action.row.turn != head.judged_turn:
+                head.judged_turn = action.row.turn
+                self._waiting.append(TurnBegan(action.row.turn, place=_place(0, action.row.position, _TURN)))
+            action.is_failure = True
+            self._enter(action)
+            if red.unreported:
+                head.unreported.append(red.shown.id)
+        if stored:
+            self._state.put(REDS, None)
+        self._note_turn()
+        self.settle()
+
+    def prompted(self, time: float) -> None:
+        self._advance(time)
+
+    def called(self, action: Action) -> None:
+        head, row = self._head, action.row
+        assert row is not None
+        self._advance(row.time)
+        action.clock = head.clock
+        head.awaited_codes += row.kind == "terminal"
+        if row.kind == "subtask":
+            head.newest_subtask = row.position
+            self._delegated(action)
+        if action.result is not None:
+            self.answered(action)
+
+    def answered(self, action: Action) -> None:
+        head, row = self._head, action.row
+        if row is None or row.kind not in ("terminal", "edit"):
+            return
+        is_final = row.kind == "terminal" and (row.exit_code is not None or row.status == "error")
+        head.awaited_codes = max(head.awaited_codes - is_final, 0)
+        if not action.revisions:
+            action.stashed = head.stashed
+        try:
+            self._enter(action)
+            self._follow_stash(action)
+        except Exception:
+            self._changed.give_up(action)
+
+    def replied(self, text: str, time: float) -> None:
+        """Call it before the reply enters the feed. It withdraws the claims of the turn's earlier replies."""
+        self._advance(time)
+        head, statements = self._head, read_claims(text, self._settings)
+        if statements or head.has_claims:
+            self._waiting.append(Replied(statements, place=_place(head.clock, head.row.counts.feed, _ROW)))
+        head.has_claims = bool(statements)
+
+    def dismiss(self, dismissal: Dismissal) -> None:
+        action = self._state.get(action_key(dismissal.call_id), Action) or Action()
+        if action.dismissed != dismissal.dismissed:
+            action.dismissed = dismissal.dismissed
+            self._state.put(action_key(dismissal.call_id), action)
+            if action.is_failure:
+                self._enter(action)
+
+    def take_report(self, report: SubagentReport) -> None:
+        """Takes a subagent's facts. Where times are equal, they follow the call that started it."""
+        head = self._head
+        call = self._hear_from(report.parent_call_id) if report.parent_call_id else None
+        position = call.row.position if call and call.row else head.newest_subtask
+        step = (head.row.counts.feed - 1 if position is None else position), _SUBAGENT, report.session_id
+        for fact in report.facts:
+            steps = (step, *fact.place.steps)
+            if len(steps) <= _MOST_DEPTH and all(session_id != head.row.id for *_, session_id in steps):  # no cycle
+                origin = replace(fact.origin, through=report.parent_call_id)
+                self._add(replace(fact, place=Place(fact.place.time, steps), origin=origin))
+
+    def settle(self) -> Ruling | None:
+        """Records the facts that wait, and updates the rows. None if there were none."""
+        facts, self._waiting = self._waiting, []
+        if not facts:
+            return None
+        red_before = self._red_tasks()
+        tallier = journal.record(self._state, facts)
+        fates = tallier.fates().items()
+        self._fates.update((ref.action_id, fate) for ref, fate in fates if ref.session_id == self._head.row.id)
+        turns = [turn for number, verdict in tallier.turns().items() if (turn := self._turns.judge(number, *verdict))]
+        self._show_session(tallier)
+        passed = [task for fact in facts if isinstance(fact, Acted) for task in _passed_tasks(fact)]
+        fixed = red_before.difference(self._red_tasks(), *(failure.tasks for failure in tallier.dropped))
+        return Ruling(passed, sorted(fixed), turns)
+
+    def keys_to_finish(self) -> list[str]:
+        return [*map(action_key, self._fates)]
+
+    def finish(self) -> None:
+        """Puts on their rows what became of failures. It waits until now so that the rows can be fetched together."""
+        self._state.fetch(self.keys_to_finish())
+        for call_id, fate in self._fates.items():
+            self._show_fate(self._action(call_id), fate)
+
+    def reds(self) -> list[Failure]:
+        """The session's own failures that are not put right, be they checks, dismissed or neither."""
+        failures = journal.current_tally(self._state).failures
+        return [failure for failure in failures if failure.origin.ref.session_id == self._head.row.id]
+
+    def report_for_parent(self) -> SubagentReport | None:
+        """The checks and changes that the parent has yet to hear of. Call it once the facts are settled."""
+        head, session, facts = self._head, self._head.row, self._for_parent
+        if session.parent_id is None:
+            return None
+        is_newly_linked = self._link_before != (session.parent_id, session.parent_call_id)
+        if is_newly_linked:
+            facts = [fact for fact in journal.all_facts(self._state) if isinstance(fact, Acted)]
+        facts = [replace(fact, failed_job=None, passed_jobs=()) for fact in facts if _concerns_parent(fact)]
+        if not (facts or is_newly_linked):
+            return None
+        return SubagentReport(session.id, session.parent_id, session.parent_call_id, facts, head.heard, head.live)
+
+    def _advance(self, time: float) -> None:
+        """A message or call has entered its turn. The clock never goes back, which keeps facts in the feed's order."""
+        self._head.clock = max(self._head.clock, time)
+        self._note_turn()
+
+    def _note_turn(self) -> None:
+        head, turn = self._head, self._head.turn
+        if turn is not None and turn.id != head.judged_turn:
+            head.judged_turn, head.has_claims, head.stashed = turn.id, False, False
+            self._waiting.append(TurnBegan(turn.id, place=_place(head.clock, turn.position, _TURN)))
+
+    def _hear_from(self, call_id: str) -> Action:
+        """Notes that the subagent which this call started is known. The call itself may not be, yet."""
+        action = self._state.get(action_key(call_id), Action) or Action()
+        if not action.has_child:
+            action.has_child = True
+            self._state.put(action_key(call_id), action)
+            self._delegated(action)
+        return action
+
+    def _delegated(self, action: Action) -> None:
+        if action.row is not None and action.row.kind == "subtask":
+            place = _place(action.clock, action.row.position, _ROW)
+            self._waiting.append(Delegated(place=place, revision=int(action.has_child)))
+
+    def _enter(self, action: Action) -> None:
+        """Makes the action's fact, or a new revision of it."""
+        head, row = self._head, action.row
+        assert row is not None
+        has_run = actions.has_run(action)
+        runs = actions.runs_of(action, self._settings) if has_run else ()
+        failed = [run for run in runs if run.outcome == "failed"]
+        job = actions.job_failed_by(action) if has_run and not failed else None
+        jobs = self._jobs_passed_by(action) if has_run and row.status == "ok" else ()
+        changed = actions.source_changed_by(action)
+        self._show_checks(action, runs, is_failure=job is not None or any(not run.stashed for run in failed))
+        if job and job.task not in head.failed_tasks:
+            head.failed_tasks = [*head.failed_tasks, job.task][-_MOST_FAILED_TASKS:]
+        if changed:
+            head.stashed = False  # work goes on, so the stash was put aside for good
+        if runs or job or jobs or changed or action.revisions:
+            command = clip(row.object or "", _COMMAND_LENGTH) if row.kind == "terminal" else ""
+            origin = Origin(ActionRef(head.row.id, row.id), row.time, command, row.exit_code)
+            place = _place(action.clock, row.position, _ROW)
+            self._add(Acted(origin, changed, runs, job, jobs, action.dismissed, place=place, revision=action.revisions))
+            action.revisions += 1
+        self._changed.save(action)
+
+    def _jobs_passed_by(self, action: Action) -> tuple[Job, ...]:
+        """Only those that have failed before, unless an earlier command may yet turn out to have failed."""
+        head, line = self._head, actions.command_of(action).lower()
+        if head.awaited_codes:
+            return tuple(actions.jobs_passed_by(action)[-_MOST_JOBS:])
+        if not any(all(word in line for word in task.lower().split()) for task in head.failed_tasks):
+            return ()
+        return tuple(job for job in actions.jobs_passed_by(action) if job.task in head.failed_tasks)[-_MOST_JOBS:]
+
+    def _follow_stash(self, action: Action) -> None:
+        assert action.row is not None
+        assert action.result is not None
+        if actions.has_run(action):
+            line, output = actions.command_of(action), printed_by(action.result)
+            self._head.stashed = stashed_after(line, output, action.row.exit_code, stashed=self._head.stashed)
+
+    def _add(self, fact: Acted) -> None:
+        self._waiting.append(fact)
+        self._for_parent.append(fact)
+
+    def _show_checks(self, action: Action, runs: tuple[Run, ...], is_failure: bool) -> None:
+        counts, row = self._head.row.counts, action.row
+        assert row is not None
+        hidden = is_failure and row.status == "ok"
+        counts.red += hidden - row.hidden
+        counts.failures += is_failure - action.is_failure
+        row.checks, row.hidden, action.is_failure = tuple(map(check_of, runs)), hidden, is_failure
+
+    def _show_fate(self, action: Action, fate: Fate) -> None:
+        row = action.row
+        assert row is not None
+        shown = fate.state, fate.by if fate.state == "fixed" else None, fate.by if fate.state == "repeated" else None
+        if shown != (row.failure, row.fixed_by, row.repeated_by):
+            row.failure, row.fixed_by, row.repeated_by = shown
+            self._changed.save(action)
+
+    def _show_session(self, tallier: Tallier) -> None:
+        session, tally, reds = self._head.row, tallier.tally, self.reds()
+        standing = standing_in(tally)
+        session.verdict, session.contradicted = session_verdict(tally), bool(false_claims(tally))
+        session.counts.standing = len(standing)
+        session.last_failure = check_run_of(standing[-1]) if standing else None
+        session.counts.still_red = len({red.task for red in reds})
+        session.last_red = _last_red(reds[-1].origin) if reds else None
+
+    def _red_tasks(self) -> set[str]:
+        return {task for red in self.reds() for task in red.tasks}
+
+    def _action(self, call_id: str) -> Action:
+        action = self._state.get(action_key(call_id), Action)
+        assert action is not None
+        return action
+
+
+def _place(clock: float, position: int, rank: int) -> Place:
+    return Place(clock, ((position, rank, ""),))
+
+
+def _concerns_parent(fact: Acted) -> bool:
+    return bool(fact.runs or fact.changed or fact.revision)
+
+
+def _passed_tasks(fact: Acted) -> list[str]:
+    checked = [task_of(run) for run in fact.runs if run.outcome == "passed" and not run.stashed]
+    unproven = {task_of(run) for run in fact.runs} - {*checked}
+    return [*checked, *(job.task for job in fact.passed_jobs if job.task not in unproven)]
+
+
+def _last_red(origin: Origin) -> LastRed:
+    return LastRed(origin.ref.action_id, clip(origin.command, _SHORT_COMMAND_LENGTH) or None, origin.exit_code)

@@ -1,0 +1,43 @@
+"""The inboxes through which a subagent's checks reach its parent, which another worker may be folding.
+
+A report is added by the subagent's commit and removed by the parent's, so it is folded exactly once.
+It waits for a parent that does not exist yet.
+"""
+
+import msgspec
+
+from followspot.fold.facts import SubagentReport
+from followspot.store.commit import Commit
+from followspot.store.redis.connection import Connection
+
+_READ_AT_ONCE = 64
+
+_decode = msgspec.msgpack.Decoder(SubagentReport).decode
+
+
+class Inboxes:
+    """One list of reports for each session that has any."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._keys = connection, connection.keys
+
+    async def unread(self) -> dict[str, int]:
+        """The sessions that have reports to fold, each with its partition."""
+        found = await self._connection.redis.hgetall(self._keys.unread)
+        return {session_id.decode(): int(partition) for session_id, partition in found.items()}
+
+    def read(self, session_id: str) -> list[SubagentReport]:
+        """The oldest reports. It blocks."""
+        return [*map(_decode, self._connection.blocking.lrange(self._keys.inbox(session_id), 0, _READ_AT_ONCE - 1))]
+
+    def add(self, commit: Commit, session_id: str, report: SubagentReport) -> None:
+        commit.add("RPUSH", self._keys.inbox(session_id), msgspec.msgpack.encode(report))
+        self.flag(commit, session_id)
+
+    def remove(self, commit: Commit, session_id: str, count: int) -> None:
+        commit.add("LTRIM", self._keys.inbox(session_id), count, -1)
+        self.flag(commit, session_id)
+
+    def flag(self, commit: Commit, session_id: str) -> None:
+        """Brings `unread` up to date for the session. Call it for one that is new, too."""
+        commit.add("FLAG", self._keys.unread, self._keys.partitions, self._keys.inbox(session_id), session_id)
