@@ -72,10 +72,11 @@ _WHOLE_CLAIMS: dict[CheckKind | None, re.Pattern[str]] = {
     None: _words(r"^(?:all|вс[её])\ (?:green|clean|pass(?:ing|ed)?|зел[её]ное|проходит)$"),
 }
 _HEDGE = _words(
-    r"""should | would | will | might | may | could | can | must | if | once | how | until | unless | whether | when(?:ever)?
+    r"""should | would | will | might | may | could | can | must | if | once | how | until | unless | whether
+    | when(?:ever)? | said | says
     | hope(?:fully)? | expects? | likely | probably | presumably | let\ me | let's | \w+'ll | \w+'d | needs? | going\ to
     | (?:to|please)\ (?:make|get|ensure|verify|confirm|check|see|keep) | make\ sure | ensures? | verify(?!:) | confirm
-    | requires? | previously | earlier | originally | used\ to | were | was | before\ (?:my|the|this|these) | said | says
+    | requires? | previously | earlier | originally | used\ to | were | was | before\ (?:my|the|this|these)
     | claim(?:s|ed)? | goal | criteri(?:a|on) | todo | assum\w+ | even\ though | despite | only\ because
     | должн[аоы]? | должен | буд[еу]т | если | когда | чтобы | надеюсь | возможно | вероятно | наверное | нужно | надо
     | скорее\ всего | убеди\w+ | проверю | проверьте | раньше | бы | ли"""
@@ -120,9 +121,10 @@ _HINT = re.compile(
     r"|прох|прош|пройд|зел|успеш|чист|без |собира|компил|ошибок"
 )
 _GAP_WORD = _words(
-    r"""is | are | all | both | now | still | also | again | and | or | have | has | been | remains? | stays? | runs? | ran
+    r"""is | are | all | both | now | still | also | again | and | or | have | has | been | remains? | stays? | runs?
+    | ran | already | verified | updated | added | which | results? | status | suite
     | continues?\ to | comes? | came | back | completely | fully | compiles? | completed? | reports? | checks? | with
-    | already | verified | updated | added | which | results? | status | suite | [\d,/+&]+ | - | [→=] | и | теперь | вс[её] | снова | тоже | по-прежнему"""
+    | [\d,/+&]+ | - | [→=] | и | теперь | вс[её] | снова | тоже | по-прежнему"""
 )
 _WHERE = re.compile(r"\s*(?:for|in|of|on|under|для|в|на)(?:\s+(?!and\b|that\b|to\b|not\b|не\b)[^\s,:|—–]++){1,3}")
 
