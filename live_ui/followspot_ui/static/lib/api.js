@@ -73,3 +73,18 @@ export async function* pages(base, signal) {
     page = answer.next;
   } while (page !== null);
 }
+
+/**
+ * The values of a response that has one JSON text a line, as they arrive.
+ * @param {Response} response
+ * @returns {AsyncGenerator<any>}
+ */
+export async function* jsonLines(response) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let chunk = await reader?.read(); chunk?.value !== undefined; chunk = await reader?.read()) {
+    const lines = (unfinished + chunk.value).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) if (line) yield JSON.parse(line);
+  }
+}

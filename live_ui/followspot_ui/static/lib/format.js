@@ -13,6 +13,7 @@ const UNITS = /** @type {const} */ ([
 const whole = perLanguage((code) => new Intl.NumberFormat(code));
 const tenths = perLanguage((code) => new Intl.NumberFormat(code, { maximumFractionDigits: 1 }));
 const short = perLanguage((code) => new Intl.NumberFormat(code, { notation: "compact" }));
+const money = perLanguage((code) => new Intl.NumberFormat(code, { style: "currency", currency: "USD" }));
 const clock = perLanguage((code) => new Intl.DateTimeFormat(code, { timeStyle: "short", hourCycle: "h23" }));
 const date = perLanguage((code) => new Intl.DateTimeFormat(code, { dateStyle: "medium" }));
 const dayOfYear = perLanguage((code) => new Intl.DateTimeFormat(code, { day: "numeric", month: "short" }));
@@ -25,6 +26,9 @@ export const number = (n) => whole().format(n);
 
 /** @param {number} n Such as 12K. */
 export const compactNumber = (n) => short().format(n);
+
+/** @param {number} usd A sum under a cent is not shown as zero. */
+export const dollars = (usd) => (usd > 0 && usd < 0.01 ? `<${money().format(0.01)}` : money().format(usd));
 
 /** @param {number} code Its digits are not grouped. */
 export const exitCode = (code) => t("status.exit", { code: String(code) });
