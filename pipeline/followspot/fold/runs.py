@@ -68,6 +68,10 @@ class Run(Struct, frozen=True, omit_defaults=True):
     scope: Scope = Scope()
     failed_tests: tuple[str, ...] = ()
     """Each is `file or package::name`, where either may be empty. There are none if the output counts more."""
+    failures: int = 0
+    """How many tests failed, if the summary counts them."""
+    uncompiled: bool = False
+    """A linter failed because the code does not compile."""
     passed_tests: tuple[str, ...] = ()
     """Those that the output names, up to a limit."""
     never_started: bool = False

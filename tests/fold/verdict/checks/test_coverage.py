@@ -46,6 +46,9 @@ def run(command, output="", code=0):
         ),
         ("go test -tags e2e ./...", GO_E2E, "go test -tags=e2e ./e2e; make test-e2e; make test-all", "go test ./..."),
         ("go build ./...", GO_BUILD, "go test ./...; go vet ./...; go build ./cart", "go build ./pay; gofmt -w ."),
+        ("go vet ./cart", "vet: cart/a_test.go:3:1: undefined: total", "go test ./cart", "go build ./..."),
+        ("go vet ./cart", "cart/a.go:3:1: unreachable code", "go vet ./...", "go test ./cart"),
+        ("./deploy.sh prod", "", "./deploy.sh prod --verbose", "./deploy.sh staging; git push"),
         ("npm test", VITEST, "npx vitest run; pnpm test; npm test -- cart; vitest -t total", "npm test -- pay; jest"),
         ("npm run test:e2e", "", "yarn test:e2e; npm run test:all", "npm test; npm run test:unit"),
         ("cd web && npm test", "", "npm test --prefix web; cd /srv/shop/web && yarn test", "cd api && npm test"),
@@ -93,6 +96,12 @@ def test_failed_tests_may_pass_one_run_at_a_time():
     left = left_after(run("pytest a.py"), failure)
     assert left.failed_tests == ("b.py::test_two",)
     assert left_after(run("pytest b.py"), left) is None
+
+
+def test_a_part_with_as_many_failures_as_the_whole_is_where_they_are():
+    whole = run("bun test", "40 pass\n1 fail", 1)
+    assert covers(run("bun test cart"), left_after(run("bun test cart", "3 pass\n1 fail", 1), whole))
+    assert not covers(run("bun test cart"), left_after(run("bun test cart", "2 pass\n2 fail", 1), whole))
 
 
 def test_a_failed_run_can_show_that_a_test_has_passed():

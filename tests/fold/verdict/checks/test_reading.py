@@ -112,7 +112,15 @@ def test_other_commands_are_no_checks_whatever_they_print(command):
         ("just lint && just test", "error: Recipe `test` failed on line 2", 1, "lint passed, test failed"),
         ("npm run lint | tail; echo ---; npm test | tail", f"{TSC}\n---\n{VITEST}", 0, "lint failed, test passed"),
         # Tasks
-        ("npm run check", f"> tsc && vitest run\n{VITEST}", 0, "test passed"),
+        ("npm run check", f"> tsc && vitest run\n{VITEST}", 0, "test passed, types passed"),
+        ("npm run build", "> tsc || true; vite build", 0, "build passed"),
+        ("(tsc; vitest run) 2>&1 | tail -3", VITEST, 0, "types unknown, test passed"),
+        (
+            "pnpm build && pnpm exec mocha",
+            'ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "mocha" not found',
+            1,
+            "build passed, test failed",
+        ),
         ("npm run check 2>&1 | tail", TSC, 0, "types failed"),
         ("npm run whatever | tail", RED, 0, "test failed"),
         ("./scripts/test.sh | tail", "Results: 3 passed, 2 failed", 0, "test failed"),

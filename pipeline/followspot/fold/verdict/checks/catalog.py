@@ -79,6 +79,8 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """Lines that say it passed, unless one says that it failed."""
     errors: Patterns = ()
     """Diagnostics. They show a failure where no line says that it passed."""
+    uncompiled: Patterns = ()
+    """For a linter: lines that say that the code does not compile, which passing tests then disprove."""
     finished: Patterns = ()
     """Lines that show a pass only if they are the last."""
     warnings: Patterns = ()

@@ -31,11 +31,19 @@ def left_after(later: Run, failed: Run) -> Run | None:
         return None if has_passed and _delivers(later, failed) else failed
     if failed.never_started and has_passed and later.kind == failed.kind and later.formatter <= failed.formatter:
         return None
-    if not _is_same_check(later, failed) or not _is_same_folder(later.scope.folder, failed.scope.folder):
+    if not _is_same_check(later, failed):
         return failed
-    if has_passed and _selects_all(later, failed):
+    is_same_folder = _is_same_folder(later.scope.folder, failed.scope.folder)
+    if is_same_folder and has_passed and _selects_all(later, failed):
         return None
-    left = tuple(test for test in failed.failed_tests if not _has_passed(test, later, failed))
+    if is_same_folder and later.failures == failed.failures > 0 and not failed.failed_tests:
+        # A part of the run has as many failures as the whole, so that is where they are.
+        return replace(failed, scope=later.scope) if _selects_all(failed, later) else failed
+    left = tuple(
+        test
+        for test in failed.failed_tests
+        if not (_is_shown_passed(test, later, failed) or (is_same_folder and _is_selected(test, later, failed)))
+    )
     if len(left) == len(failed.failed_tests):
         return failed
     return replace(failed, failed_tests=left) if left else None
@@ -49,15 +57,24 @@ def _delivers(passed: Run, failed: Run) -> bool:
     is_same = passed.name == failed.name or (passed.task == failed.task and passed.runners == failed.runners)
     if failed.task and failed.never_started:
         return bool(passed.task) or passed.runners[0] in ("deploy", "publish")
-    return is_same and _is_same_folder(passed.scope.folder, failed.scope.folder)
+    is_same = is_same and (not failed.task or failed.scope.targets == passed.scope.targets)
+    return (
+        is_same
+        and failed.scope.packages == passed.scope.packages
+        and _is_same_folder(passed.scope.folder, failed.scope.folder)
+    )
 
 
 def _is_same_check(later: Run, failed: Run) -> bool:
     """Whether both are the work of the same tools, whatever they ran on."""
     if later.formatter:
         tools = [catalog.runners().get(name) for name in failed.runners]
-        only_formats = all(tool and tool.verify for tool in tools) if tools else bool(re.search("fmt|format", failed.task))
+        only_formats = (
+            all(tool and tool.verify for tool in tools) if tools else bool(re.search("fmt|format", failed.task))
+        )
         return only_formats and (not (later.runners and failed.runners) or later.runners == failed.runners)
+    if failed.uncompiled and later.kind == "test" and later.language == failed.language:
+        return True
     if later.task and set(failed.task.split()) <= set(later.task.split()) and failed.task:
         is_other_language = later.language and failed.language and later.language != failed.language
         return later.kind == failed.kind or (later.outcome == "passed" and not is_other_language)
@@ -101,7 +118,7 @@ def _is_no_narrower(wide: Scope, narrow: Scope) -> bool:
 
 
 def _is_tool_of(passed: Run, failed: Run) -> bool:
-    """Whether a task for a part of the work, such as `lint:js`, ran the very tool that failed, or all the unit tests."""
+    """Whether a task for a part of the work, such as `lint:js`, ran the tool that failed, or all unit tests."""
     if passed.kind == "test":
         return passed.scope.parts == ("unit",) and not failed.scope.parts
     return bool(failed.runners) and set(failed.runners) <= set(passed.runners) and not failed.scope.parts
@@ -121,22 +138,31 @@ def _suites(options: tuple[str, ...]) -> set[str]:
     return {next((suite for suite in sorted(SEPARATE_SUITES) if suite in one), one) for one in options}
 
 
-def _has_passed(test: str, later: Run, failed: Run) -> bool:
-    """Whether a run names a test as passed, or passed with the test among those that it selects."""
+def _is_shown_passed(test: str, later: Run, failed: Run) -> bool:
+    """Whether a run's output names a test as passed, or the package that holds it."""
     place, _, name = test.partition("::")
     for shown in later.passed_tests:
         its_place, _, its_name = shown.partition("::")
         is_there = not (place and its_place) or _is_inside(place, its_place) or _is_inside(its_place, place)
         if name and its_name == name and is_there:
             return True
-    scope = later.scope
-    if not _is_no_narrower(replace(scope, packages=()), failed.scope):
+    is_suite_run = _suites(failed.scope.extras) & _suites((place,)) <= _suites(later.scope.extras)
+    is_suite_run = is_suite_run or EVERY_SUITE in later.scope.extras
+    return f"{place}::" in later.passed_tests and is_suite_run and _lets_through(later.scope, name, failed.scope)
+
+
+def _lets_through(scope: Scope, name: str, failed: Scope) -> bool:
+    """Whether a run's options leave a test in."""
+    is_named = not scope.names or (bool(name) and _selects(scope.names, name))
+    return is_named and _is_no_narrower(replace(scope, packages=()), failed)
+
+
+def _is_selected(test: str, later: Run, failed: Run) -> bool:
+    """Whether a run passed with a test among those that its arguments select."""
+    scope, (place, _, name) = later.scope, test.partition("::")
+    if later.outcome != "passed" or scope.parts or not _lets_through(scope, name, failed.scope):
         return False
-    if scope.names and not (name and _selects(scope.names, name)):
-        return False
-    if place and f"{place}::" in later.passed_tests and _suites(failed.scope.extras) & _suites((place,)) <= _suites(scope.extras) | {place}:
-        return not (scope.names and later.outcome != "passed")
-    if later.outcome != "passed" or not _has_extras(scope, replace(failed.scope, targets=(place,))) or scope.parts:
+    if not _has_extras(scope, replace(failed.scope, targets=(place,))):
         return False
     if scope.packages and scope.packages != failed.scope.packages and not scope.names:
         return any(_is_inside(place, package) for package in scope.packages)
@@ -157,9 +183,12 @@ def _is_among(target: str, run: Run, folder: str) -> bool:
             package = posixpath.dirname(path) if path.endswith(".go") and not wide.endswith(".go") else path
             if f"/{package}".endswith(f"/{wide if wide != '.' else posixpath.basename(run.scope.folder)}"):
                 return True
-        elif _is_inside(posixpath.join(folder, path), wide.removesuffix("/...")) or _is_inside(wide, path, exactly=True):
-            return True
-        elif (by_substring and wide in path) or (0 < wide.count("*") <= 3 and fnmatchcase(path, wide.replace("**/", ""))):
+        elif (
+            _is_inside(posixpath.join(folder, path), wide.removesuffix("/..."))
+            or _is_inside(wide, path, exactly=True)
+            or (by_substring and wide in path)
+            or (0 < wide.count("*") <= 3 and fnmatchcase(path, wide.replace("**/", "")))
+        ):
             return True
     return False
 

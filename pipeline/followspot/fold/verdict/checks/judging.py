@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
-from followspot.fold.runs import CheckOutcome
+from followspot.fold.runs import CheckOutcome, CheckSettings
 from followspot.fold.verdict.checks import catalog
-from followspot.fold.verdict.checks.calls import Call
+from followspot.fold.verdict.checks.calls import Call, Place, call_of
 from followspot.fold.verdict.checks.catalog import search
 from followspot.fold.verdict.checks.output import (
     Finding,
@@ -18,9 +19,12 @@ from followspot.fold.verdict.checks.output import (
     trouble_in,
 )
 from followspot.fold.verdict.checks.pipes import View
+from followspot.tools.flow import Fate, fates
+from followspot.tools.shell import parse
 
 _SWALLOWERS = frozenset({"rtk"})
 """Wrappers that may exit 0 whatever their command did."""
+_MOST_BANNERS = 8
 _NAME = re.compile(r"[\w:./-]+")
 
 
@@ -81,6 +85,10 @@ def read_together(readings: Sequence[Reading]) -> None:
         reading.refusal = _refusal(reading)
         if reading.is_only and not reading.findings and (crash := search(catalog.signs().crashed, reading.text.body)):
             reading.own = Finding(reading.call.runner, "errors", crash)
+    refusals = {reading.refusal for reading in readings}
+    for reading in readings:
+        if reading.own and reading.own.line in refusals and not reading.refusal:
+            reading.own = None
 
 
 def said_outcome(reading: Reading) -> CheckOutcome:
@@ -127,6 +135,19 @@ def passed_in_silence(reading: Reading) -> bool:
     # If all that it prints is diagnostics, any few lines of a failure would hold one.
     shows_enough = reading.is_whole or (view.shows_some() and not (call.task or runner.passed or reading.is_only))
     return is_silent and shows_enough and is_understood and not trouble_in(text.body)
+
+
+def announced_tools(reading: Reading) -> list[Finding]:
+    """The tools that a task's banner names and that must have passed with it. Many print nothing themselves."""
+    found = []
+    banners = catalog.matches(catalog.signs().banners, reading.text.body) if reading.is_only else iter(())
+    for banner in islice(banners, _MOST_BANNERS):
+        script = parse(banner["command"])
+        for command, fate in (fates(script, {script: Fate.PASSED}) or {}).items():
+            call = call_of(command, Place(), CheckSettings()) if fate == Fate.PASSED else None
+            if call and not (call.task or call.formatter or call.listing) and call.runner.silent:
+                found.append(Finding(call.runner, "passed", ""))
+    return found
 
 
 def swallowed_by(reading: Reading) -> str | None:

@@ -142,13 +142,16 @@ def is_chatter(body: str) -> bool:
     return len(known) == body.count("\n")
 
 
+def failures_counted(summary: str) -> int:
+    counted = _COUNT_OF_FAILED.search(summary)
+    return int(counted[1] or counted[2]) if counted else 0
+
+
 def failed_tests(found: Finding, text: Text) -> tuple[str, ...]:
     """The tests that an output names as failed, or for other checks the files. None if it counts more."""
     if found.runner.kind == "test":
         names = list(dict.fromkeys(_tests(found.runner, found.runner.failed_tests, text)))
-        counted = _COUNT_OF_FAILED.search(found.line)
-        named = sum(1 for _ in matches(found.runner.failed_tests, text.body))
-        if counted and int(counted[1] or counted[2]) > named:
+        if failures_counted(found.line) > sum(1 for _ in matches(found.runner.failed_tests, text.body)):
             return ()
     else:
         files = (path.replace("\\", "/").removeprefix("./") for path in _FILE_AT_FAULT.findall(text.body))

@@ -59,12 +59,16 @@ class View:
     loses_errors: bool = False
     errors_apart: bool = False
     """Its errors are not merged into its output, so an agent may record them before or after all the rest."""
+    is_followed: bool = False
+    """Later commands print into the same pipe, so its end may be lost to `tail`."""
     garbled: bool = False
     """It went through a filter whose effect is not known, or ran in the background."""
 
     def shows_end(self, lines: int) -> bool:
         """Whether the end is there, given how many lines are left."""
-        return not (self.garbled or self.loses_output) and (self.head is None or lines + _BLANK_ENDS < self.head)
+        limits = (self.head, self.tail if self.is_followed else None)
+        is_cut = any(limit is not None and lines + _BLANK_ENDS >= limit for limit in limits)
+        return not (self.garbled or self.loses_output or is_cut)
 
     def shows_all(self, lines: int, *, has_start: bool = False) -> bool:
         is_whole = self.tail is None or has_start or lines + _BLANK_ENDS < self.tail
@@ -72,7 +76,7 @@ class View:
 
     def shows_some(self) -> bool:
         """Whether several lines at one end are there as they were printed."""
-        is_changed = self.garbled or self.searches or self.loses_output or self.loses_errors
+        is_changed = self.garbled or self.is_followed or self.searches or self.loses_output or self.loses_errors
         return not is_changed and all(count is None or count >= _SEVERAL for count in (self.head, self.tail))
 
     def keeps(self, line: str) -> bool:
@@ -116,6 +120,9 @@ class Pipes:
                 return before if isinstance(before, Chain) else None
         return None
 
+    def _last_stage(self, command: Command) -> Command:
+        return commands_in(self._parents[command])[-1]
+
     def _ancestry(self, node: Node) -> Iterator[tuple[Node, Node]]:
         while parent := self._parents.get(node):
             yield node, parent
@@ -126,6 +133,8 @@ class Pipes:
         output, errors = STDOUT, STDOUT if is_reader else STDERR
         for node, parent in self._ancestry(command):
             stages = parent.stages[parent.stages.index(node) :] if isinstance(parent, Pipeline) else []  # type: ignore[arg-type]
+            if stages[1:] and node is not command and commands_in(node)[-1] is not self._last_stage(command):
+                view = replace(view, is_followed=True)
             for stage in stages:
                 if stage is not node and STDOUT in (output, errors):
                     view = _through(stage, view) if isinstance(stage, Command) else replace(view, garbled=True)

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from followspot.fold.runs import CheckKind, CheckOutcome, Run
 from followspot.fold.verdict.checks import catalog
-from followspot.fold.verdict.checks.judging import Reading
-from followspot.fold.verdict.checks.output import Finding, failed_tests, passed_tests, trouble_in
+from followspot.fold.verdict.checks.judging import Reading, announced_tools
+from followspot.fold.verdict.checks.output import Finding, failed_tests, failures_counted, passed_tests, trouble_in
 from followspot.util.text import clip
 
 _EVIDENCE_LENGTH = 200
@@ -20,6 +20,8 @@ def runs_of(reading: Reading, outcome: CheckOutcome) -> list[Run]:
     if call.kinds == ("delivery",):
         return _delivery(reading, outcome)
     tools = [one for one in reading.tools if one.says != "errors" or call.kinds]
+    if outcome == "passed":
+        tools += (one for one in announced_tools(reading) if all(one.runner is not other.runner for other in tools))
     failures = [one for one in tools if one.is_failure] if outcome == "failed" else []
     kinds = list(call.kinds)
     if call.mixed:
@@ -90,6 +92,8 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
         task=call.task,
         scope=call.scope,
         failed_tests=tuple(name for names in named for name in names) if is_complete else (),
+        failures=failures_counted(evidence or "") if outcome == "failed" and kind == "test" else 0,
+        uncompiled=outcome == "failed" and any(catalog.search(tool.uncompiled, text.body) for tool in tools),
         passed_tests=tuple(name for tool in tools for name in passed_tests(tool, text)),
         never_started=outcome == "failed" and reading.refusal is not None,
         no_tests=is_empty and kind == "test",
