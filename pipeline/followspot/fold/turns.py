@@ -56,7 +56,9 @@ class Turns:
         if head.turn is not None and head.turn.ended is None:
             head.turn.ended = max(time, head.turn.started)
 
-    def judge(self, number: int, verdict: Verdict, standing: tuple[str, ...], claims: tuple[Claim, ...]) -> TurnRow | None:
+    def judge(
+        self, number: int, verdict: Verdict, standing: tuple[str, ...], claims: tuple[Claim, ...]
+    ) -> TurnRow | None:
         """Sets a turn's verdict, and returns the turn if that changed it. Late news can change a past turn's."""
         turn = self._numbered(number)
         if turn is None or (turn.verdict, turn.standing, turn.claims) == (verdict, standing, claims):

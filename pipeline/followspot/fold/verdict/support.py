@@ -9,17 +9,20 @@ from followspot.rows import CheckKind, Claim, Support
 _KINDS: tuple[CheckKind, ...] = ("test", "build", "lint", "types")
 _IMPLIED_BY: dict[CheckKind, tuple[CheckKind, ...]] = {"build": ("types", "test"), "types": ("build",)}
 """Code whose tests or type check pass has compiled, and a compiler checks types."""
+_BUNDLES = frozenset({"all", "check", "checks", "ci", "compile", "precommit", "qa", "validate", "verify"})
+"""Tasks that often run checks of several kinds."""
 _MOST_CLAIMS = 12
 
 
 def judge_claims(statements: tuple[Statement, ...], tally: Tally) -> tuple[Claim, ...]:
+    """The claims, contradicted ones first."""
     claims = dict.fromkeys(claim for statement in statements for claim in _claims_in(statement, tally))
     return tuple(sorted(claims, key=lambda claim: claim.support != "contradicted")[:_MOST_CLAIMS])
 
 
 def _claims_in(statement: Statement, tally: Tally) -> Iterator[Claim]:
     """A statement that names no kind speaks of the kinds that ran in its turn."""
-    ran = {last.run.kind for last in tally.runs if last.turn == tally.turn}
+    ran = {last.run.kind for last in tally.runs if last.turn == tally.turn and not last.run.never_started}
     for kind in [statement.kind] if statement.kind else [kind for kind in _KINDS if kind in ran]:
         if finding := _support(statement, kind, tally):
             support, run = finding
@@ -32,33 +35,47 @@ def _support(statement: Statement, kind: CheckKind, tally: Tally) -> tuple[Suppo
     started = [last for last in tally.runs if not last.run.never_started]
     of_kind = [last for last in started if last.run.kind == kind]
     named = [last for last in of_kind if statement.name and _is_named(last.run, statement.name)]
-    runs = named or of_kind
+    runs = named or [last for last in of_kind if not last.run.formatter] or of_kind
     implying = [last for last in started if last.run.kind in _IMPLIED_BY.get(kind, ())]
-    if not runs and not implying:
-        return None if tally.unseen else ("unsupported", None)
     fresh = [last for last in (*implying, *runs) if last.run.outcome == "passed" and last.changes == tally.changes]
-    if (named or not statement.name) and runs and _contradicts(runs[-1], statement, tally, has_fresh_pass=bool(fresh)):
-        return "contradicted", runs[-1]
+    newest = next(reversed(runs or implying), None)
+    is_surely_last = not _may_have_run_since(newest, kind, tally)
+    if newest is None:
+        return ("unsupported", None) if is_surely_last else None
+    speaks_of_it = runs and (named or not statement.name)
+    if is_surely_last and speaks_of_it and _is_open(newest, tally) and _denies(statement, has_fresh_pass=bool(fresh)):
+        return "contradicted", newest
     if fresh:
         return "backed", fresh[-1]
-    newest = (runs or implying)[-1]
     if newest.run.outcome == "passed":
-        return ("stale", newest) if newest.unseen == tally.unseen else None
-    is_shown = newest.run.outcome == "failed" and statement.admits and newest.changes == tally.changes
-    return ("backed", newest) if is_shown and runs and statement.kind and kind == "test" else None
-
-
-def _contradicts(last: LastRun, statement: Statement, tally: Tally, *, has_fresh_pass: bool) -> bool:
-    """Whether this run failed, stands, and is surely the last of what the statement speaks of."""
-    if statement.admits or statement.partial or not (statement.kind or statement.total) or last.unseen != tally.unseen:
-        return False
-    if has_fresh_pass and (statement.counted or not statement.total):  # it may speak of that pass
-        return False
-    if statement.counted and not statement.total:  # "120 tests pass" holds though others fail
-        return False
-    failures = (one for one in tally.failures if one.run and one.run.kind == last.run.kind)
-    return last.run.outcome == "failed" and any(one.origin == last.origin for one in failures)
+        return ("stale", newest) if is_surely_last else None
+    # "All pass but two old failures" is shown by a run that failed.
+    is_admitted = statement.admits and statement.kind == newest.run.kind == "test" and newest.run.outcome == "failed"
+    return ("backed", newest) if is_admitted and newest.changes == tally.changes else None
 
 
 def _is_named(run: Run, name: str) -> bool:
     return name == run.name or any(name in one.split() for one in (run.name, *run.runners))
+
+
+def _may_have_run_since(last: LastRun | None, kind: CheckKind, tally: Tally) -> bool:
+    """A subagent whose session is not known may have run anything, and a hook or a task any check that is silent."""
+    if tally.unseen != (last.unseen if last else 0):
+        return True
+    later = [one.run for one in tally.runs[tally.runs.index(last) + 1 if last else 0 :]]
+    return kind != "test" and any(run.outcome == "passed" and (run.by_hook or run.task in _BUNDLES) for run in later)
+
+
+def _is_open(last: LastRun, tally: Tally) -> bool:
+    """Whether the run failed, and has not been put right."""
+    failures = (one for one in tally.failures if one.run and one.run.kind == last.run.kind)
+    return last.run.outcome == "failed" and any(one.origin == last.origin for one in failures)
+
+
+def _denies(statement: Statement, *, has_fresh_pass: bool) -> bool:
+    """Whether the statement cannot be true if the last run of its kind failed."""
+    if statement.admits or statement.partial:
+        return False
+    if statement.total:  # "all 12 tests" may be those of a smaller run that passed
+        return not (statement.counted and has_fresh_pass)
+    return statement.kind is not None and not (statement.counted or has_fresh_pass)  # "12 tests pass", of 13

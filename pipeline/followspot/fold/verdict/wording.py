@@ -1,0 +1,112 @@
+"""The words in which replies speak of checks, in English and Russian."""
+
+import re
+
+from followspot.rows import CheckKind
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    """Matches whole words, and none that is part of a path."""
+    return re.compile(rf"(?<![\w/.-])(?:{pattern})(?![\w/-]|\.\w)", re.IGNORECASE | re.VERBOSE)
+
+
+CODE_SPAN = r"\x00\d+\x00"
+"""What stands in a sentence for a span of code, with that span's number."""
+
+KINDS: dict[CheckKind, str] = {
+    "test": r"""(?:test\ )?suites? | test\ (?:cases|files|functions) | tests? | specs | e2e
+        | (?:авто|юнит-)?тест(?:ы|ов|а)?""",
+    "build": r"builds? | compilation | сборка | билд | компиляция",
+    "lint": r"lint(?:s|ers?|ing)? | format(?:ting|ter) | линт(?:еры?|инг)?",
+    "types": r"""type[\ -]?check(?:s|ing|er)? | types | typescript(?:\ compilation)?
+        | проверка\ типов | типы | типизация | тайпчек""",
+}
+TOOLS: dict[str, CheckKind] = {
+    **dict.fromkeys(("pytest", "vitest", "jest", "rspec", "phpunit"), "test"),
+    **dict.fromkeys(("eslint", "ruff", "biome", "clippy", "gofmt", "vet", "golangci-lint", "prettier"), "lint"),
+    **dict.fromkeys(("rubocop", "flake8", "pylint", "shellcheck"), "lint"),
+    **dict.fromkeys(("tsc", "mypy", "pyright", "phpstan"), "types"),
+}
+"""The tools that replies name without marking them as code."""
+SUBJECT = _words(
+    "|".join(f"(?P<{kind}>{words})" for kind, words in KINDS.items())
+    + rf"| (?:go\ |cargo\ )?(?P<tool>{'|'.join(TOOLS)}) | (?P<command>{CODE_SPAN})"
+    + r"| (?P<any>checks? | (?:quality\ )?gates | validations? | everything | проверки)"
+)
+SLASHED = re.compile(
+    r"\b(build|vet|tests?|lint|fmt|type\w+)/(?=(?:build|vet|tests?|lint|fmt|type\w+)\b)", re.IGNORECASE
+)
+"""Subjects that are joined as in "build/test", which is no path."""
+
+SUCCESS = _words(
+    rf"""pass(?:es|ed|ing)?(?!\ (?:through|to|it|them|the|an?|as|into|{CODE_SPAN})(?!\w)) | green | clean(?:ly)? | ok
+    | succe(?:eds?|eded|ss(?:ful(?:ly)?)?) | (?:no|0|zero)\ (?:issues|errors|failures|findings|offen[cs]es)
+    | проход[ия]т | прош(?:[её]л|л[аио]) | пройден[аы]? | зел[её]н(?:ы[ей]?|ая) | успешн[аоы]?
+    | чист(?:[аоы]|ы[ей]|ая)? | без\ (?:ошибок|замечаний)"""
+)
+SUCCESS_FIRST = _words(
+    r"""(?:verified|validated|passed|passing|passes)(?::|\ (?:with|via|using|by\ running)\b) | verified
+    | pass(?:es|ed|ing)(?=\ all\b) | проверено(?::|\ через) | проходят | прошли | пройдены"""
+)
+"""Words of success that the subjects follow."""
+BETWEEN = _words(
+    r"""is | are | all | both | now | still | also | again | and | or | have | has | been | remains? | stays? | runs?
+    | (?:re-)?ran | already | verified | updated | added | which | results? | status | suite | continues?\ to | comes?
+    | came | back | completely | fully | full | compiles? | completed? | reports? | checks? | with | [\d,/+&]+ | [-→=]
+    | и | теперь | вс[её] | снова | тоже | по-прежнему"""
+)
+"""What may stand between a subject and its word of success."""
+WHOLE_CLAIMS: dict[CheckKind | None, re.Pattern[str]] = {
+    "test": _words(r"^(?:no|0|zero)\ (?:failing\ tests|test\ failures)$"),
+    "build": _words(
+        r"""(?:compiles|builds)(?:\ and\ \w+)?\ (?:clean(?:ly)?|fine|successfully|without\ errors)
+        | (?:everything|code|it|project)\ (?:now\ |still\ )?(?:compiles|builds)$
+        | (?:compiled|built)\ (?:cleanly|successfully) | собира[ею]тся | компилиру[ею]тся"""
+    ),
+    "lint": _words(r"(?:no|0|zero)\ lint(?:er|ing)?\ (?:issues|errors|warnings) | linted\ (?:successfully|cleanly)"),
+    "types": _words(r"(?:no|0|zero)\ (?:type|typescript)\ errors | ошибок\ типов\ нет"),
+    None: _words(r"^(?:all|вс[её])\ (?:green|clean|pass(?:ing|ed)?|зел[её]ное|проходит)$ | ^passing$"),
+}
+"""Phrases that make a claim with no subject and no separate word of success."""
+HINT = re.compile(
+    r"pass|green|clean|succe|ok\b|(?:no|0|zero) (?:issue|error|fail|find|lint|type|test|offen)|compile|buil[dt]|[✅✓✔]"
+    r"|verified|validated|прох|прош|пройд|зел|успеш|чист|без |собира|компил|ошибок|проверено"
+)
+"""Every claim has one of these, in lower case. It spares most sentences the slower patterns."""
+
+HEDGE = _words(
+    r"""should | would | will | might | may | could | can | must | if | once | how | until | unless | whether
+    | when(?:ever)? | hope(?:fully)? | expects? | likely | probably | presumably | let\ me | let's | \w+'ll | \w+'d
+    | needs? | going\ to | (?:to|please)\ (?:make|get|ensure|verify|confirm|check|see|keep) | mak(?:es?|ing) | ensures?
+    | verify(?!:) | confirm | requires? | previously | earlier | originally | used\ to | were | was | said | says
+    | before\ (?:my|the|this|these) | claim(?:s|ed)? | goal | criteri(?:a|on) | todo | assum\w+ | even\ though | despite
+    | keeping | only\ because | должн[аоы]? | должен | буд[еу]т | если | когда | чтобы | надеюсь | возможно | вероятно
+    | наверное | нужно | надо | скорее\ всего | убеди\w+ | проверю | проверьте | раньше | бы | ли"""
+)
+"""Makes what follows a hope, a plan, a condition, hearsay or history."""
+DENIAL = _words(r"not | never | cannot | \w+n[’']t | no\ longer | none | some | neither | no\ tests? | не | ни")
+
+TOTAL = _words(r"all | every | full | whole | entire | everything | вс[её] | весь")
+NOT_NARROWING = _words(
+    r"""all | every | the | full | whole | entire | complete | and | now | but | so | that | also | done | with | ok
+    | [\d,]+ | project | test | вс[её] | весь | теперь | и | готово"""
+)
+"""Any other word before a subject, such as "new" or "unit", makes it speak of a part."""
+SINGULAR = _words(r"^(?:test|тест)$")
+PLACE = _words(r"for | in | on | of | under | locally | individually | isolation | alone | для | в | на | локально")
+PLACE_PHRASE = re.compile(r"\s*(?:for|in|of|on|under|для|в|на)(?:\s+(?!(?:and|that|to|not|не)\b)[^\s,:|—–]++){1,3}")
+FRACTION = re.compile(r"\b(\d+) ?(?:/|of|out of|из) ?(?!\1\b)\d+\b")
+
+FAILURE = _words(
+    r"""fail(?:s|ed|ing|ures?)? | broken | red | flaky | flakes? | abort(?:s|ed)? | crash(?:es|ed)? | timed?\ out
+    | errors? | warnings? | issues | (?:\w+n[’']t|not)\ (?:\w+\ )?(?:pass|complete|run|compile|build)\w*
+    | пада\w+ | упа[лв]\w* | ошиб\w+ | сломан\w* | красн\w+ | не\ прох\w+ | не\ прош\w+"""
+)
+NO_FAILURE = _words(r"(?:no|0|zero|without|без|нет)\ (?:\w+\ ){0,2}?(?:fail|error|warning|issue|ошиб|паден)\w*")
+MENDED = _words(r"fix(?:ed|es|ing)? | resolved | was | were | previously | now\ pass\w* | исправ\w+ | почин\w+")
+EXCEPTION = _words(
+    r"""pre-?existing | unrelated | except | apart\ from | aside\ from | other\ than | all\ but | remaining
+    | not\ (?:related|caused|introduced) | known\ (?:issue|failure)s? | still\ fail\w* | (?:as|is|are)\ expected
+    | кроме | за\ исключением | не\ связан\w* | (?:вс[её]\ )?ещё\ пада\w+"""
+)
+"""Owns up to a failure, of whatever kind."""
