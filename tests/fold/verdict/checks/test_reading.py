@@ -108,6 +108,8 @@ def test_other_commands_are_no_checks_whatever_they_print(command):
         ("tsc && vitest run", TSC, 2, "types failed"),
         ("tsc; vitest run", f"{TSC}\n{VITEST}", 0, "types failed, test passed"),
         ("go build ./... && go test ./...", GO_RED, 1, "build passed, test failed"),
+        ("go build . && go vet .", "a.go:2:1: unreachable code", 1, "build passed, lint failed"),
+        ("go build . && go vet .", "# shop\na.go:2:1: undefined: total", 1, "build failed"),
         ("pytest && ./shop", f"{GREEN}\nboom", 1, "test passed"),
         ("just lint && just test", "error: Recipe `test` failed on line 2", 1, "lint passed, test failed"),
         ("npm run lint | tail; echo ---; npm test | tail", f"{TSC}\n---\n{VITEST}", 0, "lint failed, test passed"),

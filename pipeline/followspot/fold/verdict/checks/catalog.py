@@ -80,7 +80,7 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     errors: Patterns = ()
     """Diagnostics. They show a failure where no line says that it passed."""
     uncompiled: Patterns = ()
-    """For a linter: lines that say that the code does not compile, which passing tests then disprove."""
+    """Lines that say the code does not compile. They tell a compiler's errors from those of a linter that runs it."""
     finished: Patterns = ()
     """Lines that show a pass only if they are the last."""
     warnings: Patterns = ()
@@ -170,6 +170,12 @@ def options(runner: Runner) -> dict[str, str]:
     parts = ("names", "filters", "packages", "exclusions", "extras", "values")
     own = {option: part for part in parts for option in getattr(runner, part).split()}
     return own if not runner.tasks or runner.name == "script" else options(runners()["script"]) | own
+
+
+def is_uncompiled(runner: Runner, text: str) -> bool:
+    """Whether a text says that the code does not compile, in a runner's words or those of its compiler."""
+    compiler = runners().get(runner.implies)
+    return search(runner.uncompiled + (compiler.uncompiled if compiler else ()), text) is not None
 
 
 def spellings(program: str) -> Sequence[tuple[list[str], Runner | None]]:

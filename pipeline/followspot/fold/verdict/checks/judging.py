@@ -201,6 +201,9 @@ def _is_anothers(failure: Finding, reading: Reading, others: Sequence[Reading]) 
     rivals = [other for other in others if catalog.speaks_in(other.call.runner, f"\n{failure.line}")]
     if not rivals or reading.has_own_text:
         return False
+    runner = reading.call.runner
+    if any(other.call.runner.implies == runner.name and other.call.kinds == ("lint",) for other in rivals):
+        return not catalog.is_uncompiled(runner, reading.text.body)
     mine = _blame(reading)
     return any(_blame(other) > mine for other in rivals) or (bool(reading.call.task) and not any(mine))
 

@@ -93,7 +93,9 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
         scope=call.scope,
         failed_tests=tuple(name for names in named for name in names) if is_complete else (),
         failures=failures_counted(evidence or "") if outcome == "failed" and kind == "test" else 0,
-        uncompiled=outcome == "failed" and any(catalog.search(tool.uncompiled, text.body) for tool in tools),
+        uncompiled=outcome == "failed"
+        and kind == "lint"
+        and any(catalog.is_uncompiled(one, text.body) for one in tools),
         passed_tests=tuple(name for tool in tools for name in passed_tests(tool, text)),
         never_started=outcome == "failed" and reading.refusal is not None,
         no_tests=is_empty and kind == "test",
