@@ -1,5 +1,7 @@
 """A deleted session stays deleted when its file is read again, and comes back only when something happens in it."""
 
+import time
+
 import pytest
 
 from tests.sources.following import append
@@ -47,11 +49,16 @@ def test_a_moved_file_does_not_bring_its_session_back(watching, session_id, days
 def test_a_touched_row_does_not_bring_its_session_back(watching):
     with opencode.Database(watching.home / "logs/opencode.db") as database:
         database.session("deleted")
-        database.part("deleted", "m1", opencode.tool("old", exit=0))
+        old = opencode.tool("old", exit=0)
+        old["state"]["time"] = {"start": int(time.time() * 1000)}
+        database.part("deleted", "m1", old)
         delete(watching, "deleted")
 
-        database.session("deleted")
+        database.connection.execute("UPDATE session SET title = 'Renamed', time_updated = time_updated + 60000")
+        watching.stop()  # a new reader reads a touched session whole
+        watching.start("--watch", watching.home / "logs")
         database.session("after")
+        database.connection.execute("UPDATE session SET time_updated = time_updated + 60000")
         database.part("after", "m2", opencode.tool("c", exit=0))
         watching.settled("after", 1)
 
