@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -151,12 +153,11 @@ def signs() -> Signs:
     return msgspec.toml.decode(_read("signs.toml"), type=Signs)
 
 
-@cache
-def tools() -> list[Runner]:
-    """The runners that can be told by their output alone."""
-    return [
-        one for one in runners().values() if not (one.generic or one.fallback or one.tasks or one.kind == "delivery")
-    ]
+def tools_speaking_in(text: str) -> Iterator[Runner]:
+    """The runners that can be told by their output alone, and that have a line in a text."""
+    for tools in _tools_by_language():
+        if _any_line_of(tools).search(text):
+            yield from (tool for tool in tools if speaks_in(tool, text))
 
 
 @cache
@@ -185,8 +186,7 @@ def spellings(program: str) -> Sequence[tuple[list[str], Runner | None]]:
 
 def speaks_in(runner: Runner, text: str) -> bool:
     """Whether any line of a text is one that a runner is known to print."""
-    patterns = runner.failed + runner.passed + runner.errors + runner.finished + runner.empty + runner.warnings
-    return bool(patterns) and _compiled(patterns).search(text) is not None
+    return _any_line_of((runner,)).search(text) is not None
 
 
 def search(patterns: Patterns, text: str, *, first: bool = False) -> str | None:
@@ -205,6 +205,20 @@ def matches(patterns: Patterns, text: str, *, whole_lines: bool = False) -> Iter
 
 def _read(name: str) -> bytes:
     return files(__package__).joinpath(name).read_bytes()
+
+
+@cache
+def _tools_by_language() -> list[tuple[Runner, ...]]:
+    tools = [one for one in runners().values() if not (one.generic or one.fallback or one.tasks)]
+    return [
+        tuple(group) for _, group in groupby((one for one in tools if one.kind != "delivery"), attrgetter("language"))
+    ]
+
+
+@cache
+def _any_line_of(runners: tuple[Runner, ...]) -> re.Pattern[str]:
+    lines = (one.failed + one.passed + one.errors + one.finished + one.empty + one.warnings for one in runners)
+    return _compiled(sum(lines, ()) or ("(?!)",))
 
 
 @cache

@@ -155,7 +155,7 @@ def swallowed_by(reading: Reading) -> str | None:
     call, body = reading.call, reading.text.body
     wrapper = next((word for word in call.command.prefix if word in _SWALLOWERS), None)
     failures = [one for one in reading.findings if one.says == "failed" and not one.runner.fallback]
-    if not (failures and reading.is_alone and (wrapper or call.task)) or call.formatter:
+    if not (failures and (wrapper or (call.task and reading.is_alone))) or call.formatter:
         return None
     rest = body[max(body.rfind(one.line) + len(one.line) for one in failures) :]
     tests = [one.runner for one in reading.findings if one.runner.kind == "test" or one.runner.tasks]

@@ -111,14 +111,15 @@ def cut_at_summaries(runner: Runner, text: Text) -> list[Text]:
 def tools_in(text: Text, kinds: tuple[str, ...], language: str) -> list[Finding]:
     """What the tools that a task ran say. Of those that claim one line, the likeliest has it."""
     strict = bool(search(catalog.signs().strict, text.body))
-    found = [one for runner in catalog.tools() if (one := finding(runner, text, strict=strict))]
+    found = [one for runner in catalog.tools_speaking_in(text.body) if (one := finding(runner, text, strict=strict))]
 
     def rank(one: Finding) -> tuple[bool, bool, int, bool]:
         runner = one.runner
         lines = sum(bool(search((pattern,), text.body)) for pattern in runner.failed + runner.passed + runner.errors)
         return one.says != "errors", runner.language == language, lines, runner.kind in kinds
 
-    found.sort(key=rank, reverse=True)
+    if len(found) > 1:
+        found.sort(key=rank, reverse=True)
     kept: list[Finding] = []
     for one in found:
         if not any(_claims(other.runner, one.line) for other in kept):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from followspot.fold.runs import CheckOutcome, CheckSettings, Run
 from followspot.fold.verdict.checks.calls import Call, Place, call_of
 from followspot.fold.verdict.checks.judging import Reading, passed_in_silence, read_together, said_outcome, swallowed_by
 from followspot.fold.verdict.checks.layout import Layout, reads_a_log
-from followspot.fold.verdict.checks.output import lines_of, trouble_in
+from followspot.fold.verdict.checks.output import is_chatter, lines_of, trouble_in
 from followspot.fold.verdict.checks.pipes import Pipes
 from followspot.fold.verdict.checks.records import runs_of
 from followspot.tools.flow import Fate, fates
@@ -17,13 +18,14 @@ from followspot.tools.shell import Block, Command, Node, commands_in, parse
 
 _DEFAULTS = CheckSettings()
 _MOST_CALLS = 12
+_SHORT = 256
 _PATH_LENGTH = 1000
 _INTERRUPTED = frozenset({130, 141, 143})
 _NOT_FOUND = frozenset({126, 127})
 _MOVES = frozenset({"cd", "pushd", "set-location"})
 _NEVER_FAIL = frozenset({"echo", "printf", "true", ":", "set", "export", "unset", "sleep", "pwd", "tee", "sort", "wc"})
-_NO_FOLDER = re.compile(r"\bcd:.*(?:[Nn]o such file|can't cd|[Nn]ot a directory)")
-_TRUNCATED = re.compile(r"\btruncated\b|Output too large")
+_NO_FOLDER = re.compile(r"cd:.*(?:[Nn]o such file|can't cd|[Nn]ot a directory)")
+_TRUNCATED = ("truncated", "Output too large")
 _GIT_VERB = re.compile(r"(?:-[Cc] \S+ )*(stash(?: (?!-)\S+)?|commit)(?: |$)")
 
 
@@ -41,9 +43,9 @@ def read_checks(
 
     `folder` is the session's, `workdir` the one among the call's arguments, and `stashed` the state before the line.
     """
-    script, place = parse(command), Place(folder or "")
-    calls = list(_calls_in(script, place.moved_to(workdir) if workdir else place, settings or _DEFAULTS))
-    calls = [call for call in calls if call.kinds][-_MOST_CALLS:] or calls[-1:]
+    place = Place(folder or "")
+    find_calls = _remembered_calls if len(command) + len(place.home) + len(workdir or "") <= _SHORT else _calls_of
+    script, calls = find_calls(command, place.moved_to(workdir) if workdir else place, settings or _DEFAULTS)
     if not calls:
         return []
     line = _Line(script, calls, output, exit_code)
@@ -55,9 +57,18 @@ def stashed_after(command: str, output: str, exit_code: int | None, *, stashed: 
     """Whether the changes are stashed after the line, given whether they were before it."""
     if not stashed and "stash" not in command:
         return False
-    script = parse(command)
-    calls = list(_calls_in(script, Place(), _DEFAULTS))[-_MOST_CALLS:]
+    script, calls = _calls_of(command, Place(), _DEFAULTS)
     return _Line(script, calls, output, exit_code).stashes(stashed)[script]
+
+
+def _calls_of(line: str, place: Place, settings: CheckSettings) -> tuple[Block, list[Call]]:
+    """A line's tree and its calls. A task of unknown kind is looked into only where no check is known."""
+    script = parse(line)
+    calls = list(_calls_in(script, place, settings))
+    return script, [call for call in calls if call.kinds][-_MOST_CALLS:] or calls[-1:]
+
+
+_remembered_calls = lru_cache(1024)(_calls_of)
 
 
 def _calls_in(script: Block, place: Place, settings: CheckSettings) -> Iterator[Call]:
@@ -82,7 +93,7 @@ class _Line:
         self._pipes = Pipes(script)
         lines, is_whole = lines_of(output)
         self._output = "\n".join(lines)
-        is_whole = is_whole and not _TRUNCATED.search(self._output)
+        is_whole = is_whole and not any(note in self._output for note in _TRUNCATED)
         layout = Layout(self._commands, self._pipes, lines, is_whole=is_whole and self._has_ended)
         self._near_log: set[Reading] = set()
         self.readings = self._read(calls, layout, is_whole)
@@ -147,6 +158,8 @@ class _Line:
     def _settle(self, echoed: Mapping[Node, Fate]) -> None:
         if self._code is not None:
             self._learn({self._script: Fate.FAILED if self._code else Fate.PASSED})
+        if all(fate == Fate.PASSED for fate in self._fates.values()):
+            return
         self._learn({one: Fate.PASSED | Fate.SKIPPED for one in self._commands if self._cannot_fail(one)})
         if _NO_FOLDER.search(self._output):
             self._learn({next((one for one in self._commands if one.program == "cd"), self._script): Fate.FAILED})
@@ -168,7 +181,7 @@ class _Line:
 
     def _may_trust_silence(self, reading: Reading) -> bool:
         """With no exit code, a command may still be running, and a note of that may be all its output."""
-        return self._has_ended or (self._is_zero and not self._output and reading.call.runner.silent)
+        return self._has_ended or (self._is_zero and is_chatter(reading.text.body))
 
     def _cannot_fail(self, command: Command) -> bool:
         if command.program in _MOVES:
