@@ -222,6 +222,8 @@ class ActionRow(Struct, omit_defaults=True, tag="action", tag_field="type"):
     removed: int
     turn: int
     time: float
+    gist: str | None = None
+    """A command's first line from where its work begins, if that is not `object`. Lists show it instead."""
     model: str | None = None
     finished: float | None = None
     waiting: bool = False

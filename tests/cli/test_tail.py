@@ -36,17 +36,23 @@ def test_it_follows_a_session_from_before_its_start_to_its_end(server, session_i
     output = "".join(f"line {number}\n" for number in range(50)) + "10%\r100%\n\x1b[31m1 failed\x1b[0m\n"
     server.post(result(session, "c1", 1, output), *run(session, "c2", "ls", 0, "quiet"))
     server.post(message(session, "All tests pass", "assistant"), {"type": "session_end", "session_id": session})
-    tail.shows("the session has ended; still red: pytest")
+    tail.shows("is contradicted")
     assert tail.stop(signal.SIGINT) == 130
     lines = [" ".join(line.split()) for line in tail.log.strip().splitlines()]
     assert "> Fix the cart" in lines
-    assert lines[lines.index("exit 1 ran pytest") + 1 : -1] == [
+    assert lines[lines.index("exit 1 ran pytest") + 1 :] == [
+        "1 failed",
         "│ …",
         *(f"│ line {number}" for number in range(44, 50)),
         "│ 100%",
         "│ 1 failed",
         "exit 0 ran ls",
         "“All tests pass”",
+        "-- the session has ended",
+        "Failing: 1 failure stands, and the agent claimed otherwise",
+        "failed pytest",
+        "1 failed",
+        "claim “All tests pass” is contradicted: the last run failed",
     ]
 
 
@@ -105,6 +111,7 @@ def test_an_excerpt_is_what_the_command_printed_without_the_tools_wrapping(serve
         result(session_id, "c3", 3, "no command"),
         {"type": "turn_end", "session_id": session_id},
     )
-    tail.start(server, session_id).shows("the turn has ended")
+    server.settled(session_id, actions=3)
+    tail.start(server, session_id[:-1]).shows("the turn has ended")
     excerpts = [line.partition("│ ")[2] for line in tail.log.splitlines() if "│" in line]
     assert excerpts == ["no rule", "built", "no linker", "no command"]

@@ -1,71 +1,68 @@
-"""Sessions as `report` prints them: a line an action, then the files."""
+"""The text of `report`: sessions in full, or a line for each."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 
 import click
 
-from followspot.fold.replay import ReplayedSession
-from followspot.rows import RED, ActionRow, FileRow, MessageRow, SessionRow
-from followspot.util.text import clip, first_line
-from followspot_cli.terminal import counted, echo, inert
+from followspot.fold.entries import Action
+from followspot.rows import SessionRow
+from followspot.util.text import clip, counted, inert
+from followspot_cli.report.lines import action_lines, excerpt, heading, labelled, prompt_line
+from followspot_cli.report.verdict import COLOURS, opening
+from followspot_ui.documents import summary as words
+from followspot_ui.documents.whole import WholeSession
 
-_TEXT_LENGTH = 120
-
-
-def show(sessions: Iterable[ReplayedSession]) -> None:
-    text = "\n\n".join("\n".join(_lines(session)) for session in sessions)
-    echo(text or "No sessions.")
-
-
-def _lines(session: ReplayedSession) -> Iterator[str]:
-    yield from heading(session.row)
-    for row in session.feed.values():
-        if isinstance(row, ActionRow):
-            yield action_line(row, session.row.exit_codes)
-        elif _is_prompt(row):
-            yield prompt_line(row)
-    if files := session.files():
-        yield click.style(f"\n  Files ({len(files)})", bold=True)
-        yield from map(_file, files)
+_ID_LENGTH = 8
+_NAME_LENGTH = 70
 
 
-def heading(row: SessionRow) -> Iterator[str]:
-    counts = row.counts
-    yield click.style(inert(f"{row.title} ({row.id})" if row.title else row.id), bold=True)
-    about = (row.agent, row.model, row.cwd, row.parent_id and f"subagent of {row.parent_id}", row.state)
-    yield inert("  " + ", ".join(filter(None, about)))
-    actions = counted(counts.actions, "action")
-    red = f"{counts.red} red ({counts.still_red} still)" if counts.red else "0 red"
-    yield f"  {actions}, {red}, {counts.pending} pending{_change(counts.added, counts.removed)}"
-    if not row.exit_codes:
-        yield "  This recording has no exit codes: a command that is done may have failed."
+def in_full(sessions: Sequence[WholeSession]) -> Iterator[str]:
+    for number, session in enumerate(sessions):
+        yield from ["", ""] * bool(number)
+        yield from opening(session.row, session.verdict, words.cost_of(session))
+        for member in session.family():
+            if member is not session:
+                yield from ["", *heading(member.row, member.row.cost)]
+            yield from _feed_and_files(member)
 
 
-def _is_prompt(row: MessageRow) -> bool:
-    return row.role == "user" and not row.housekeeping
+def _feed_and_files(session: WholeSession) -> Iterator[str]:
+    for entry in session.feed:
+        if isinstance(entry, Action):
+            yield from action_lines(entry.row, session.row.exit_codes) if entry.row else ()
+        elif entry.role == "user" and not entry.housekeeping:
+            yield prompt_line(entry)
+    if session.files:
+        yield click.style(f"\n  Files ({len(session.files)})", bold=True)
+    for file in session.files:
+        yield labelled(file.state, f"{inert(file.path)}  {words.line_counts(file.added, file.removed)}")
 
 
-def prompt_line(row: MessageRow) -> str:
-    return click.style(f"\n  > {excerpt(row.text)}", bold=True)
+def in_short(sessions: Sequence[WholeSession]) -> Iterator[str]:
+    """The totals, and a line for each session, newest last. A failing one also gets its newest failure."""
+    rows = sorted((session.row for session in sessions), key=lambda row: row.updated or 0)
+    verdicts = Counter(row.verdict for row in rows)
+    totals = [f"{verdicts[name]} {name}" for name in ("failing", "unchecked", "passing")]
+    yield click.style(f"{counted(len(rows), 'session')}: {', '.join(totals)}", bold=True)
+    width = _distinct_length([row.id for row in rows])
+    for row in rows:
+        name = clip(excerpt(words.name_of(row)), _NAME_LENGTH)
+        line = f"{inert(row.id[:width]):<{width}}  {_day(row):<10}  {name}"
+        yield labelled(row.verdict or "none", line, COLOURS.get(row.verdict))
+        if run := row.last_failure:
+            said = [excerpt(run.command), inert(words.evidence_of(run)), "claimed otherwise" * row.contradicted]
+            yield labelled("", click.style(" · ".join(filter(None, said)), dim=True))
 
 
-def action_line(row: ActionRow, exit_codes: bool) -> str:
-    word = "done" if row.status == "ok" else row.status
-    status = word if row.exit_code is None else f"exit {row.exit_code}"
-    is_unsure = row.status == "pending" or (row.kind == "terminal" and row.exit_code is None and not exit_codes)
-    colour = "red" if row.status in RED else "yellow" if is_unsure else "green"
-    what = f"{row.verb.replace('_', ' ')} {excerpt(row.object or '')}".rstrip()
-    line = f"  {click.style(f'{status:<9}', fg=colour)} {what}{_change(row.added, row.removed)}"
-    return f"{line}\n  {'':<9} {click.style(excerpt(row.error), dim=True)}" if row.error else line
+def _distinct_length(ids: list[str]) -> int:
+    """How much of each id tells it from the others, so that `--session` takes what is shown."""
+    length = _ID_LENGTH
+    while len({one[:length] for one in ids}) < len(ids):
+        length += 1
+    return length
 
 
-def _file(file: FileRow) -> str:
-    return f"  {file.state:<9} {inert(file.path)}{_change(file.added, file.removed)}"
-
-
-def _change(added: int, removed: int) -> str:
-    return f"  +{added} -{removed}" if added or removed else ""
-
-
-def excerpt(text: str) -> str:
-    return inert(clip(first_line(text), _TEXT_LENGTH))
+def _day(row: SessionRow) -> str:
+    return f"{datetime.fromtimestamp(row.updated, UTC).astimezone():%Y-%m-%d}" if row.updated else ""

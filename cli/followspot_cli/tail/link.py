@@ -3,8 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Self
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 import httpx
 import msgspec
@@ -12,13 +11,12 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from followspot.errors import FollowspotError, Unavailable
-from followspot.rows import ActionRow, FeedRow, MessageRow, SessionRow
+from followspot.rows import ActionRow, FeedRow, MessageRow, SessionRow, VerdictReport
 from followspot.util.retry import backoff
-from followspot_cli.remote.address import Remote
-from followspot_cli.remote.http import client_for, refused, tls_for, unreachable
+from followspot_cli.remote.api import Api, session_path
+from followspot_cli.remote.http import refused, tls_for, unreachable
 from followspot_cli.terminal import remark
 
-_TIMEOUT = 10
 _TICK = 0.1
 _POLL_INTERVAL = 0.5
 
@@ -39,29 +37,26 @@ class Frame(msgspec.Struct):
         return sorted(rows, key=lambda row: row.position)
 
 
+class _Feed(msgspec.Struct):
+    feed: list[FeedRow]
+
+
 class Link:
     """Reads a session's live feed. Once the server has answered, it reconnects after every break."""
 
-    def __init__(self, remote: Remote) -> None:
-        self._remote = remote
-        self._http = client_for(remote, _TIMEOUT)
+    def __init__(self, api: Api) -> None:
+        self._api, self._remote = api, api.remote
         self._notice = ""
 
-    def __enter__(self) -> Self:
-        """A wrong address or token is an error, and not something to wait for."""
-        self._newest()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._http.close()
-
-    def newest_session(self) -> str:
-        while True:
-            with suppress(Unavailable):
-                if sessions := self._newest():
-                    return sessions[0].id
+    def session_id(self, prefix: str | None) -> str:
+        """A prefix that no session has is taken for the id of one to come. With none, it waits for any session."""
+        found = self._api.session(prefix)  # a wrong address or token is an error, and not something to wait for
+        while not (found or prefix):
             self._tell("Waiting for a session.")
             time.sleep(_POLL_INTERVAL)
+            with suppress(Unavailable):
+                found = self._api.session(None)
+        return found.id if found else prefix or ""
 
     def frames(self, session_id: str, settled_up_to: Callable[[], int | None]) -> Iterator[Frame | None]:
         """None comes whenever nothing else has for a moment. Rows that a later snapshot skips are fetched."""
@@ -80,16 +75,22 @@ class Link:
 
     def output_of(self, session_id: str, call_id: str) -> str:
         """What a command printed, or nothing if that cannot be had just now."""
-        url = f"{self._remote.url}/page/{_path(session_id)}/action"  # the API has only the raw result
-        with suppress(httpx.HTTPError):
+        path = f"page/{session_path(session_id)}/action"  # the API has only the raw result
+        with suppress(Unavailable):
             for sheet in ("output", "result"):  # a call that names no command has only the second
-                answer = self._http.get(url, params={"id": call_id, "sheet": sheet, "download": ""})
+                answer = self._api.request(path, id=call_id, sheet=sheet, download="")
                 if answer.is_success:
                     return answer.text
         return ""
 
+    def verdict_of(self, session_id: str) -> VerdictReport | None:
+        """None if it cannot be had just now."""
+        with suppress(FollowspotError):
+            return self._api.verdict(session_id)
+        return None
+
     def _connected(self, session_id: str, cursor: str | None) -> Iterator[Frame | None]:
-        url = f"ws{self._remote.url.removeprefix('http')}/api/v1/{_path(session_id)}/live"
+        url = f"ws{self._remote.url.removeprefix('http')}/api/v1/{session_path(session_id)}/live"
         try:
             with connect(
                 f"{url}?{urlencode({'after': cursor})}" if cursor else url,
@@ -123,30 +124,11 @@ class Link:
     def _fill(self, snapshot: Frame, session_id: str, start: int) -> None:
         end = min((row.position for row in snapshot.feed), default=0)
         for page in range(start, end, 1000):
-            rows = self._get(f"{_path(session_id)}/feed", "feed", list[FeedRow], page=page, limit=min(end - page, 1000))
+            rows = self._api.get(f"{session_path(session_id)}/feed", _Feed, page=page, limit=min(end - page, 1000)).feed
             snapshot.actions += (row for row in rows if isinstance(row, ActionRow))
             snapshot.messages += (row for row in rows if isinstance(row, MessageRow))
-
-    def _newest(self) -> list[SessionRow]:
-        sessions: list[SessionRow] = self._get("sessions", "sessions", list[SessionRow], limit=1)
-        return sessions
-
-    def _get(self, path: str, field: str, shape: Any, **query: int) -> Any:
-        try:
-            answer = self._http.get(f"{self._remote.url}/api/v1/{path}", params=query)
-        except httpx.HTTPError as error:
-            raise unreachable(self._remote, error) from None
-        try:
-            return msgspec.convert(answer.json()[field], shape)
-        except (ValueError, LookupError, TypeError):
-            raise refused(self._remote, answer) from None
 
     def _tell(self, notice: str) -> None:
         if notice and notice != self._notice:
             remark(notice)
         self._notice = notice
-
-
-def _path(session_id: str) -> str:
-    """Dots are escaped too, or an id of `..` would be taken for a step up."""
-    return "sessions/" + quote(session_id, safe="", errors="replace").replace(".", "%2E")

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from followspot.rows import ActionRow, MessageRow, SessionRow
-from followspot.util.text import clip
-from followspot_cli.report.summary import action_line, excerpt, heading, prompt_line
+from followspot.rows import ActionRow, MessageRow, SessionRow, VerdictReport
+from followspot.util.text import clip, inert
+from followspot_cli.report.lines import action_lines, excerpt, heading, labelled, prompt_line
+from followspot_cli.report.verdict import verdict_lines
 from followspot_cli.tail.link import Frame
-from followspot_cli.terminal import echo, inert
+from followspot_cli.terminal import echo
 from followspot_ui.render.ansi import screen_lines
 
 _GRACE = 0.3
@@ -17,6 +18,8 @@ _GRACE = 0.3
 _OUTPUT_LINES = 8
 _OUTPUT_WIDTH = 200
 _OUTPUT_LOOKED_AT = 64 * 1024
+_VERDICT = -1
+"""The verdict's place among the positions of what has been shown."""
 _STATES = {
     "waiting": "waiting for a person",
     "idle": "the turn has ended",
@@ -28,8 +31,9 @@ _STATES = {
 class Screen:
     """Prints what is new in each frame."""
 
-    def __init__(self, output_of: Callable[[str], str]) -> None:
+    def __init__(self, output_of: Callable[[str], str], verdict: Callable[[], VerdictReport | None]) -> None:
         self._output_of = output_of
+        self._verdict = verdict
         self._forget()
 
     def _forget(self) -> None:
@@ -61,7 +65,7 @@ class Screen:
             return
         self._session = session
         if before is None:
-            yield from heading(session)
+            yield from heading(session, session.cost)
             if feed and feed[0].position:
                 yield _aside(f"{feed[0].position} earlier rows are on the page")
         for row in feed:
@@ -73,12 +77,21 @@ class Screen:
                 yield _aside(f"subagent {child.id}" + f": {child.counts.red} red" * bool(child.counts.red))
         if session.state in _STATES and session.counts.feed and (before is None or before.state != session.state):
             yield from self._release()
-            yield _aside(_STATES[session.state]) + _still_red(session)
+            yield _aside(_STATES[session.state])
+        if session.state not in ("running", "waiting") and (before is None or _judged(before) != _judged(session)):
+            yield from self._changed_verdict(session)
+
+    def _changed_verdict(self, session: SessionRow) -> Iterator[str]:
+        """A session that ends after its last turn does not get the same verdict twice."""
+        if session.verdict in (None, "none") or (verdict := self._verdict()) is None:
+            return
+        if self._is_news(_VERDICT, (session.counts.turns, verdict)):
+            yield from verdict_lines(session, verdict)
 
     def _message(self, row: MessageRow) -> Iterator[str]:
         if self._is_news(row.position, row.id) and not row.housekeeping:
             yield from self._release()
-            yield prompt_line(row) if row.role == "user" else f"  {'':<9} “{excerpt(row.text)}”"
+            yield prompt_line(row) if row.role == "user" else labelled("", f"“{excerpt(row.text)}”")
 
     def _action(self, row: ActionRow) -> Iterator[str]:
         if not self._is_news(row.position, (row.id, row.status, row.exit_code, row.waiting)):
@@ -91,17 +104,17 @@ class Screen:
             self._held = row, time.monotonic() + _GRACE
             return
         self._pending.discard(row.position)
-        yield self._line(row)
-        if row.status == "failed":
+        yield from self._lines(row)
+        if row.status == "failed" or row.hidden:
             yield from _last_lines(self._output_of(row.id))
 
     def _release(self) -> Iterator[str]:
         held, self._held = self._held, None
         if held:
-            yield self._line(held[0]) + click.style("  waiting for permission", fg="yellow") * held[0].waiting
+            yield next(self._lines(held[0])) + click.style("  waiting for permission", fg="yellow") * held[0].waiting
 
-    def _line(self, row: ActionRow) -> str:
-        return action_line(row, self._session is None or self._session.exit_codes)
+    def _lines(self, row: ActionRow) -> Iterator[str]:
+        return action_lines(row, self._session is None or self._session.exit_codes)
 
     def _is_news(self, position: int, state: object) -> bool:
         known, self._shown[position] = self._shown.get(position), state
@@ -112,12 +125,12 @@ def _aside(text: str) -> str:
     return click.style(f"  -- {inert(text)}", dim=True)
 
 
-def _still_red(session: SessionRow) -> str:
-    red = session.last_red if session.state != "waiting" else None
-    return click.style(f"; still red: {excerpt(red.command or '')}", fg="red") if red else ""
+def _judged(session: SessionRow) -> object:
+    """What changes when the verdict is worth asking for again."""
+    return session.state, session.verdict, session.counts.turns, session.counts.standing, session.contradicted
 
 
 def _last_lines(output: str) -> Iterator[str]:
     lines = [line for line in map(click.unstyle, screen_lines(output[-_OUTPUT_LOOKED_AT:])) if line.strip()]
     for line in ["…"] * (len(lines) > _OUTPUT_LINES) + lines[-_OUTPUT_LINES:]:
-        yield f"  {'':<9} {click.style('│', fg='red')} {inert(clip(line.rstrip(), _OUTPUT_WIDTH))}"
+        yield labelled("", f"{click.style('│', fg='red')} {inert(clip(line.rstrip(), _OUTPUT_WIDTH))}")

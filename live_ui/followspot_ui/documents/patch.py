@@ -1,16 +1,19 @@
 """A session's changes as one patch for `git apply`. What a patch cannot state is named in comments."""
 
+import ntpath
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from followspot.errors import FollowspotError
 from followspot.fold.entries import Action
 from followspot.fold.files import diff
 from followspot.fold.files.known import EditHunk, exact_lines
-from followspot.fold.files.paths import identity, relative
+from followspot.fold.files.paths import identity, is_windows, relative
 from followspot.fold.files.shell_changes import last_changes_by
 from followspot.fold.files.versions import Versions, changed_files
-from followspot.util.text import split_lines
+from followspot.util.text import inert, split_lines
 from followspot_ui.documents.whole import WholeSession, actions_of
 from followspot_ui.render.diffs import changed_ranges
 
@@ -36,8 +39,11 @@ def as_patch(sessions: Sequence[WholeSession]) -> str:
 
 def patch_of(actions: Sequence[Action], folder: str | None) -> str:
     """The changes that these actions, oldest first, made under the folder."""
-    by_shell = last_changes_by(actions)
-    notes = [
+    files, by_shell = changed_files(actions), last_changes_by(actions)
+    notes = []
+    if folder is None and (folder := _common_folder(files)):
+        notes.append(f"The session names no folder, so paths are from {inert(folder)}.")
+    notes += [
         f"{_shown(change.path, folder)} was {'removed' if change.removed else 'changed'} by a shell command, "
         "which is not in this diff."
         for change, _ in by_shell.values()
@@ -46,7 +52,7 @@ def patch_of(actions: Sequence[Action], folder: str | None) -> str:
     unapplied: list[str] = []
     still_there: set[str] = set()
     # Git wants a name to be free before another file takes it.
-    for file in sorted(changed_files(actions), key=lambda file: (not file.deleted, file.created)):
+    for file in sorted(files, key=lambda file: (not file.deleted, file.created)):
         change, command = by_shell.get(identity(file.path), (None, None))
         if file.created and change and change.removed and command and command.time >= file.actions[-1].time:
             continue  # a scratch file
@@ -65,13 +71,22 @@ def patch_of(actions: Sequence[Action], folder: str | None) -> str:
     return "".join([*(f"# {note}\n" for note in notes), *unapplied, *sections])
 
 
+def _common_folder(files: Sequence[Versions]) -> str | None:
+    paths = [path for file in files for path in (file.origin, file.path)]
+    flavour = ntpath if any(map(is_windows, paths)) else posixpath
+    with suppress(ValueError):  # there is no path, or they have different roots
+        common: str = flavour.commonpath([flavour.dirname(path) for path in paths])
+        return common if flavour.isabs(common) else None
+    return None
+
+
 def _name(path: str, folder: str | None) -> str | None:
     name = relative(path, folder)
     return None if name is None or _REFUSED_BY_GIT.search(name) else name
 
 
 def _shown(path: str, folder: str | None) -> str:
-    return _quoted(relative(path, folder) or path)
+    return inert(relative(path, folder) or path)
 
 
 def _sections(file: Versions, old: str | None, new: str | None, *, by_shell: bool) -> list[str]:
@@ -86,7 +101,7 @@ def _sections(file: Versions, old: str | None, new: str | None, *, by_shell: boo
     if old is None or new is None:
         raise _LeftOut("the session does not show all of its text")
     if by_shell or not file.unbroken:
-        raise _LeftOut("its edits are not all that changed it")
+        raise _LeftOut("the session does not show all that happened to it")
     if not all(hunk.applies for hunk in file.hunks):
         raise _LeftOut("the session does not show the lines around every edit")
     renames = [_section(old, new, "")] if old != new else []

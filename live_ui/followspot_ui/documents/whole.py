@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from followspot.events import Message
 from followspot.fold.entries import Action, Note
 from followspot.fold.state import SessionState, action_key, note_key
-from followspot.rows import ActionRow, FeedRow, FileRow, MessageRow, SessionRow
+from followspot.fold.verdict.report import verdict_of
+from followspot.masking import Masker
+from followspot.rows import ActionRow, FeedRow, FileRow, MessageRow, SessionRow, VerdictReport
 
 
 @dataclass(slots=True)
@@ -19,6 +21,7 @@ class WholeSession:
     feed: list[Action | MessageRow]
     """Its messages are not clipped."""
     files: list[FileRow]
+    verdict: VerdictReport
     subagents: list["WholeSession"] = field(default_factory=list)
 
     @classmethod
@@ -28,11 +31,7 @@ class WholeSession:
             state.get(action_key(one.id), Action) if isinstance(one, ActionRow) else _unclipped(one, state)
             for one in feed
         )
-        return cls(row, [entry for entry in entries if entry], files)
-
-    @property
-    def name(self) -> str:
-        return self.row.title or self.row.prompt or self.row.id
+        return cls(row, [entry for entry in entries if entry], files, verdict_of(state))
 
     @property
     def actions(self) -> list[Action]:
@@ -44,11 +43,22 @@ class WholeSession:
         for subagent in self.subagents:
             yield from subagent.family()
 
+    def masked(self, masker: Masker) -> "WholeSession":
+        feed = [_masked(entry, masker) if isinstance(entry, Action) else masker.value(entry) for entry in self.feed]
+        row, files, verdict = masker.value([self.row, self.files, self.verdict])
+        return WholeSession(row, feed, files, verdict, [subagent.masked(masker) for subagent in self.subagents])
+
 
 def actions_of(sessions: Iterable[WholeSession]) -> list[Action]:
     """The actions of these sessions and their subagents, oldest first."""
     feeds = (member.actions for session in sessions for member in session.family())
     return list(heapq.merge(*feeds, key=lambda action: action.row.time if action.row else 0))
+
+
+def _masked(action: Action, masker: Masker) -> Action:
+    rest: Action = masker.value(replace(action, call=None, result=None))
+    call, result = (event and masker.event(event) for event in (action.call, action.result))
+    return replace(rest, call=call, result=result)
 
 
 def _unclipped(row: MessageRow, state: SessionState) -> MessageRow:

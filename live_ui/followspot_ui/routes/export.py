@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from followspot.masking import mask
+from followspot.masking import Masker
 from followspot.rows import FeedRow, FileRow, SessionRow
 from followspot.store.reader import Store
 from followspot_ui.documents.formats import FORMATS
@@ -28,14 +28,16 @@ _ID_LENGTH = 8
 
 
 async def export_session(request: Request) -> Response:
-    store, session = services(request).store, await session_of(request)
+    store, masker, session = services(request).store, Masker(), await session_of(request)
+    title = masker.text(session.title or session.prompt or "session")
+    stem = f"{title[:_TITLE_LENGTH]} {session.id[:_ID_LENGTH]}"
     name = request.query_params.get("format") or _EVENTS
     if name == _EVENTS:
-        return StreamingResponse(_lines(store, session.id), 200, _attachment(session, "jsonl"), "application/x-ndjson")
+        return StreamingResponse(_lines(store, session.id), 200, _attachment(stem, "jsonl"), "application/x-ndjson")
     if (form := FORMATS.get(name)) is None:
         raise HTTPException(400, f"format must be one of {', '.join([*FORMATS, _EVENTS])}")
-    text = await asyncio.to_thread(form.write, [await _whole(store, session, seen=set())])
-    return Response(text, 200, _attachment(session, form.extension), form.media_type)
+    text = await asyncio.to_thread(form.write, [await _whole(store, session, seen=set())], masker)
+    return Response(text, 200, _attachment(stem, form.extension), form.media_type)
 
 
 def _lines(store: Store, session_id: str) -> Iterator[bytes]:
@@ -56,11 +58,9 @@ async def _whole(store: Store, row: SessionRow, seen: set[str]) -> WholeSession:
     return session
 
 
-def _attachment(session: SessionRow, extension: str) -> dict[str, str]:
-    """Names the file after the session, as in `fix-the-cart-3f2a9c1e.md`. The plain name is for curl."""
-    title = mask(session.title or session.prompt or "session")
-    words = f"{title[:_TITLE_LENGTH]} {session.id[:_ID_LENGTH]}".lower()
-    name, plain = ("-".join(re.findall(r"\w+", words, flags)) or "session" for flags in (re.UNICODE, re.ASCII))
+def _attachment(stem: str, extension: str) -> dict[str, str]:
+    """Names the file by the words of the stem, as in `fix-the-cart-3f2a9c1e.md`. The plain name is for curl."""
+    name, plain = ("-".join(re.findall(r"\w+", stem.lower(), flags)) or "session" for flags in (re.UNICODE, re.ASCII))
     names = f"filename=\"{plain}.{extension}\"; filename*=UTF-8''{quote(name)}.{extension}"
     return {"Content-Disposition": f"attachment; {names}"}
 

@@ -11,7 +11,7 @@ from followspot.fold.files.ledger import Ledger
 from followspot.fold.files.paths import resolve
 from followspot.fold.state import SessionState, action_key
 from followspot.fold.turns import Turns
-from followspot.fold.views.describe import depends_on_result, describe
+from followspot.fold.views.describe import depends_on_result, describe, gist_of
 from followspot.fold.views.glance import update_glance
 from followspot.rows import RED, ActionRow, Status
 from followspot.tools.kinds import FILE_KINDS, kind_of, name_of
@@ -158,6 +158,8 @@ class Actions:
         try:
             row.verb, subject = describe(row.kind, call, action.result, row.status)
             row.object = subject and clip(subject, _OBJECT_LENGTH)
+            gist = gist_of(call) if row.kind == "terminal" else None
+            row.gist = clip(gist, _OBJECT_LENGTH) if gist and gist != subject else None
         except Exception:
             self._changed.give_up(action)
 

@@ -31,6 +31,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     exit_code: int | None = None
     through: str | None = None
     """For a subagent's action, the call of this session that started the subagent."""
+    gist: str | None = None
 
 
 class Statement(Struct, frozen=True, omit_defaults=True):

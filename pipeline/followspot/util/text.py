@@ -4,6 +4,10 @@ Only LF and CRLF end a line: `str.splitlines` would also cut at U+2028 and form 
 """
 
 import json
+import re
+
+# C0 and C1 controls, the marks that reverse the direction of text, and what UTF-8 or XML cannot hold.
+_ACTIVE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def decoded(content: bytes) -> str:
@@ -34,3 +38,12 @@ def first_line(text: str) -> str:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def inert(text: str) -> str:
+    """One line, with every character that a terminal would obey spelt out as an escape."""
+    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -106,7 +106,7 @@ def test_an_edit_gets_its_context_from_a_read_of_some_lines(tmp_path):
         (edit("1", "f", "5", "five"), "# f, edit 1 of 1:\n# -5\n# +five\n"),
         (envelope("1", "*** Update File: f", "@@", " 4", "-5"), "does not show the lines around every edit"),
         (envelope("1", "*** Delete File: f"), "# f is left out: the session does not show all of its text"),
-        ([read("1", "f", NUMBERS), edit("2", "f", "formatted", "x")], "its edits are not all that changed it"),
+        ([read("1", "f", NUMBERS), edit("2", "f", "formatted", "x")], "does not show all that happened to it"),
         ([write("1", "scratch.py", "x\n"), run("2", "rm scratch.py")], "# scratch.py was removed by a shell command"),
     ],
 )
@@ -114,6 +114,12 @@ def test_what_cannot_be_given_is_named_and_the_rest_applies(steps, note, tmp_pat
     text = diff_of(steps, write("new", "new", "n\n"))
     assert note in text
     assert applied(tmp_path, {"f": NUMBERS}, text) == {"f": NUMBERS, "new": "n\n"}
+
+
+def test_a_session_with_no_folder_has_paths_from_the_one_that_holds_its_files(tmp_path):
+    text = diff_of(write("1", "/app/src/a.py", "a\n"), write("2", "/app/b.py", "b\n"), folder=None)
+    assert "paths are from /app." in text
+    assert applied(tmp_path, {}, text) == {"src/a.py": "a\n", "b.py": "b\n"}
 
 
 def test_windows_paths_are_given_as_git_writes_them():

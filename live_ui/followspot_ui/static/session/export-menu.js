@@ -6,6 +6,9 @@ import { icon } from "../lib/icons.js";
 import { t } from "./texts.js";
 
 const FORMATS = /** @type {const} */ ([
+  ["markdown", "Markdown"],
+  ["html", "HTML"],
+  ["junit", "JUnit XML"],
   ["diff", "Diff"],
   ["events", "JSON Lines"],
 ]);

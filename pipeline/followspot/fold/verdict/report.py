@@ -38,7 +38,7 @@ def check_run_of(kept: Failure | LastRun) -> CheckRun:
         evidence=run.evidence,
         session_id=origin.ref.session_id,
         action_id=origin.ref.action_id,
-        command=origin.command,
+        command=origin.gist or origin.command,
         time=origin.time,
         turn=kept.turn,
     )

@@ -5,6 +5,7 @@ from followspot.fold.files.operations import operations_of
 from followspot.rows import Kind, Status
 from followspot.tools import arguments as spelt
 from followspot.tools.kinds import PATCH_TOOLS, WRITE_TOOLS, name_of
+from followspot.tools.shell import without_setup
 from followspot.util.jsontext import JsonObject, as_object
 from followspot.util.text import first_line
 
@@ -61,6 +62,11 @@ def describe(kind: Kind, call: ToolCall, result: ToolResult | None, status: Stat
             verb = _WORKFLOW_VERBS.get(name_of(call).split("_")[1], "workflow_other")
             return verb, _subject(arguments, (*_NAME, "workflow", "question"))
     return "called", call.tool
+
+
+def gist_of(call: ToolCall) -> str | None:
+    """The first line of a command that does work, without the `cd` or the like before it."""
+    return _headline(without_setup(spelt.command(as_object(call.arguments)) or ""))
 
 
 def depends_on_result(kind: Kind, result: ToolResult) -> bool:

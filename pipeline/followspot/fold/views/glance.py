@@ -26,7 +26,7 @@ def update_glance(state: SessionState, head: Head, changed: Mapping[str, Action]
     if call_id is None or (session.doing and session.doing.id == call_id and call_id not in changed):
         return
     if (newest := state.get(action_key(call_id), Action)) and (row := newest.row):
-        subject = row.object and _shortened(row.object, keep_end=row.kind in FILE_KINDS)
+        subject = row.object and _shortened(row.gist or row.object, keep_end=row.kind in FILE_KINDS)
         session.doing = Doing(row.id, row.kind, row.verb, subject, row.status, row.time)
 
 

@@ -1,0 +1,83 @@
+"""Reads a server's API, for the commands that show sessions."""
+
+from collections.abc import Iterator
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from followspot.rows import SessionRow, VerdictReport
+from followspot_cli.remote.address import Remote
+from followspot_cli.remote.http import client_for, refused, unreachable
+from followspot_cli.session_ids import by_prefix
+
+Shape = TypeVar("Shape")
+
+_TIMEOUT = 10
+_PAGE_LENGTH = 1000
+_NEWEST = 100
+
+
+class _Sessions(msgspec.Struct):
+    sessions: list[SessionRow]
+    next: str | None = None
+
+
+class Api:
+    """A client of one server. Its errors are FollowspotError, or Unavailable if trying again may help."""
+
+    def __init__(self, remote: Remote) -> None:
+        self.remote = remote
+        self._http = client_for(remote, _TIMEOUT)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def request(self, path: str, **query: str | int) -> httpx.Response:
+        try:
+            return self._http.get(f"{self.remote.url}/{path}", params=query)
+        except httpx.HTTPError as error:
+            raise unreachable(self.remote, error) from None
+
+    def get(self, path: str, shape: type[Shape], **query: str | int) -> Shape:
+        return self._decoded(self.request(f"api/v1/{path}", **query), shape)
+
+    def verdict(self, session_id: str) -> VerdictReport:
+        return self.get(f"{session_path(session_id)}/verdict", VerdictReport)
+
+    def session(self, prefix: str | None) -> SessionRow | None:
+        """The session whose id begins so. With no prefix, the most recently active one, or its top-level parent."""
+        if not prefix:
+            return _top_of_newest(self.get("sessions", _Sessions, limit=_NEWEST).sessions)
+        exact = self.request(f"api/v1/{session_path(prefix)}")
+        return self._decoded(exact, SessionRow) if exact.is_success else by_prefix(prefix, self._all_sessions())
+
+    def _all_sessions(self) -> Iterator[SessionRow]:
+        following: str | None = ""
+        while following is not None:
+            page = self.get("sessions", _Sessions, limit=_PAGE_LENGTH, page=following)
+            yield from page.sessions
+            following = page.next
+
+    def _decoded(self, answer: httpx.Response, shape: type[Shape]) -> Shape:
+        try:
+            return msgspec.json.decode(answer.raise_for_status().content, type=shape)
+        except (httpx.HTTPStatusError, msgspec.DecodeError):
+            raise refused(self.remote, answer) from None
+
+
+def session_path(session_id: str) -> str:
+    """Dots are escaped too, or an id of `..` would be taken for a step up."""
+    return "sessions/" + quote(session_id, safe="", errors="replace").replace(".", "%2E")
+
+
+def _top_of_newest(newest_first: list[SessionRow]) -> SessionRow | None:
+    others = {session.id: session for session in newest_first[1:]}
+    found = next(iter(newest_first), None)
+    while found and found.parent_id in others:
+        found = others.pop(found.parent_id)
+    return found
