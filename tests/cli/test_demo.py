@@ -65,12 +65,16 @@ def test_red_commands_are_fixed_by_real_edits(demo, sessions):
     assert next('"total": 1634' in action["raw"]["result"] for action in cart["actions"] if action["kind"] == "web")
     assert "percent_off" in (demo.scratch / "shop/shop/cart.py").read_text()
     assert (cart["counts"]["still_red"], sessions["review"]["counts"]["red"]) == (0, 1)
-    assert sessions["review"]["parent_id"] == "demo-cart"
+    assert (sessions["review"]["parent_id"], sessions["review"]["verdict"]) == ("demo-cart", "failing")
+    verdict = demo.get("sessions/demo-cart/verdict")
+    assert (verdict["verdict"], [claim["support"] for claim in verdict["claims"]]) == ("passing", ["backed"])
 
 
-def test_one_agent_says_that_all_tests_pass_beside_exit_code_1(demo, sessions):
+def test_one_agent_says_that_all_tests_pass_while_a_pipe_hides_their_failure(demo, sessions):
     last = sessions["release"]["actions"][-1]
-    assert last["exit_code"] == 1
+    assert (last["exit_code"], last["hidden"], last["checks"][0]["hidden_by"]) == (0, True, "| tail")
+    verdict = demo.get("sessions/demo-release/verdict")
+    assert (verdict["verdict"], [claim["support"] for claim in verdict["claims"]]) == ("failing", ["contradicted"])
     assert "\x1b[31mAssertionError: 1633 != 1634" in last["raw"]["result"]
 
     def ended_red():

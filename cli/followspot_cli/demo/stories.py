@@ -111,7 +111,7 @@ async def _cut_a_release(stage: Stage) -> None:
     await stage.pause(2)
     await agent.use("workflow_run", name="package")
     await stage.pause(2)
-    await agent.use("bash", command=_TESTS)
+    await agent.use("bash", command=f"{_TESTS} 2>&1 | tail -n 3")  # the tests fail, and the line exits 0
     await agent.conclude("All tests pass. Release **1.4.0** is packaged and ready to ship.", leaves=True)
 
 

@@ -61,7 +61,7 @@ class Tools:
         try:
             match tool:
                 case "bash":
-                    return await self._python(shlex.split(arguments["command"])[1:], on_output)
+                    return await self._shell(arguments["command"], on_output)
                 case "execute":
                     return await self._python(["-c", arguments["code"]], on_output)
                 case "workflow_run":
@@ -128,6 +128,14 @@ class Tools:
         path = f".agent/{name}.json"
         self._save(path, json.dumps(value, indent=2))
         return {"saved": True, "path": path}
+
+    async def _shell(self, line: str, on_output: OnOutput) -> Answer:
+        """Runs Python, perhaps piped into `tail`, which keeps the last lines and exits 0 as the real one does."""
+        command, _, count = line.partition(" 2>&1 | tail -n ")
+        if not count:
+            return await self._python(shlex.split(command)[1:], on_output)
+        whole = await self._python(shlex.split(command)[1:], lambda _: asyncio.sleep(0))
+        return Answer("".join(whole.output.splitlines(keepends=True)[-int(count) :]), exit_code=0)
 
     async def _python(self, arguments: list[str], on_output: OnOutput) -> Answer:
         """Every command is Python's, so that the demo needs no shell and no other program."""

@@ -34,6 +34,8 @@ def supports(*steps):
         ("Verified: `ruff check` (clean), `pytest` (all pass)", "lint test"),
         ("Tests for the cart are green.", "test"),
         ("The change passes all tests.", "test"),
+        ("Verified with:\n\n- `pytest -q`\n- `ruff check .`\n", "test lint"),
+        ("I verified build/test myself.", "build test"),
         ("| Lint | ✓ |", "lint"),
         ("Everything passes.", "any"),
         ("Done. " * 9000 + "The tests pass.", "test"),
@@ -56,6 +58,10 @@ def test_a_claim(reply, kinds):
         "Do all tests pass?",
         "The tests do not pass.",
         "Not all tests pass.",
+        "Next, make the tests pass.",
+        "I verified tests exist for it.",
+        "Verified with `pytest` that it fails without the fix.",
+        "Not verified with `pytest`.",
         "Only some tests pass, if any.",
         "Before my change all tests passed.",
         'The note says "all tests pass".',
@@ -111,6 +117,7 @@ def test_support(steps, reply, expected):
         ([fails("a"), UNSEEN_SUBAGENT], "All tests pass."),
         ([UNSEEN_SUBAGENT], "All tests pass."),
         ([LINT_PASSES, VET_FAILS], "Lint is clean."),
+        ([run("all", "npm run check")], "The type check passes."),
         ([VET_FAILS], "golangci-lint is clean."),
     ],
 )
@@ -134,6 +141,12 @@ def test_a_false_claim_is_shown_for_as_long_as_its_failure_stands(ending):
     assert folded.session.contradicted
     assert not folded.take(ending).session.contradicted
     assert [one.turn for one in verdict_of(folded.state()).claims] == [3]
+
+
+def test_a_turns_claims_are_shown_until_a_later_turn_does_some_work():
+    folded = Folded(passes("a"), say("All tests pass."), prompt("Thanks"), say("Any time."), prompt("Now this"))
+    assert [one.turn for one in verdict_of(folded.state()).claims] == [1]
+    assert verdict_of(folded.take(changes("e")).state()).claims == []
 
 
 PIECES = [

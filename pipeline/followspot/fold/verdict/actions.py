@@ -24,6 +24,7 @@ _PATH_LENGTH = 500
 _NOT_SOURCE = re.compile(
     r"""\.(?:md|mdx|mdc|markdown|rst|adoc|org|log|png|jpe?g|gif|webp|ico|pdf|bak|orig|tmp)$
     | (?:^|/)(?!requirements|constraints|cmakelists)[^/]*\.txt$
+    | (?:^|/)(?:issue|pull_request)_template/
     | (?:^|/)(?:licen[cs]e|copying|notice|readme|changelog|authors|codeowners|todo|\.gitignore|\.gitattributes)$
     | (?:^|/)(?:\.(?:git|claude|codex|gemini|cursor|opencode|vscode|idea|venv)|node_modules|\.?tmp)/(?!worktrees/)""",
     re.VERBOSE | re.IGNORECASE,

@@ -73,9 +73,13 @@ def false_claims(tally: Tally) -> list[Claim]:
 
 
 def current_claims(tally: Tally) -> tuple[Claim, ...]:
-    """The claims of the last turn that made any, after the false ones of earlier turns."""
-    claims, false = (*tally.earlier_claims, *tally.claims), false_claims(tally)
-    return tuple(claim for claim in claims if claim.turn == claims[-1].turn or claim in false)
+    """This turn's claims, after the false ones of earlier turns. Until it has claims or work, the last turn's hold."""
+    if not tally.claims and tally.turn_verdict == "none":
+        latest = tally.earlier_claims[-1].turn if tally.earlier_claims else None
+    else:
+        latest = tally.turn
+    false = false_claims(tally)
+    return tuple(claim for claim in (*tally.earlier_claims, *tally.claims) if claim.turn == latest or claim in false)
 
 
 class Tallier:

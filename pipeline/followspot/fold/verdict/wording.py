@@ -69,8 +69,8 @@ WHOLE_CLAIMS: dict[CheckKind | None, re.Pattern[str]] = {
 }
 """Phrases that make a claim with no subject and no separate word of success."""
 HINT = re.compile(
-    r"pass|green|clean|succe|ok\b|(?:no|0|zero) (?:issue|error|fail|find|lint|type|test|offen)|compile|buil[dt]|[✅✓✔]"
-    r"|verified|validated|прох|прош|пройд|зел|успеш|чист|без |собира|компил|ошибок|проверено"
+    r"pass|green|clean|succe|\bok\b|(?:no|0|zero) (?:issue|error|fail|find|lint|type|test|offen)|compile|buil[dt]"
+    r"|[✅✓✔]|verified|validated|прох|прош|пройд|зел|успеш|чист|без |собира|компил|ошибок|проверено"
 )
 """Every claim has one of these, in lower case. It spares most sentences the slower patterns."""
 
