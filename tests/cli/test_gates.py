@@ -9,7 +9,7 @@ from tests.support.events import call, info, message, ndjson, run, use
 from tests.support.processes import FOLLOWSPOT, followspot, scratch_environment
 
 EDIT = use("s", "edit", "write", {"filePath": "cart.py", "content": "x = 1\n"})
-HIDDEN = run("s", "test", "pytest | tail", 0, "==== 3 failed, 10 passed in 1.2s ====")
+HIDDEN = run("s", "test", "cd /srv/shop && pytest | tail", 0, "==== 3 failed, 10 passed in 1.2s ====")
 PASSED = run("s", "again", "pytest", 0, "==== 13 passed in 1.2s ====")
 CLAIM = [message("s", "All tests pass.", "assistant"), {"type": "turn_end", "session_id": "s"}]
 GATES = ["--fail-on=failing", "--fail-on=unchecked", "--fail-on=false-claim"]
@@ -55,8 +55,13 @@ def test_the_report_opens_with_the_verdict_and_its_evidence(tmp_path):
     assert lines[:2] == ["Failing: 1 failure stands, and the agent claimed otherwise", "failed pytest | tail"]
     assert lines[2].startswith("3 failed, 10 passed")
     assert lines[2].endswith("; hidden by | tail")
-    assert "claim “All tests pass.” is contradicted: the last run failed" in lines
+    assert "claim “All tests pass.” is contradicted: the last test run failed" in lines
     assert lines[lines.index("exit 0 ran pytest | tail") + 1].startswith("failed 3 failed")
+
+
+def test_a_check_is_named_where_its_line_does_more(tmp_path):
+    line = "cat > a_test.go <<EOF\npackage a\nEOF\ngo test"
+    assert "  failed    go test (in cat > a_test.go <<EOF)\n" in report(tmp_path, run("s", "c", line, 1)).stdout
 
 
 def test_a_folder_gets_a_line_for_each_session_and_a_prefix_picks_one(tmp_path):

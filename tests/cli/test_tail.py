@@ -52,7 +52,7 @@ def test_it_follows_a_session_from_before_its_start_to_its_end(server, session_i
         "Failing: 1 failure stands, and the agent claimed otherwise",
         "failed pytest",
         "1 failed",
-        "claim “All tests pass” is contradicted: the last run failed",
+        "claim “All tests pass” is contradicted: the last test run failed",
     ]
 
 

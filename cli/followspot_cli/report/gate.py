@@ -5,7 +5,7 @@ from typing import Literal
 
 from followspot_cli.report.lines import excerpt
 from followspot_cli.terminal import remark
-from followspot_ui.documents.summary import doubts, evidence_of
+from followspot_ui.documents.summary import doubts, evidence_of, title_of
 from followspot_ui.documents.whole import WholeSession
 
 Gate = Literal["failing", "unchecked", "false-claim"]
@@ -34,7 +34,7 @@ def _reasons(session: WholeSession, gates: Collection[Gate], on_red: bool) -> It
     if on_red and row.counts.still_red and (red := row.last_red):
         yield f"ended red: `{red.command}` " + (f"exited with {red.exit_code}" if red.exit_code else "failed")
     if "failing" in gates:
-        yield from (f"is failing: `{run.command}`: {evidence_of(run) or 'failed'}" for run in verdict.standing)
+        yield from (f"is failing: `{title_of(run)}`: {evidence_of(run) or 'failed'}" for run in verdict.standing)
     if "unchecked" in gates and row.verdict == "unchecked":
         yield "is unchecked: source was changed, and no check passed afterwards"
     if "false-claim" in gates and row.contradicted:

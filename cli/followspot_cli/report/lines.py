@@ -14,7 +14,8 @@ _LABEL_WIDTH = 9
 
 def heading(row: SessionRow, cost: Cost | None) -> Iterator[str]:
     counts = row.counts
-    yield click.style(inert(f"{row.title} ({row.id})" if row.title else row.id), bold=True)
+    name = words.name_of(row)
+    yield click.style(inert(row.id if name == row.id else f"{name} ({row.id})"), bold=True)
     about = (row.agent, row.model, row.cwd, row.parent_id and f"subagent of {row.parent_id}", row.state)
     yield inert("  " + ", ".join(filter(None, about)))
     totals = (

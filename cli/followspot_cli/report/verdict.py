@@ -26,7 +26,8 @@ def opening(row: SessionRow, verdict: VerdictReport, cost: Cost | None) -> Itera
 
 def verdict_lines(row: SessionRow, verdict: VerdictReport) -> Iterator[str]:
     yield click.style(words.headline(row), fg=COLOURS.get(row.verdict), bold=True)
-    for run in [*verdict.standing, *words.other_checks(verdict)]:
+    last_of_each_kind = {run.kind: run for run in words.other_checks(verdict)}
+    for run in [*verdict.standing, *last_of_each_kind.values()]:
         yield from _run(run, words.outcome_of(run, verdict))
     if paths := [excerpt(words.shown_path(file.path, row)) for file in verdict.changed]:
         more = f" and {len(paths) - _FILES_NAMED} more" * (len(paths) > _FILES_NAMED)
@@ -37,6 +38,6 @@ def verdict_lines(row: SessionRow, verdict: VerdictReport) -> Iterator[str]:
 
 
 def _run(run: CheckRun, outcome: str) -> Iterator[str]:
-    yield labelled(outcome, excerpt(run.command), COLOURS.get(outcome))
+    yield labelled(outcome, excerpt(words.title_of(run)), COLOURS.get(outcome))
     if outcome == "failed" and (evidence := words.evidence_of(run)):
         yield labelled("", inert(evidence))

@@ -38,10 +38,10 @@ def _cases(summary: Summary) -> Iterator[_Case]:
     """Only what still stands is a failure. What neither passed nor stands is skipped."""
     verdict = summary.verdict
     for run in verdict.standing:
-        yield _Case(run.kind, run.command, "failure", words.evidence_of(run) or "failed")
+        yield _Case(run.kind, words.title_of(run), "failure", words.evidence_of(run) or "failed")
     for run in words.other_checks(verdict):
         result: _Result = "passed" if run.outcome == "passed" else "skipped"
-        yield _Case(run.kind, run.command, result, words.outcome_of(run, verdict))
+        yield _Case(run.kind, words.title_of(run), result, words.outcome_of(run, verdict))
     for claim in verdict.claims:
         is_false = claim.support == "contradicted" and summary.row.contradicted
         result = "failure" if is_false else "passed" if claim.support == "backed" else "skipped"

@@ -45,7 +45,7 @@ def _section(title: str, items: list[str]) -> Iterator[str]:
 def _run(label: str, run: CheckRun) -> str:
     evidence = f"\\\n  {_code(run.evidence)}" if run.evidence else ""
     hidden = f", hidden by {_code(run.hidden_by)}" if run.hidden and run.hidden_by else ""
-    return f"{label}: {_code(run.command)}{hidden}{evidence}"
+    return f"{label}: {_code(words.title_of(run))}{hidden}{evidence}"
 
 
 def _file(file: FileChange, is_unchecked: bool) -> str:

@@ -7,15 +7,17 @@ from msgspec import Struct
 from followspot.fold.files.paths import identity, relative
 from followspot.fold.files.shell_changes import last_changes_by
 from followspot.rows import ActionRow, BlindSpot, Check, CheckRun, Claim, Cost, SessionRow, Support, VerdictReport
-from followspot.util.text import counted
+from followspot.util.text import clip, counted
 from followspot_ui.documents.whole import WholeSession, actions_of
 
+_LINE_LENGTH = 60
 _SUPPORT: dict[Support, str] = {
-    "backed": "a run after the last change shows it",
-    "contradicted": "the last run failed",
-    "stale": "source was changed after the last run",
-    "unsupported": "no such check was run",
+    "backed": "a {run} after the last change shows it",
+    "contradicted": "the last {run} failed",
+    "stale": "source was changed after the last {run}",
+    "unsupported": "there was no {run}",
 }
+_RUNS = {"test": "test run", "lint": "lint run", "types": "type check"}
 _BLIND_SPOTS: dict[BlindSpot, str] = {
     "no_exit_codes": "has no exit codes",
     "unread_calls": "has tool calls that could not be read",
@@ -103,6 +105,12 @@ def status_of(action: ActionRow) -> str:
     return "done" if action.status == "ok" else action.status
 
 
+def title_of(run: CheckRun) -> str:
+    """Its command; or its name first, where the line does other things too."""
+    is_alone = not any(joint in run.command for joint in ("&&", ";", "<<")) and run.name.split(" ")[0] in run.command
+    return run.command if is_alone else f"{run.name} (in {clip(run.command, _LINE_LENGTH)})"
+
+
 def evidence_of(check: Check) -> str:
     """As in `3 failed; hidden by | tail`."""
     hidden = f"hidden by {check.hidden_by}" if check.hidden and check.hidden_by else None
@@ -122,7 +130,11 @@ def outcome_of(run: CheckRun, verdict: VerdictReport) -> str:
 
 
 def support_of(claim: Claim) -> str:
-    return f"{claim.support}: {_SUPPORT[claim.support]}"
+    return f"{claim.support}: {grounds_of(claim)}"
+
+
+def grounds_of(claim: Claim) -> str:
+    return _SUPPORT[claim.support].format(run=_RUNS.get(claim.kind, claim.kind))
 
 
 def dollars(cost: Cost) -> str:

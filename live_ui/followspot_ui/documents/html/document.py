@@ -6,7 +6,7 @@ from pathlib import Path
 
 from followspot.fold.files.shell_changes import last_changes_by
 from followspot.fold.files.versions import Versions, changed_files
-from followspot.rows import CheckRun, SessionRow
+from followspot.rows import CheckRun, Claim, SessionRow
 from followspot.util.text import counted
 from followspot_ui.documents import summary as words
 from followspot_ui.documents.html.feed import anchor, feed_view
@@ -63,12 +63,13 @@ def _verdict(summary: Summary) -> Markup:
     row, verdict = summary.row, summary.verdict
 
     def run(check: CheckRun) -> Markup:
-        link = _link(h("code", check.command), check.session_id, check.action_id)
+        link = _link(h("code", words.title_of(check)), check.session_id, check.action_id)
         return _item(words.outcome_of(check, verdict), link, h("div", words.evidence_of(check), class_="faint"))
 
-    claims = (
-        _item(claim.support, _link(f"“{claim.text}”", claim.session_id, claim.action_id)) for claim in verdict.claims
-    )
+    def claim(one: Claim) -> Markup:
+        link = _link(words.grounds_of(one), one.session_id, one.action_id)
+        return _item(one.support, f"“{one.text}”", h("div", link, class_="faint"))
+
     changed = (
         _item("changed", _link(h("code", words.shown_path(file.path, row)), file.session_id, file.action_id))
         for file in verdict.changed
@@ -78,7 +79,7 @@ def _verdict(summary: Summary) -> Markup:
         h("h2", words.headline(row)),
         (h("p", f"This session {doubt}, so a failure may be missing.") for doubt in words.doubts(row)),
         map(run, verdict.standing),
-        _section("Claims", claims, "h3"),
+        _section("Claims", map(claim, verdict.claims), "h3"),
         _section("Other checks" if verdict.standing else "Checks", map(run, words.other_checks(verdict)), "h3"),
         _section("Changed since a check last passed", changed, "h3"),
         class_=f"verdict {row.verdict}",

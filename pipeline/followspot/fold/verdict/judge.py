@@ -7,7 +7,18 @@ from msgspec.structs import replace
 from followspot.events import Dismissal
 from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.entries import Action, Head, RedList
-from followspot.fold.facts import Acted, Delegated, Fact, Failure, Job, Origin, Place, Replied, SubagentReport, TurnBegan
+from followspot.fold.facts import (
+    Acted,
+    Delegated,
+    Fact,
+    Failure,
+    Job,
+    Origin,
+    Place,
+    Replied,
+    SubagentReport,
+    TurnBegan,
+)
 from followspot.fold.runs import CheckSettings, Run
 from followspot.fold.state import REDS, SessionState, action_key
 from followspot.fold.turns import Turns
@@ -216,7 +227,8 @@ class Judge:
             head.stashed = False  # work goes on, so the stash was put aside for good
         if runs or job or jobs or changed or action.revisions:
             command = clip(row.object or "", _COMMAND_LENGTH) if row.kind == "terminal" else ""
-            origin = Origin(ActionRef(head.row.id, row.id), row.time, command, row.exit_code)
+            gist = row.gist and clip(row.gist, _COMMAND_LENGTH)
+            origin = Origin(ActionRef(head.row.id, row.id), row.time, command, row.exit_code, gist=gist)
             place = _place(action.clock, row.position, _ROW)
             self._add(Acted(origin, changed, runs, job, jobs, action.dismissed, place=place, revision=action.revisions))
             action.revisions += 1
