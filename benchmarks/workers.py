@@ -36,7 +36,7 @@ class Installation(ExitStack):
         super().__init__()
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.redis = self.enter_context(RedisServer(self._folder)).start()
-        self.settings = Settings(redis=self.redis.url, kafka=broker.url, topic=uuid.uuid4().hex)
+        self.settings = Settings(archive="none", redis=self.redis.url, kafka=broker.url, topic=uuid.uuid4().hex)
         self._flags = ["--redis", self.redis.url, "--kafka", broker.url, "--topic", self.settings.topic]
         self._flags += ["--max-backlog", str(10**9)]
         self.gateway = self.enter_context(Server(self._folder, "gateway")).start(*self._flags)

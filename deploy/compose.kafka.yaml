@@ -1,4 +1,4 @@
-# Three workers and two gateways behind nginx, on one Kafka broker and one Redis:
+# Three workers and two gateways behind nginx, on one Kafka broker, one Redis and one PostgreSQL:
 #   FOLLOWSPOT_TOKEN=... docker compose -f deploy/compose.kafka.yaml up --build
 # One broker keeps one copy of the log. To outlive a disk, point FOLLOWSPOT_KAFKA at a cluster of three.
 x-followspot: &followspot
@@ -10,12 +10,14 @@ x-followspot: &followspot
     FOLLOWSPOT_NOTIFY: ${FOLLOWSPOT_NOTIFY:-}
     FOLLOWSPOT_ALLOW_HOST: balancer,gateway,worker # the names by which other containers reach them
     FOLLOWSPOT_REDIS: redis://redis:6379/0
+    FOLLOWSPOT_ARCHIVE: postgresql://followspot:${POSTGRES_PASSWORD:-followspot}@postgres/followspot
     FOLLOWSPOT_KAFKA: kafka://kafka:9092
     FOLLOWSPOT_EVENTS_TOPIC: agent-events
     FOLLOWSPOT_PUBLIC_URL: http://localhost:7768
     FOLLOWSPOT_PORT: "7769" # a worker serves health and metrics only on a port other than the default
   depends_on:
     kafka: {condition: service_healthy}
+    postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
   restart: unless-stopped
   stop_grace_period: 20s
@@ -68,6 +70,16 @@ services:
     healthcheck: {test: [CMD, redis-cli, ping], interval: 2s, retries: 60}
     restart: unless-stopped
 
+  postgres: # like Redis, it can be reached only by these containers
+    image: postgres:17
+    environment:
+      POSTGRES_USER: followspot
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-followspot}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck: {test: [CMD, pg_isready, --host, 127.0.0.1, --username, followspot], interval: 2s, retries: 60}
+    restart: unless-stopped
+
 volumes:
   kafka:
+  postgres:
   redis:

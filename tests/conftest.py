@@ -8,7 +8,7 @@ from followspot.store.redis.connection import Connection
 from tests.support.processes import RedisServer
 from tests.support.server import Server
 
-pytest_plugins = ["tests.support.kafka"]
+pytest_plugins = ["tests.support.kafka", "tests.support.postgres"]
 
 # A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -17,6 +17,8 @@ _COMMANDS = {
     "report": "Print the actions and files of recordings, with no server.",
     "send": "Send recordings, a stream or a machine's agents to a server.",
     "tail": "Follow a session in the terminal.",
+    "sessions": "List sessions, live and archived.",
+    "search": "Find a phrase in the commands, output and messages of all sessions.",
     "connect": "Let an agent report permission prompts and session ends.",
     "alerts": "Preview the rules on recordings, or send a trial notice.",
     "token": "Print or replace a token.",

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+import time
 
 import click
 
@@ -38,6 +39,11 @@ def remark(text: str) -> None:
 def discard_output() -> None:
     """Once the reader has gone away. Otherwise Python complains as it flushes at the end."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def local_time(seconds: float) -> str:
+    """The date and the minute, in this machine's time zone."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
 def counted(number: int, noun: str) -> str:

@@ -24,7 +24,7 @@ from followspot_ui.http.paths import RawPaths
 from followspot_ui.http.request_bodies import BodyReader
 from followspot_ui.http.responses import error_response
 from followspot_ui.page import files
-from followspot_ui.routes import alerts, export, fleet, health, ingest, otlp, page_data, sessions, verdict
+from followspot_ui.routes import alerts, export, fleet, health, ingest, otlp, page_data, search, sessions, verdict
 from followspot_ui.services import Services
 
 
@@ -36,6 +36,7 @@ def gateway_routes(prefix: str = "") -> list[BaseRoute]:
         *verdict.routes,
         *export.routes,
         *fleet.routes,
+        *search.routes,
         *alerts.routes,
         *page_data.routes,
         *health.routes,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from starlette.requests import HTTPConnection
 
+from followspot.archive.sessions import Archive
 from followspot.fleet.query.overview import Overview
 from followspot.log.intake import Intake
 from followspot.sources.status import SourcesStatus
@@ -19,6 +20,7 @@ class Services:
     intake: Intake
     wakeups: Wakeups
     fleet: Overview
+    archive: Archive | None
     keep: Keep
     sources: Callable[[], SourcesStatus | None]
     """What is known of the followed folders, if this process follows any."""

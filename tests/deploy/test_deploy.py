@@ -75,9 +75,10 @@ def test_compose_with_redis_alone(tmp_path, redis_server):
         assert not server.is_healthy()
 
 
-def test_compose_with_kafka_serves_through_its_balancer_and_drains(tmp_path, redis_server, broker):
+def test_compose_with_kafka_serves_through_its_balancer_and_drains(tmp_path, redis_server, broker, postgres):
     found = services("compose.kafka.yaml", tmp_path)
     addresses = {"FOLLOWSPOT_REDIS": redis_server.url, "FOLLOWSPOT_KAFKA": broker.url}
+    addresses["FOLLOWSPOT_ARCHIVE"] = postgres.new_database()
     with ExitStack() as stack:
         worker, *gateways = servers = [
             stack.enter_context(Container(tmp_path)).start(found[name], **addresses)
@@ -97,6 +98,7 @@ def test_compose_with_kafka_serves_through_its_balancer_and_drains(tmp_path, red
         front.post(*run("a/b", "c2"))
         front.settled("a/b", actions=2)
         assert worker.stop() == 0
+        assert front.get("status")["archive"]["sessions"] == 1
         assert [json.loads(line)["level"] for line in worker.log.splitlines()] == ["info"]
 
 

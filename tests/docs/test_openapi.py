@@ -56,10 +56,10 @@ def test_real_answers_fit_their_schemas(document, server, session_id):
     for path, methods in document["paths"].items():
         content = methods.get("get", {"responses": {}})["responses"].get("200", {}).get("content", {})
         if "application/json" in content:
-            answer = server.http.get(path.format(session_id=session_id, call_id="edit"))
+            answer = server.http.get(path.format(session_id=session_id, call_id="edit"), params={"q": "pytest"})
             jsonschema.validate(
                 answer.json(), content["application/json"]["schema"] | {"components": document["components"]}
             )
             checked += answer.status_code == 200
 
-    assert checked == 15
+    assert checked == 16

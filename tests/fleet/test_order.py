@@ -2,16 +2,16 @@ import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from followspot.fleet.entries import NEEDS_A_PERSON_FOR, Entry, Urgency
 from followspot.fleet.query.order import by_attention
-from followspot.fleet.terms import last_position
 from followspot.rows import Counts, SessionRow
+from followspot.store.summary import NEEDS_A_PERSON_FOR, Summary, Urgency
+from followspot.store.terms import last_position
 
 NOW = 1_800_000_000
 
 
 def entry(name, now=NOW, **fields):
-    return Entry.of(msgspec.json.encode(SessionRow(str(name), **fields)), NOW, now)
+    return Summary.of(msgspec.json.encode(SessionRow(str(name), **fields)), NOW, now)
 
 
 @given(st.lists(st.tuples(st.integers(0, 15), st.sampled_from(["running", "waiting", "ended"])), max_size=12))

@@ -60,6 +60,7 @@ def test_a_session_must_have_every_label(mixed):
 def test_totals_count_the_scope_whatever_the_standing(mixed):
     fleet = mixed.server.get("fleet", label=mixed.label, state="idle")
     states = {"running": 2, "waiting": 1, "idle": 3, "silent": 0, "ended": 0}
+    states |= {"failing": 3, "unchecked": 0, "passing": 1}
     assert fleet["totals"] == {"sessions": 6, "attention": 2, "still_red": 3, "actions": 7, "red": 5} | states
     assert "codex" in fleet["facets"]["agent"]
     assert "shop" in fleet["facets"]["project"]
@@ -100,7 +101,7 @@ def test_subagents_stand_under_their_parent_and_lift_it(team):
     team.add(team.other, *run(team.other, "1"))
     for name in ("c1", "c2", "c3", "c4"):
         child = getattr(team, name)
-        team.add(child, *run(child, "1", "pytest", 1), turn_end(child), parent_id=team.parent)
+        team.add(child, *run(child, "1", "./probe.sh", 1), turn_end(child), parent_id=team.parent)
     assert team.names(sort="attention") == ["other", "parent", "c1", "c2", "c3", "c4"]
     team.add(team.asking, call(team.asking, "1"), asks_permission(team.asking), parent_id=team.c1)
     assert team.names(sort="attention") == ["parent", "c1", "asking", "c2", "c3", "c4", "other"]

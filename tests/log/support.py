@@ -20,7 +20,7 @@ def numbered(count, start=0):
 
 @asynccontextmanager
 async def opened(folding=True, **settings):
-    async with open_backend(Settings(**settings), folding) as backend:
+    async with open_backend(Settings(archive="none", **settings), folding) as backend:
         yield Follower(*backend)
 
 

@@ -28,7 +28,7 @@ async def test_a_session_goes_whole_once_it_has_been_idle_too_long(connection, r
     commit(partition, run("aged", "c1") + run("revived", "c1"), arrived=DAY)
     commit(partition, run("revived", "c2"), arrived=20 * DAY)
 
-    Retention(connection, Keep(days=30, mb=100)).sweep(32 * DAY, {0: partition.forget})
+    Retention(connection, Keep(days=30, mb=100)).sweep(32 * DAY, {0: partition})
 
     assert kept(connection) == ["revived"]
     assert (await swept_so_far(connection)).by_age == 1
@@ -42,7 +42,7 @@ async def test_past_the_budget_the_oldest_idle_sessions_go_and_no_more(connectio
     for arrived, session in enumerate(["oldest", "older", "newer"], 2):
         commit(partition, megabyte(session), arrived)
 
-    progress = Retention(connection, Keep(days=30, mb=2.6)).sweep(10 + QUIET_FOR, {0: partition.forget})
+    progress = Retention(connection, Keep(days=30, mb=2.6)).sweep(10 + QUIET_FOR, {0: partition})
 
     assert kept(connection) == ["newer", "running"]
     assert progress.removed == {"budget": 2}
@@ -56,11 +56,11 @@ async def test_a_round_goes_on_in_steps_and_spares_a_session_that_wakes_meanwhil
         commit(partition, run(session, "c1"), arrived)
 
     while len(kept(connection)) == 3:
-        retention.sweep(2 * DAY, {0: partition.forget}, seconds=0)
+        retention.sweep(2 * DAY, {0: partition}, seconds=0)
     assert kept(connection) == ["last", "woken"]
     commit(partition, run("woken", "c2"), arrived=2 * DAY)
     while retention.due <= 2 * DAY:
-        retention.sweep(2 * DAY, {0: partition.forget}, seconds=0)
+        retention.sweep(2 * DAY, {0: partition}, seconds=0)
 
     assert kept(connection) == ["woken"]
 
@@ -72,9 +72,9 @@ async def test_what_another_worker_removes_during_a_round_counts_towards_the_bud
     retention, now = Retention(connection, Keep(days=30, mb=2.6)), 10 + QUIET_FOR
 
     while "a" in kept(connection):
-        retention.sweep(now, {0: mine.forget}, seconds=0)
+        retention.sweep(now, {0: mine}, seconds=0)
     theirs.forget("b")
-    retention.sweep(now, {0: mine.forget})
+    retention.sweep(now, {0: mine})
 
     assert kept(connection) == ["c", "d"]
 
@@ -84,9 +84,9 @@ async def test_a_session_that_is_deleted_once_it_has_been_measured_costs_no_othe
     for arrived, session in enumerate("abc", 1):
         commit(partition, megabyte(session), arrived)
 
-    retention.sweep(10 + QUIET_FOR, {0: partition.forget}, seconds=0)
+    retention.sweep(10 + QUIET_FOR, {0: partition}, seconds=0)
     partition.forget("c")
-    retention.sweep(10 + QUIET_FOR, {0: partition.forget})
+    retention.sweep(10 + QUIET_FOR, {0: partition})
 
     assert kept(connection) == ["a", "b"]
 
@@ -97,10 +97,10 @@ async def test_what_a_round_removed_before_it_failed_is_still_told(connection):
     fenced_off = partition_of(connection)
 
     while "a" in kept(connection):
-        retention.sweep(2 * DAY, {0: partition.forget}, seconds=0)
+        retention.sweep(2 * DAY, {0: partition}, seconds=0)
     with pytest.raises(Fenced):
-        retention.sweep(2 * DAY, {0: fenced_off.forget})
-    retention.sweep(2 * DAY, {0: partition.forget})
+        retention.sweep(2 * DAY, {0: fenced_off})
+    retention.sweep(2 * DAY, {0: partition})
 
     assert (await swept_so_far(connection)).by_age == 2
 
@@ -110,7 +110,7 @@ async def test_no_budget_removes_a_live_session(connection, caplog):
     commit(partition, [call("waiting", "c1", tool="question"), call("running", "c1")], arrived=1)
     commit(partition, megabyte("just-ended"), arrived=500)
 
-    Retention(connection, Keep(days=30, mb=0.001)).sweep(501, {0: partition.forget})
+    Retention(connection, Keep(days=30, mb=0.001)).sweep(501, {0: partition})
 
     assert kept(connection) == ["just-ended", "running", "waiting"]
     assert "--keep-mb" in caplog.text
@@ -121,7 +121,7 @@ async def test_a_worker_sweeps_only_its_own_partitions(connection):
     commit(mine, run("mine", "c1"))
     commit(theirs, run("theirs", "c1"))
 
-    Retention(connection, Keep(days=1, mb=100)).sweep(2 * DAY, {0: mine.forget})
+    Retention(connection, Keep(days=1, mb=100)).sweep(2 * DAY, {0: mine})
 
     assert kept(connection) == ["theirs"]
 
@@ -131,7 +131,7 @@ async def test_sweeping_makes_room_in_a_redis_that_is_full(connection, redis_ser
     commit(partition, megabyte("a") + megabyte("b"))
     redis_server.client.config_set("maxmemory", 1)
 
-    Retention(connection, Keep(days=30, mb=0.1)).sweep(DAY, {0: partition.forget})
+    Retention(connection, Keep(days=30, mb=0.1)).sweep(DAY, {0: partition})
 
     assert await Store(connection).session_count() == 0
 
@@ -140,7 +140,7 @@ async def test_a_damaged_session_does_not_stop_the_sweep(connection, redis_serve
     commit(partition_of(connection), run("damaged", "c1") + run("sound", "c1"))
     redis_server.client.hset(connection.keys.memory("damaged"), "head", b"\x01")
 
-    Retention(connection, Keep(days=1, mb=100)).sweep(2 * DAY, {0: partition_of(connection).forget})
+    Retention(connection, Keep(days=1, mb=100)).sweep(2 * DAY, {0: partition_of(connection)})
 
     assert kept(connection) == ["damaged"]
 
@@ -154,7 +154,7 @@ def test_a_server_sweeps_and_says_so(own_server):
     own_server.start("--keep-days", "0.0000001")
 
     eventually(lambda: own_server.get("status")["swept"]["by_age"] == 1)
-    assert own_server.rows("sessions") == []
+    eventually(lambda: own_server.rows("sessions") == [])
     assert "removed 1 idle session past --keep-days" in own_server.log
 
 
@@ -165,9 +165,31 @@ async def test_a_round_that_is_ended_early_has_said_all_that_it_removed(connecti
         commit(partition, run(session, "c1"), arrived)
     reported = 0
     while len(kept(connection)) > 1:
-        reported += retention.sweep(2 * DAY, {0: partition.forget}, seconds=0).removed["age"]
+        reported += retention.sweep(2 * DAY, {0: partition}, seconds=0).removed["age"]
 
     retention.end_round()
 
     assert reported == (await swept_so_far(connection)).by_age == 2
     assert caplog.messages == ["removed 2 idle sessions past --keep-days 1"]
+
+
+async def test_history_that_has_just_arrived_does_not_push_out_newer_sessions(connection):
+    partition, retention = partition_of(connection), Retention(connection, Keep(days=30, mb=2.6))
+    now = 10 * DAY
+    commit(partition, megabyte("today") + megabyte("today too"), arrived=now - 900)
+    commit(partition, [event | {"time": DAY} for event in megabyte("old") + megabyte("old too")], arrived=now)
+
+    retention.sweep(now, {0: partition})
+    assert len(kept(connection)) == 4
+    retention.sweep(now + QUIET_FOR, {0: partition})
+
+    assert kept(connection) == ["today", "today too"]
+
+
+async def test_a_session_that_has_waited_for_a_day_counts_as_abandoned(connection):
+    partition = partition_of(connection)
+    commit(partition, [call("waiting", "c1", tool="question")], arrived=1)
+
+    Retention(connection, Keep(days=30, mb=0.0001)).sweep(2 + DAY, {0: partition})
+
+    assert kept(connection) == []

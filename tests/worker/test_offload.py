@@ -96,7 +96,7 @@ async def relieved(connection, monkeypatch, caplog):
     monkeypatch.setattr(offload, "_QUIET_FOR", 2)
     caplog.set_level(logging.DEBUG, offload.__name__)
     commit(partition_of(connection), run("aged", "c1"), arrived=1, end="0-1")
-    helper = offload.Offload(partial(set_up_offload, Settings(), connection.url))
+    helper = offload.Offload(partial(set_up_offload, Settings(archive="none"), connection.url))
     worker = Worker(loop_for(Settings(keep_days=100_000), connection, RedisStreamLog(connection)), helper)
     running = asyncio.create_task(worker.run())
     try:

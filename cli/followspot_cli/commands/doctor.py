@@ -22,8 +22,8 @@ _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 def command(settings: Settings, to: str | None) -> int:
     """Say what works, what does not, and what to do about it.
 
-    It looks at this machine's agent folders and Redis, and asks the running server about its log, its
-    destinations and what it skipped. It changes nothing, and exits 1 if it finds a problem.
+    It looks at this machine's agent folders and Redis, and asks the running server about its archive, its
+    log, its destinations and what it skipped. It changes nothing, and exits 1 if it finds a problem.
     """
     problems = 0
     for title, findings in (*_of_machine(settings, to), *_of_server(settings, to)):
@@ -56,6 +56,7 @@ def _of_server(settings: Settings, to: str | None) -> Iterator[Section]:
         yield "Server", [Finding("problem", str(error))]
     else:
         yield "Server", server.health(remote, status)
+        yield "Archive", server.archive(status)
         yield "Log", server.log(status)
         yield "Skipped", server.skipped(status)
         if destinations is not None:

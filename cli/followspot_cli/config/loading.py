@@ -99,7 +99,8 @@ def _converted(given: _Given) -> Any:
 def _expected(given: _Given) -> str | None:
     """None for a table, where msgspec knows the place of the mistake."""
     wanted = msgspec.inspect.type_info(FIELDS[given.name].type)
-    match wanted.type if isinstance(wanted, msgspec.inspect.Metadata) else None:
+    kind = wanted.type if isinstance(wanted, msgspec.inspect.Metadata) else None
+    match kind.types[0] if isinstance(kind, msgspec.inspect.UnionType) else kind:  # a union only adds None
         case msgspec.inspect.IntType(ge=least, le=most):
             what = f"a whole number from {least}" + (f" to {most}" if most else "")
         case msgspec.inspect.FloatType(gt=above):

@@ -16,6 +16,8 @@ from followspot.store.retention import Keep
 
 DEFAULT_PORT = 7768
 
+_HISTORY_DAYS_WITHOUT_ARCHIVE = 7
+_KEEP_DAYS_WITHOUT_ARCHIVE = 30
 _Sasl = Literal["none", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
 
@@ -32,7 +34,7 @@ def _about(description: str, metavar: str | None = None, *, secret: bool = False
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     host: Annotated[str, _about("The address to listen on.", "ADDRESS")] = "127.0.0.1"
     port: Annotated[int, _about("The port to listen on; 0 takes a free one.", "PORT", ge=0, le=65535)] = DEFAULT_PORT
-    data_dir: Annotated[str, _about("The folder for tokens and for followspot's own Redis.", "PATH")] = ""
+    data_dir: Annotated[str, _about("The folder for tokens, the archive and followspot's own Redis.", "PATH")] = ""
     no_open: Annotated[bool, _about("Do not open the page in a browser.")] = False
 
     watch: Annotated[list[str], _about("A file or folder of recordings to follow. Repeatable.", "PATH")] = []
@@ -41,8 +43,16 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Annotated[float, Meta(ge=0)] | None,
         _about("Import only the discovered files that changed this recently.", "DAYS"),
     ] = None
-    keep_days: Annotated[float, _about("Remove sessions that have been idle this long.", "DAYS", gt=0)] = 30
-    keep_mb: Annotated[float, _about("Past this size in Redis, remove the oldest idle sessions.", "MIB", gt=0)] = 1024
+    keep_days: Annotated[
+        Annotated[float, Meta(gt=0)] | None, _about("Delete sessions that have been idle this long.", "DAYS")
+    ] = None
+    keep_mb: Annotated[float, _about("Past this size, the oldest idle sessions leave Redis.", "MIB", gt=0)] = 1024
+    archive: Annotated[
+        str, _about("Where sessions are kept: a SQLite file, a postgresql:// address, or none.", "URL")
+    ] = ""
+    archive_mb: Annotated[
+        Annotated[float, Meta(gt=0)] | None, _about("Past this size, delete the oldest archived sessions.", "MIB")
+    ] = None
     redact: Annotated[bool, _about("Mask secrets before anything is stored or shipped.")] = False
     secret_pattern: Annotated[list[str], _about("A regular expression for more secrets. Repeatable.", "REGEX")] = []
 
@@ -85,7 +95,24 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def keep(self) -> Keep:
-        return Keep(self.keep_days, self.keep_mb)
+        usual_days = None if self.archive_address else _KEEP_DAYS_WITHOUT_ARCHIVE
+        return Keep(self.keep_days or usual_days, self.keep_mb, self.archive_mb)
+
+    @property
+    def days_to_import(self) -> float | None:
+        """Unless it is set, as far back as sessions are kept. None is all history."""
+        if self.history_days is not None:
+            return self.history_days
+        return self.keep_days if self.archive_address else _HISTORY_DAYS_WITHOUT_ARCHIVE
+
+    @property
+    def archive_address(self) -> str | None:
+        """A URL or the path of a file. None if there is no archive."""
+        if self.archive.lower() == "none":
+            return None
+        if "://" in self.archive:
+            return self.archive
+        return str(expanded(self.archive) if self.archive else self.data_path / "archive.db")
 
     @property
     def data_path(self) -> Path:

@@ -40,11 +40,22 @@ def health(remote: Remote, status: Status) -> Iterator[Finding]:
         yield Finding("problem", status.trouble, "Senders are told to wait. It goes on by itself once that is mended.")
     if status.sessions is None or status.swept is None:
         return
-    memory = f", in {status.redis_bytes / limits.MIB:,.0f} MiB of Redis" if status.redis_bytes else ""
+    memory = f"; Redis takes {status.redis_bytes / limits.MIB:,.0f} MiB" if status.redis_bytes else ""
     yield Finding("ok", f"it holds {counted(status.sessions, 'session')}{memory}")
     if removed := status.swept.by_age + status.swept.by_budget:
-        advice = f"It keeps {status.keep.days:g} days and {status.keep.mb:g} MiB; see --keep-days and --keep-mb."
+        advice = "See --keep-days, and " + ("--archive-mb." if status.archive else "--keep-mb.")
         yield Finding("note", f"retention has removed {counted(removed, 'idle session')}", advice)
+
+
+def archive(status: Status) -> Iterator[Finding]:
+    if (found := status.archive) is None:
+        yield Finding("note", "there is none, so what leaves Redis is gone", "--archive names one.")
+    elif found.trouble:
+        advice = "Live sessions are followed meanwhile, and none leaves Redis before it is archived."
+        yield Finding("problem", found.trouble, advice)
+    else:
+        size = f"{(found.bytes or 0) / limits.MIB:,.0f} MiB"
+        yield Finding("ok", f"{found.address} holds {counted(found.sessions or 0, 'session')}, in {size}")
 
 
 def log(status: Status) -> Iterator[Finding]:

@@ -1,12 +1,13 @@
-"""Opens the store and the log that the settings name."""
+"""Opens the store, the log and the archive that the settings name."""
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from typing import NamedTuple
 
 from redis.exceptions import BusyLoadingError, RedisError
 
+from followspot.archive.sessions import Archive, open_archive
 from followspot.errors import FollowspotError
 from followspot.log.base import Log
 from followspot.log.redis_stream import RedisStreamLog
@@ -20,20 +21,24 @@ logger = logging.getLogger(__name__)
 
 
 class Backend(NamedTuple):
-    """The open store and log."""
+    """The open store, log and archive."""
 
     connection: Connection
     log: Log
+    archive: Archive | None
 
 
 @asynccontextmanager
 async def open_backend(settings: Settings, folding: bool) -> AsyncIterator[Backend]:
     async with AsyncExitStack() as stack:
+        archive = stack.enter_context(closing(open_archive(address))) if (address := settings.archive_address) else None
         url = settings.redis or await stack.enter_async_context(
             embedded_redis(settings.data_path, settings.cache_path, settings.fsync)
         )
         connection = await stack.enter_async_context(Connection(url))
         await _check_store(connection)
+        if archive:
+            await archive.in_thread(archive.refuse_newer)
         if settings.kafka:
             from followspot_cli.server.kafka import open_kafka_log
 
@@ -41,7 +46,7 @@ async def open_backend(settings: Settings, folding: bool) -> AsyncIterator[Backe
         else:
             await check_log(connection, "a Redis stream")
             log = RedisStreamLog(connection)
-        yield Backend(connection, log)
+        yield Backend(connection, log, archive)
 
 
 async def _check_store(connection: Connection) -> None:

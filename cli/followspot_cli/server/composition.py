@@ -13,8 +13,12 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 import click
+from msgspec.structs import replace
 
 from followspot.alerts.dispatcher import Dispatcher
+from followspot.archive.archiver import Archiver
+from followspot.archive.reader import ArchiveStore
+from followspot.archive.restoring import restore_parents
 from followspot.errors import FollowspotError
 from followspot.fleet.query.overview import Overview
 from followspot.log.deletions import Deletions
@@ -28,6 +32,7 @@ from followspot.store.reader import Store
 from followspot.store.wakeups import Wakeups
 from followspot.util.cores import usable_cores
 from followspot.util.gc_tuning import freeze_heap
+from followspot.worker.importer import Importer, ImportSettings
 from followspot.worker.offload import Offload
 from followspot.worker.runner import Worker
 from followspot_cli.config.settings import Settings, expanded
@@ -71,6 +76,8 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
     set_up_logging(settings)
     if parts != WHOLE and not settings.redis:
         raise FollowspotError("workers and gateways share one Redis: give --redis URL, or run `followspot serve`")
+    if parts != WHOLE and not settings.archive:  # they share no folder
+        settings = replace(settings, archive="none")
     site = Site(settings.public_url, [settings.host, *settings.allow_host], settings.allow_origin)
     masker, tokens, roots = Masker(settings.secret_pattern), tokens_of(settings), _roots(settings, parts)
     async with AsyncExitStack() as stack:
@@ -85,17 +92,18 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
         wakeups = Wakeups(backend.connection)
         worker = None
         if parts.worker:
-            worker = await stack.enter_async_context(_working(settings, parts, backend, masker, address))
-        tailer = Tailer(roots, intake, StoredBookmarks(backend.connection), _snapshots(settings)) if roots else None
-        await stack.enter_async_context(
-            in_background(wakeups.run(), *([tailer.run(), log_import(tailer)] if tailer else []))
+            worker = await stack.enter_async_context(_working(settings, parts, backend, masker, address, wakeups))
+        tailer = (
+            await stack.enter_async_context(_following(settings, roots, backend, intake, masker)) if roots else None
         )
+        await stack.enter_async_context(in_background(wakeups.run()))
         if listener:
             services = Services(
-                Store(backend.connection),
+                ArchiveStore(backend.connection, backend.archive) if backend.archive else Store(backend.connection),
                 intake,
                 wakeups,
-                Overview(backend.connection, site.prefix),
+                Overview(backend.connection, site.prefix, backend.archive),
+                backend.archive,
                 settings.keep,
                 sources=lambda: tailer.status() if tailer else None,
                 trouble=lambda: (worker.trouble if worker else None) or (tailer.trouble if tailer else None),
@@ -112,20 +120,39 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
 
 @asynccontextmanager
 async def _working(
-    settings: Settings, parts: Parts, backend: Backend, masker: Masker, address: str
+    settings: Settings, parts: Parts, backend: Backend, masker: Masker, address: str, wakeups: Wakeups
 ) -> AsyncIterator[Worker]:
     connection, public_url = backend.connection, settings.public_url.rstrip("/") or address
     dispatcher = Dispatcher(connection.redis, connection.keys, settings.alerts, settings.notify, public_url, masker)
     # Only `serve` shares its core with sockets. A child cannot read Kafka's partitions, which are this process's.
     can_offload = parts.gateway and not settings.kafka and usable_cores() > 1
     offload = Offload(partial(set_up_offload, settings, connection.url)) if can_offload else None
-    worker = Worker(loop_for(settings, connection, backend.log), offload)
-    try:
-        async with in_background(worker.run(), dispatcher.run()):
-            yield worker
-    finally:
+    worker = Worker(loop_for(settings, connection, backend.log, backend.archive), offload)
+    jobs = [worker.run(), dispatcher.run()]
+    async with AsyncExitStack() as stack:
+        if archive := backend.archive:
+            archiver = Archiver(archive, connection, settings.keep, settings.fold, backend.log.assigned)
+            jobs += archiver.run(wakeups), restore_parents(archive, connection, backend.log)
+            stack.push_async_callback(archiver.finish)
         if offload:
-            await offload.stop()
+            stack.push_async_callback(offload.stop)
+        async with in_background(*jobs):
+            yield worker
+
+
+@asynccontextmanager
+async def _following(
+    settings: Settings, roots: list[Root], backend: Backend, intake: Intake, masker: Masker
+) -> AsyncIterator[Tailer]:
+    snapshots, importer = _snapshots(settings), None
+    if archive := settings.archive_address:
+        masking = masker if settings.redact else None
+        importer = Importer(
+            ImportSettings(archive, backend.connection.url, settings.fold, masking, snapshots), usable_cores()
+        )
+    tailer = Tailer(roots, intake, StoredBookmarks(backend.connection), snapshots, importer)
+    async with in_background(tailer.run(), log_import(tailer), *([importer.run()] if importer else [])):
+        yield tailer
 
 
 def _roots(settings: Settings, parts: Parts) -> list[Root]:
@@ -133,7 +160,7 @@ def _roots(settings: Settings, parts: Parts) -> list[Root]:
     if missing := [path for path in named if not path.exists()]:
         raise FollowspotError(f"--watch {missing[0]}: there is no such file or folder")
     discovering = parts == WHOLE and not settings.no_discover
-    return [*map(Root, named), *(discover(Path.home(), os.environ, settings.history_days) if discovering else ())]
+    return [*map(Root, named), *(discover(Path.home(), os.environ, settings.days_to_import) if discovering else ())]
 
 
 def _snapshots(settings: Settings) -> Snapshots | None:

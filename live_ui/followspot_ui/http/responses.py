@@ -31,10 +31,13 @@ class Paging(NamedTuple):
         limit = _whole_number(request, "limit", _USUAL_LIMIT, least=1)
         return cls(_whole_number(request, "page", 0, least=0), min(limit, _LARGEST_LIMIT))
 
-    def response(self, name: str, rows: Sequence[Any]) -> Response:
+    def response(self, name: str, rows: Sequence[Any], **more: Any) -> Response:
         """Returns a page of the list. Pass one row more than the limit, if there is one, to get a `next`."""
-        following = str(self.start + self.limit) if len(rows) > self.limit else None
-        return json_response({name: rows[: self.limit], "next": following})
+        return json_response({name: rows[: self.limit], "next": self.following(len(rows))} | more)
+
+    def following(self, found: int) -> str | None:
+        """Returns the next page, if more rows than the limit were found."""
+        return str(self.start + self.limit) if found > self.limit else None
 
 
 def _whole_number(request: HTTPConnection, name: str, default: int, least: int) -> int:

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from followspot import __version__
+from followspot.archive.status import ArchiveStatus, reported_trouble, status_of
 from followspot.errors import Unavailable
 from followspot.sources.status import SourcesStatus
 from followspot.store.dead_letters import DeadLetter, newest_set_aside
@@ -39,6 +40,7 @@ class Status(msgspec.Struct):
     log: str | None = None
     backlog: int | None = None
     redis_bytes: int | None = None
+    archive: ArchiveStatus | None = None
 
 
 async def healthz(_: Request) -> Response:
@@ -63,6 +65,7 @@ async def status(request: Request) -> Response:
     own = services(request)
     found = Status(__version__, request.scope["role"], await _trouble(own), own.sources(), own.keep)
     connection = own.store.connection
+    found.archive = await status_of(own.archive) if own.archive else None
     with suppress(RedisError, Unavailable, TimeoutError):
         async with asyncio.timeout(_TIMEOUT):
             found.sessions = await own.store.session_count()
@@ -71,6 +74,8 @@ async def status(request: Request) -> Response:
             found.log = await stamped(connection, "log")
             found.backlog = (await own.intake.backlog()).records
             found.redis_bytes = (await connection.redis.info("memory")).get("used_memory")
+            if found.archive and not found.archive.trouble:
+                found.archive.trouble = await reported_trouble(connection)
     return json_response(found)
 
 

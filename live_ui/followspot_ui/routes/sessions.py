@@ -9,6 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
+from followspot.errors import Unavailable
 from followspot.fold.views.detail import detail_of
 from followspot.rows import SessionRow
 from followspot.store.reader import Store
@@ -60,7 +61,7 @@ async def delete_session(request: Request) -> Response:
     own, session = services(request), await session_of(request)
     family = await _with_descendants(own.store, session.id)
     await own.intake.forget(family[::-1])
-    with suppress(TimeoutError):
+    with suppress(TimeoutError, Unavailable):
         async with asyncio.timeout(_DELETE_WAIT):
             for session_id in family:
                 with own.wakeups.watching(session_id) as changed:

@@ -74,9 +74,16 @@ class Batch(NamedTuple):
 
 
 def batch_of(events: Sequence[Event], masker: Masker | None) -> Batch:
-    """Packs events by session. It fills in their missing times and ids, and marks old ones as backfill."""
+    """Packs events by session."""
     arrived = time.time()
-    by_session: dict[str, list[Event]] = {}
+    sessions = by_session(events, arrived, masker)
+    records = [packed for session_id, own in sessions.items() for packed in pack(Record(session_id, arrived, own))]
+    return Batch(records, len(events), arrived)
+
+
+def by_session(events: Sequence[Event], arrived: float, masker: Masker | None) -> dict[str, list[Event]]:
+    """Readies events for the fold. It fills in their missing times and ids, marks old ones as backfill, and masks."""
+    sessions: dict[str, list[Event]] = {}
     for event in events:
         if event.time is None:
             event.time = round(arrived, 3)
@@ -84,9 +91,8 @@ def batch_of(events: Sequence[Event], masker: Masker | None) -> Batch:
             event.backfill = True
         if event.id is None and not isinstance(event, OF_A_CALL):
             event.id = secrets.token_hex(8)
-        by_session.setdefault(event.session_id, []).append(masker.event(event) if masker else event)
-    records = [packed for session_id, own in by_session.items() for packed in pack(Record(session_id, arrived, own))]
-    return Batch(records, len(events), arrived)
+        sessions.setdefault(event.session_id, []).append(masker.event(event) if masker else event)
+    return sessions
 
 
 def renewed(batch: Batch) -> Batch:

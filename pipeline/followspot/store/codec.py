@@ -14,7 +14,7 @@ _DECODER: msgspec.msgpack.Decoder[Entry] = msgspec.msgpack.Decoder(Entry)
 
 
 class _Zstd(threading.local):
-    """Contexts are costly to make, and cannot be shared between threads."""
+    """A thread's zstd contexts. They are costly to make, and cannot be shared between threads."""
 
     def __init__(self) -> None:
         self.compress = zstandard.ZstdCompressor(level=1).compress
@@ -25,12 +25,19 @@ _zstd = _Zstd()
 
 
 def encode(entry: Entry) -> bytes:
-    packed = msgspec.msgpack.encode(entry)
-    return _zstd.compress(packed) if len(packed) > _COMPRESS_ABOVE else packed
+    return compressed(msgspec.msgpack.encode(entry))
 
 
 def decode(stored: bytes) -> Entry:
-    return _DECODER.decode(_zstd.decompress(stored) if stored.startswith(_ZSTD_MAGIC) else stored)
+    return _DECODER.decode(decompressed(stored))
+
+
+def compressed(packed: bytes) -> bytes:
+    return _zstd.compress(packed) if len(packed) > _COMPRESS_ABOVE else packed
+
+
+def decompressed(stored: bytes) -> bytes:
+    return _zstd.decompress(stored) if stored.startswith(_ZSTD_MAGIC) else stored
 
 
 def unpacked_size(stored: bytes) -> int:

@@ -36,8 +36,10 @@ class Cursor(NamedTuple):
 class Commit:
     """Collects commands. Nothing reaches Redis until a Committer applies it."""
 
-    def __init__(self, partition: int, time: float) -> None:
+    def __init__(self, partition: int, time: float, *, is_move: bool = False) -> None:
         self.partition = partition
+        self.is_move = is_move
+        """Its session only moves between Redis and the archive, so totals over all sessions stay as they are."""
         self.time = time
         """When the last of the batch's records arrived."""
         self.changed_sessions: set[str] = set()

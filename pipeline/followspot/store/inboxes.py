@@ -34,10 +34,18 @@ class Inboxes:
         commit.add("RPUSH", self._keys.inbox(session_id), msgspec.msgpack.encode(report))
         self.flag(commit, session_id)
 
+    def add_now(self, session_id: str, report: SubagentReport) -> None:
+        """Adds the report of a subagent that is not in Redis, and so has no commit. It blocks."""
+        writes = self._connection.blocking.pipeline().rpush(
+            self._keys.inbox(session_id), msgspec.msgpack.encode(report)
+        )
+        writes.sadd(self._keys.awaited, session_id).execute()
+
     def remove(self, commit: Commit, session_id: str, count: int) -> None:
         commit.add("LTRIM", self._keys.inbox(session_id), count, -1)
         self.flag(commit, session_id)
 
     def flag(self, commit: Commit, session_id: str) -> None:
-        """Brings `unread` up to date for the session. Call it for one that is new, too."""
-        commit.add("FLAG", self._keys.unread, self._keys.partitions, self._keys.inbox(session_id), session_id)
+        """Brings `unread` and `awaited` up to date for the session. Call it when one enters or leaves Redis, too."""
+        keys = self._keys
+        commit.add("FLAG", keys.unread, keys.awaited, keys.partitions, keys.inbox(session_id), session_id)

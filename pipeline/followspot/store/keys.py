@@ -6,6 +6,8 @@ A session's id comes last in a key, after a fixed word, so no id can spell anoth
 RELOAD = ""
 """In a set of revisions: something was removed, so a viewer from before this must start again."""
 SESSION_FIELD = "s"
+ORIGIN_FIELD = "o"
+"""In a session's hash of rows: see `Snapshot.origin`."""
 
 
 def feed_field(position: int) -> str:
@@ -52,6 +54,12 @@ class Keys:
         """Hash: the id of each session that a person deleted, to when, as JSON."""
         self.unread = prefix + "unread"
         """Hash: the sessions whose inbox holds something, each with its partition."""
+        self.awaited = prefix + "awaited"
+        """Set: the sessions whose inbox holds something, but that are not in Redis."""
+        self.removing = prefix + "removing"
+        """Sorted set: the deleted sessions that the archive may still have, by when they were deleted."""
+        self.archive_trouble = prefix + "archive-trouble"
+        """String: why an archiver cannot write. It expires."""
         self.bookmarks = prefix + "bookmarks"
         self.set_aside = prefix + "set-aside"
         self.swept = prefix + "swept"
@@ -99,5 +107,6 @@ class Keys:
         return f"{self.prefix}terms:{session_id}"
 
     def of_session(self, session_id: str) -> list[str]:
-        keys = (self.memory, self.rows, self.revisions, self.files, self.outline, self.children, self.inbox, self.terms)
+        """The keys that leave Redis with the session. Its inbox and its subagents may outstay it."""
+        keys = (self.memory, self.rows, self.revisions, self.files, self.outline, self.terms)
         return [key(session_id) for key in keys]

@@ -13,7 +13,9 @@ from followspot.store.redis.connection import Connection, script
 from followspot.store.row_writer import LONGEST_RESUME
 from followspot.util.batching import Batcher
 
-_SNAPSHOT = {"feed": 100, "turns": 50, "files": 100, "children": 100}
+SNAPSHOT = {"feed": 100, "turns": 50, "files": 100, "children": 100}
+"""How many rows of each kind a snapshot has."""
+
 _VIEWERS_AT_ONCE = 32
 _CURSOR = re.compile(r"(\w{1,16})-([0-9]{1,18})")
 _LISTS = {ord("t"): "turns", ord("f"): "files", ord("c"): "children"}
@@ -26,6 +28,17 @@ class Frame(NamedTuple):
     cursor: str
     text: str | None
     """None if nothing has changed."""
+
+
+class Reply(NamedTuple):
+    """What live.lua gives one viewer."""
+
+    kind: str
+    epoch: str
+    revision: str
+    session: bytes | None
+    rows: list[bytes]
+    """Each after the first letter of its field."""
 
 
 class _Place(msgspec.Struct):
@@ -48,29 +61,33 @@ class LiveReader:
 
     async def frame_after(self, session_id: str, cursor: str | None) -> Frame:
         """Returns what has changed since the cursor, or a snapshot if the cursor is not known."""
+        kind, epoch, revision, session, rows = await self.reply_to(session_id, cursor)
+        new_cursor = f"{epoch}-{revision}"
+        if new_cursor == cursor:
+            return Frame(new_cursor, None)
+        frame: dict[str, Any] = {
+            "type": kind,
+            "cursor": new_cursor,
+            "now": round(time.time(), 3),
+            "session": session and msgspec.Raw(session),
+        }
+        frame |= {name: listed for name, listed in _sorted_into_lists(rows).items() if listed or kind == "snapshot"}
+        return Frame(new_cursor, msgspec.json.encode(frame).decode())
+
+    async def reply_to(self, session_id: str, cursor: str | None) -> Reply:
         known = _CURSOR.fullmatch(cursor or "")
         viewer = (session_id, *(known.groups() if known else ("", "0")))
         if isinstance(reply := await self._reads.ask(viewer), RedisError):
             raise reply
         kind, epoch, revision, session, *rows = reply
-        new_cursor = f"{epoch.decode()}-{revision.decode()}"
-        if kind == b"update" and new_cursor == cursor:
-            return Frame(new_cursor, None)
-        frame: dict[str, Any] = {
-            "type": kind.decode(),
-            "cursor": new_cursor,
-            "now": round(time.time(), 3),
-            "session": session and msgspec.Raw(session),
-        }
-        frame |= {name: listed for name, listed in _sorted_into_lists(rows).items() if listed or kind == b"snapshot"}
-        return Frame(new_cursor, msgspec.json.encode(frame).decode())
+        return Reply(kind.decode(), epoch.decode(), revision.decode(), session, rows)
 
     async def _read_all(self, viewers: Sequence[tuple[str, ...]]) -> Sequence[list[bytes] | RedisError]:
         keys = self._keys
         of_a_session = (keys.revisions, keys.rows, keys.outline, keys.files, keys.children)
         replies: list[list[bytes] | RedisError] = await self._script(
             [keys.sessions, *(key(viewer[0]) for viewer in viewers for key in of_a_session)],
-            [LONGEST_RESUME, *_SNAPSHOT.values(), *chain.from_iterable(viewers)],
+            [LONGEST_RESUME, *SNAPSHOT.values(), *chain.from_iterable(viewers)],
         )
         return replies
 

@@ -26,6 +26,8 @@ _OUTLINE_STEP = 4096
 
 
 class Store:
+    """The sessions in Redis."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.live = LiveReader(connection)
@@ -37,11 +39,6 @@ class Store:
 
     async def session_count(self) -> int:
         return int(await self._redis.hlen(self._keys.sessions))
-
-    async def sessions(self, start: int, limit: int) -> list[Raw]:
-        """The most recently active first."""
-        session_ids = await self._redis.zrevrange(self._keys.activity, start, start + limit - 1)
-        return await self._fields(self._keys.sessions, session_ids)
 
     async def children(self, session_id: str) -> list[str]:
         return [child.decode() for child in await self._redis.zrange(self._keys.children(session_id), 0, -1)]

@@ -1,4 +1,7 @@
-"""Removes whole idle sessions that are too old, or past the budget.
+"""Takes whole idle sessions out of Redis: deletes those that are too old, and evicts those that need not be there.
+
+With an archive, a session is evicted only once it is archived, and nothing is lost. Without one, eviction
+happens only for the budget, and is deletion.
 
 Every worker works out the same list, and removes the sessions of its own partitions under the fence.
 It does not go through the log, so it can make room in a Redis that is too full to take a record.
@@ -10,33 +13,56 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import msgspec
 from redis.exceptions import OutOfMemoryError
 
 from followspot import limits
+from followspot.errors import Unavailable
+from followspot.fold.entries import Head
+from followspot.fold.state import HEAD
+from followspot.store import codec
 from followspot.store.keys import RELOAD
 from followspot.store.redis.connection import Connection, script
+from followspot.store.summary import NEEDS_A_PERSON_FOR
 
 logger = logging.getLogger(__name__)
 
 Reason = Literal["age", "budget"]
-Forgetters = Mapping[int, Callable[[str], None]]
-"""For each partition of this worker, what removes a session from it."""
 
 QUIET_FOR = 60
-"""Seconds since its last event arrived before a session may go for the budget."""
+"""Seconds since its last event arrived before a session may go for the budget, if there is no archive."""
+EVICTED_AFTER = 30 * 60
+"""Seconds since its last event before an archived session leaves Redis, whatever the budget."""
 
+_QUIET_IF_ARCHIVED = 5
 _INTERVAL = 10
 _DAY = 24 * 60 * 60
+_ALERTS_KEPT = 30 * _DAY
 _MEASURED_AT_ONCE = 50
-_LIVE = ("running", "waiting")
+
+
+class Owner(Protocol):
+    """The partition that a session belongs to."""
+
+    def forget(self, session_id: str) -> None:
+        """Deletes the session, from the archive too."""
+
+    def evict(self, session_id: str) -> None:
+        """Takes the session out of Redis only."""
 
 
 class Keep(msgspec.Struct, frozen=True):
-    days: float
+    """The limits on what is kept. None is no limit."""
+
+    days: float | None
     mb: float
+    archive_mb: float | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.days is None else self.days * _DAY
 
 
 class Swept(msgspec.Struct):
@@ -55,25 +81,28 @@ class SweepResult(NamedTuple):
 
 
 class Retention:
-    """Blocks."""
+    """One worker's rounds over Redis. It blocks."""
 
-    def __init__(self, connection: Connection, keep: Keep) -> None:
-        self._redis, self._keys = connection.blocking, connection.keys
-        self._age, self._budget = keep.days * _DAY, keep.mb * limits.MIB
+    def __init__(self, connection: Connection, keep: Keep, is_archived: Callable[[str], bool] | None = None) -> None:
+        """`is_archived` says whether the archive has all of a session, and may raise Unavailable."""
+        self._connection, self._redis, self._keys = connection, connection.blocking, connection.keys
+        self._age, self._budget = keep.seconds or math.inf, keep.mb * limits.MIB
+        self._is_archived = is_archived
+        self._with_alerts: set[str] = set()
         self._sizes: dict[str, int] = {}
         self._measured_up_to = 0.0
         self._sizes_of = self._redis.register_script(script("sizes"))
         self._round: Iterator[None] | None = None
-        self._forgetters: Forgetters = {}
+        self._owners: Mapping[int, Owner] = {}
         self._unreported: Counter[Reason] = Counter()
         self._unlogged: Counter[Reason] = Counter()
         self._warned = False
         self.due = 0.0
         """When to call `sweep`. It stays in the past until the round is finished."""
 
-    def sweep(self, now: float, forgetters: Forgetters, seconds: float = math.inf) -> SweepResult:
+    def sweep(self, now: float, owners: Mapping[int, Owner], seconds: float = math.inf) -> SweepResult:
         """Goes on with the round in hand, or begins one. It stops after so many seconds, as it holds up the fold."""
-        until, self._forgetters = time.monotonic() + seconds, forgetters
+        until, self._owners = time.monotonic() + seconds, owners
         steps, self._round = self._round or self._steps(now), None  # a round that raises is begun again
         for _ in steps:
             if time.monotonic() >= until:
@@ -95,48 +124,87 @@ class Retention:
 
     def _steps(self, now: float) -> Iterator[None]:
         yield from self._measure()
-        aged = [one.decode() for one in self._redis.zrangebyscore(self._keys.arrivals, "-inf", now - self._age)]
+        aged = self._members(self._keys.arrivals, up_to=now - self._age)
         for session_id in aged:
             self._remove(session_id, "age", now, quiet_for=self._age)
             yield
-        for session_id in self._past_budget(now, leaving=set(aged)):
-            self._remove(session_id, "budget", now, quiet_for=QUIET_FOR)
-            yield
+        quiet_for = _QUIET_IF_ARCHIVED if self._is_archived else QUIET_FOR
+        with suppress(Unavailable):  # the archiver reports that, and nothing may go meanwhile
+            for session_id in self._past_budget(now, leaving=set(aged)):
+                self._remove(session_id, "budget", now, quiet_for)
+                yield
+            if self._is_archived:
+                yield from self._evict_idle(now)
 
     def _remove(self, session_id: str, reason: Reason, now: float, quiet_for: float) -> None:
         """The fold goes on between the steps of a round, so the session may have come back to life."""
         partition = self._redis.hget(self._keys.partitions, session_id)
-        forget = None if partition is None else self._forgetters.get(int(partition))
-        if forget is None or (self._redis.zscore(self._keys.arrivals, session_id) or 0) > now - quiet_for:
+        owner = None if partition is None else self._owners.get(int(partition))
+        if owner is None or (self._redis.zscore(self._keys.arrivals, session_id) or 0) > now - quiet_for:
             return
         try:
-            forget(session_id)
+            if reason == "age" or self._is_archived is None:
+                owner.forget(session_id)
+                self._tally(reason, now)
+            elif self._is_archived(session_id):
+                owner.evict(session_id)
+            else:
+                return
         except msgspec.DecodeError:  # one damaged session must not stop the worker
             logger.exception("cannot remove session %r, which is a bug to report", session_id)
             return
         self._sizes.pop(session_id, None)
-        self._tally(reason, now)
 
     def _past_budget(self, now: float, leaving: set[str]) -> Iterator[str]:
-        """The oldest idle sessions, until the rest fit. What has gone since it was measured has made room too."""
+        """Yields the idle sessions that were active longest ago, until the rest fit.
+
+        One that cannot go yet, such as history that has only just arrived, counts all the same: a later round
+        takes it, and no newer session goes in its place.
+        """
         if sum(self._sizes.values()) <= self._budget:
             self._warned = False
             return
-        present = (one.decode() for one in self._redis.zrange(self._keys.activity, 0, -1))
+        present = self._members(self._keys.activity)
         oldest_first = {one: self._sizes.get(one, 0) for one in present if one not in leaving}
-        quiet = {one.decode() for one in self._redis.zrangebyscore(self._keys.arrivals, "-inf", now - QUIET_FOR)}
         excess = sum(oldest_first.values()) - self._budget
         for session_id, size in oldest_first.items():
-            if excess > 0 and session_id in quiet and not self._is_live(session_id):
+            if excess > 0 and not self._is_live(session_id, now):
                 excess -= size
                 yield session_id
         if excess > 0 and not self._warned:
             logger.warning("live sessions alone take more than --keep-mb; none of them will be removed")
         self._warned = excess > 0
 
-    def _is_live(self, session_id: str) -> bool:
-        row = self._redis.hget(self._keys.sessions, session_id)
-        return row is not None and msgspec.json.decode(row)["state"] in _LIVE
+    def _evict_idle(self, now: float) -> Iterator[None]:
+        """Alerts are not archived, so a session that has any stays for longer, as does one that waits for a timer."""
+        idle = self._members(self._keys.activity, up_to=now - EVICTED_AFTER)
+        long_idle = set(self._members(self._keys.arrivals, up_to=now - _ALERTS_KEPT))
+        self._with_alerts = self._with_alerts.intersection(idle) - long_idle
+        for session_id in idle:
+            if session_id in self._with_alerts or (head := self._head(session_id)) is None:
+                continue
+            if head.alerts_fired and session_id not in long_idle:
+                self._with_alerts.add(session_id)
+            elif head.alerts_due is None and not self._is_live(session_id, now):
+                self._remove(session_id, "budget", now, _QUIET_IF_ARCHIVED)
+            yield
+
+    def _is_live(self, session_id: str, now: float) -> bool:
+        """A session that has waited for a person for a day is taken to be abandoned."""
+        reads = self._redis.pipeline(transaction=False).hget(self._keys.sessions, session_id)
+        row, active = reads.zscore(self._keys.activity, session_id).execute()
+        state = row and msgspec.json.decode(row)["state"]
+        return bool(state == "running" or (state == "waiting" and active > now - NEEDS_A_PERSON_FOR))
+
+    def _head(self, session_id: str) -> Head | None:
+        with suppress(msgspec.DecodeError):
+            stored = self._redis.hget(self._keys.memory(session_id), HEAD)
+            if stored and isinstance(head := codec.decode(stored), Head):
+                return head
+        return None
+
+    def _members(self, key: str, up_to: float = math.inf) -> list[str]:
+        return [member.decode() for member in self._redis.zrangebyscore(key, -math.inf, up_to)]
 
     def _measure(self) -> Iterator[None]:
         """Asks Redis for the size of each session that has changed since the last time."""
@@ -156,9 +224,13 @@ class Retention:
     def _tally(self, reason: Reason, now: float) -> None:
         self._unreported[reason] += 1
         self._unlogged[reason] += 1
-        with suppress(OutOfMemoryError):  # making room matters more than the tally
-            self._redis.hincrby(self._keys.swept, f"by_{reason}")
-            self._redis.hset(self._keys.swept, "last", now)
+        count_removals(self._connection, reason, 1, now)
+
+
+def count_removals(connection: Connection, reason: Reason, sessions: int, now: float) -> None:
+    with suppress(OutOfMemoryError):  # making room matters more than the tally
+        connection.blocking.hincrby(connection.keys.swept, f"by_{reason}", sessions)
+        connection.blocking.hset(connection.keys.swept, "last", now)
 
 
 async def swept_so_far(connection: Connection) -> Swept:

@@ -10,8 +10,9 @@ from followspot.fold.state import HEAD, SessionState
 from followspot.fold.views.marks import mark_of
 from followspot.rows import FeedRow, FileRow, SessionRow
 from followspot.store.commit import Commit, Word
-from followspot.store.keys import RELOAD, SESSION_FIELD, child_field, feed_field, file_field, turn_field
+from followspot.store.keys import RELOAD, SESSION_FIELD, child_field, file_field
 from followspot.store.redis.connection import Connection
+from followspot.store.snapshot import rows_of
 
 LONGEST_RESUME = 1000
 """A viewer that has missed more rows than this gets a snapshot."""
@@ -28,9 +29,7 @@ class RowWriter:
 
     def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
         keys = self._keys
-        rows = {feed_field(row.position): _json(row) for row in changes.feed}
-        rows |= {turn_field(turn.id): _json(turn) for turn in changes.turns}
-        rows |= {file_field(path): _json(file) for path, file in changes.files.items() if file}
+        rows = rows_of(changes)
         commit.add_many("HSET", keys.rows(session_id), [word for pair in rows.items() for word in pair])
         for position, marks in _runs_of_marks(changes.feed):
             commit.add("SETRANGE", keys.outline(session_id), position, marks)
@@ -44,7 +43,9 @@ class RowWriter:
     def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
         keys = self._keys
         commit.add("UNLINK", *keys.of_session(session_id))
-        for listing in (keys.sessions, keys.partitions, keys.unread):
+        if not commit.is_move:
+            commit.add("UNLINK", keys.children(session_id), keys.inbox(session_id))
+        for listing in (keys.sessions, keys.partitions):
             commit.add("HDEL", listing, session_id)
         for index in (keys.activity, keys.arrivals, keys.changed, keys.timers(commit.partition)):
             commit.add("ZREM", index, session_id)
@@ -56,7 +57,7 @@ class RowWriter:
             if self._redis.hexists(keys.sessions, parent_id):
                 self._touch(commit, parent_id, [RELOAD])
             else:
-                commit.add("UNLINK", keys.revisions(parent_id), keys.inbox(parent_id))
+                commit.add("UNLINK", keys.revisions(parent_id), *([] if commit.is_move else [keys.inbox(parent_id)]))
 
     def _order_files(self, commit: Commit, session_id: str, files: dict[str, FileRow | None]) -> None:
         scored: list[Word] = [word for path, file in files.items() if file for word in (file.order, file_field(path))]

@@ -58,6 +58,10 @@ class StateCache:
             self._cached[session_id] = SessionState(partial(self._loader.load, session_id))
         return self._cached[session_id]
 
+    def has_head(self, session_id: str) -> bool:
+        """Whether the session is known to be in Redis, without asking it."""
+        return session_id in self._cached and self._cached[session_id].loaded.get(HEAD) is not None
+
     def fetch(self, wanted: Mapping[str, list[str]]) -> Collection[str]:
         """Gets these keys of these sessions in one round trip. Gives the sessions that lacked any."""
         missing = {

@@ -13,7 +13,8 @@ from followspot.fold.state import HEAD, JOURNAL, SessionState, keys_needed_by
 from followspot.log.records import Record
 from followspot.store.commit import Commit, Writer
 from followspot.store.inboxes import Inboxes
-from followspot.store.keys import RELOAD, Keys
+from followspot.store.keys import ORIGIN_FIELD, RELOAD, Keys
+from followspot.store.snapshot import new_origin
 from followspot.store.state_cache import StateCache
 from followspot.store.timers import Timers
 
@@ -78,8 +79,10 @@ class CommitBuilder:
                 self.timers.set(commit, session_id, None)
                 return None
             commit.add("HSET", self.keys.partitions, session_id, self.partition)
-            self.inboxes.flag(commit, session_id)
+            commit.add("HSET", self.keys.rows(session_id), ORIGIN_FIELD, new_origin())
             commit.add("TOUCH", self.keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
+        if head is None or not has_events:
+            self.inboxes.flag(commit, session_id)
         head_before = msgspec.msgpack.encode(head)
         fold = Fold(session_id, state, self.settings)
         for record in records:

@@ -8,9 +8,11 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from redis.exceptions import RedisError
 
+from followspot.archive.restoring import Restorer
 from followspot.errors import Unavailable
 from followspot.fold.settings import FoldSettings
 from followspot.log.base import Log, Segment
@@ -47,10 +49,19 @@ class WorkerLoop:
     """Folds the partitions that the log assigns to this process, and runs retention between polls."""
 
     def __init__(
-        self, log: Log, connection: Connection, settings: FoldSettings, writers: Sequence[Writer], retention: Retention
+        self,
+        log: Log,
+        connection: Connection,
+        settings: FoldSettings,
+        writers: Sequence[Writer],
+        retention: Retention,
+        restorer: Restorer | None = None,
     ) -> None:
         self._log, self._connection, self._inboxes = log, connection, Inboxes(connection)
-        self._settings, self._writers, self._retention = settings, writers, retention
+        self._retention = retention
+        self._new_partition = partial(
+            Partition, connection=connection, settings=settings, writers=writers, restorer=restorer
+        )
         self._partitions: dict[int, Partition] = {}
         self._checked, self._failures = 0.0, 0
 
@@ -110,8 +121,7 @@ class WorkerLoop:
             self._partitions[number].fold_reports(session_id)
 
     async def _sweep(self) -> SweepResult:
-        forgetters = {number: partition.forget for number, partition in self._partitions.items()}
-        return await asyncio.to_thread(self._retention.sweep, time.time(), forgetters, _SWEEP_SECONDS)
+        return await asyncio.to_thread(self._retention.sweep, time.time(), dict(self._partitions), _SWEEP_SECONDS)
 
     def _fold(self, segments: list[Segment], now: float) -> list[FoldCounts]:
         tallies = [self._partitions[one.partition].fold(one, now) for one in segments]
@@ -126,7 +136,7 @@ class WorkerLoop:
         for number in stale:
             del self._partitions[number]
         for number in assigned - self._partitions.keys():
-            partition = await asyncio.to_thread(Partition, number, self._connection, self._settings, self._writers)
+            partition = await asyncio.to_thread(self._new_partition, number)
             self._partitions[number] = partition
             if partition.cursor.position:  # the last worker may have ended between its commit and its release
                 await self._log.release(Segment(number, [], partition.cursor.position, caught_up=False))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from redis.exceptions import RedisError
 
 from followspot import limits
+from followspot.archive.restoring import Restorer
 from followspot.errors import BadRecord
 from followspot.fold.settings import FoldSettings
 from followspot.log.base import Segment
@@ -39,8 +40,15 @@ class FoldCounts:
 class Partition:
     """A partition's cursor, states and timers. Once a method has raised they are out of date: make a new one."""
 
-    def __init__(self, number: int, connection: Connection, settings: FoldSettings, writers: Sequence[Writer]) -> None:
-        self.number = number
+    def __init__(
+        self,
+        number: int,
+        connection: Connection,
+        settings: FoldSettings,
+        writers: Sequence[Writer],
+        restorer: Restorer | None = None,
+    ) -> None:
+        self.number, self._restorer = number, restorer
         self.cursor = Cursor.parse(connection.blocking.hget(connection.keys.cursors, number))
         self.states, self.timers = StateCache(connection), Timers(connection, number)
         self._keys, self._writers, self._inboxes = connection.keys, writers, Inboxes(connection)
@@ -59,7 +67,7 @@ class Partition:
         self._counts = FoldCounts()
         records = self._unpacked(segment.payloads)
         if segment.payloads or segment.end != self.cursor.position:
-            self._settle(records, segment.end)
+            self._settle(self._with_their_past(records), segment.end)
         if records:
             self._counts.first_arrival = records[0].arrived
         log_time = now if segment.caught_up else records[-1].arrived if records else -math.inf
@@ -82,12 +90,39 @@ class Partition:
         self._inboxes.remove(commit, session_id, len(reports))
         self._apply(commit, None)
 
-    def forget(self, session_id: str, position: str | None = None) -> None:
-        commit = Commit(self.number, time.time())
-        for writer in self._writers:
-            writer.forget(commit, session_id, self.states.of(session_id))
+    def forget(self, session_id: str, position: str | None = None, when: float = 0) -> None:
+        """Deletes a session. What had arrived of it by `when` cannot bring it back."""
+        commit = self._removal(session_id, is_move=False)
+        if self._restorer:
+            self._restorer.add_removal(commit, session_id, when)
         self._apply(commit, position)
         self.states.drop(session_id)
+
+    def evict(self, session_id: str) -> None:
+        """Takes a session out of Redis. The caller has made sure that the archive has it."""
+        self._apply(self._removal(session_id, is_move=True), None)
+        self.states.drop(session_id)
+
+    def _removal(self, session_id: str, is_move: bool) -> Commit:
+        commit = Commit(self.number, time.time(), is_move=is_move)
+        for writer in self._writers:
+            writer.forget(commit, session_id, self.states.of(session_id))
+        self._inboxes.flag(commit, session_id)
+        return commit
+
+    def _with_their_past(self, records: list[Record]) -> list[Record]:
+        """Restores the records' archived sessions. Leaves out records of what was removed, as a log read again has."""
+        unknown = [*{record.session_id for record in records if not self.states.has_head(record.session_id)}]
+        if not (self._restorer and unknown):
+            return records
+        archived, removed = self._restorer.past_of(unknown)
+        records = [record for record in records if record.arrived > removed.get(record.session_id, -math.inf)]
+        for session_id in {record.session_id for record in records}.intersection(archived):
+            if commit := self._restorer.restoring(session_id, self.number, self._writers):
+                self._inboxes.flag(commit, session_id)
+                self._apply(commit, None)
+                self.states.drop(session_id)
+        return records
 
     def _settle(self, records: list[Record], position: str) -> None:
         """Commits the records at once if it can, and else in halves, down to the one event that is at fault.
@@ -96,7 +131,7 @@ class Partition:
         """
         try:
             if len(records) == 1 and records[0].forget:
-                return self.forget(records[0].session_id, position)
+                return self.forget(records[0].session_id, position, records[0].arrived)
             if not any(record.forget for record in records):
                 return self._commit(records, position)
         except (RedisError, Fenced):

@@ -103,6 +103,7 @@ def test_deleting_leaves_nothing_of_a_session_or_its_children(own_server, redis_
 
     assert own_server.http.delete("/api/v1/sessions/doomed").status_code == 204
 
+    redis_server.client.delete("followspot:deleted")  # only their ids, so that their files cannot bring them back
     eventually(lambda: not re.search(rb"doomed|cart\.py", everything_in(redis_server.client)), "nothing is left")
     assert [session["id"] for session in own_server.rows("sessions")] == ["kept"]
     assert own_server.http.delete("/api/v1/sessions/doomed").status_code == 404

@@ -1,12 +1,13 @@
 """Actions and red ones over time: two counters a minute, in a string a day. An action counts when it was called."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from struct import Struct as Layout
 
 from msgspec import Struct
 
-from followspot.store.commit import Commit
+from followspot.fold.session import Changes
+from followspot.store.commit import Commit, Word
 from followspot.store.keys import Keys
 from followspot.store.redis.connection import Connection
 
@@ -33,9 +34,34 @@ class Chart(Struct):
     red: list[int]
 
 
+def increments_of(changes: Changes) -> list[Increment]:
+    """Returns one for each action that is new, or has turned red or back."""
+    return [
+        (row.time, int(restated.before is None), reddened)
+        for restated in changes.restated
+        if (row := restated.action.row) and ((reddened := row.is_red - restated.was_red) or restated.before is None)
+    ]
+
+
 def count(commit: Commit, keys: Keys, increments: Iterable[Increment]) -> None:
-    """Adds to the counters. Times that no chart shows are left out, so old history and wrong clocks make no keys."""
-    today = int(commit.time // _DAY)
+    """Adds to the counters with a commit."""
+    for day, words in _additions(increments, commit.time):
+        commit.gather("BITFIELD", keys.time_series(day), *words)
+        commit.close_with("EXPIREAT", keys.time_series(day), (day + _DAYS_KEPT) * _DAY)
+
+
+def count_now(connection: Connection, increments: Iterable[Increment], now: float) -> None:
+    """Adds to the counters for a session that is not in Redis. It blocks."""
+    keys, pipeline = connection.keys, connection.blocking.pipeline()
+    for day, words in _additions(increments, now):
+        pipeline.execute_command("BITFIELD", keys.time_series(day), *words)
+        pipeline.expireat(keys.time_series(day), (day + _DAYS_KEPT) * _DAY)
+    pipeline.execute()
+
+
+def _additions(increments: Iterable[Increment], now: float) -> Iterator[tuple[int, tuple[Word, ...]]]:
+    """Yields days, each with arguments of BITFIELD. Times that no chart shows are left out, so they make no keys."""
+    today = int(now // _DAY)
     earliest, latest = (today - _DAYS_KEPT + 1) * _DAY, (today + 2) * _DAY
     sums: dict[int, int] = defaultdict(int)
     for time, actions, red in increments:
@@ -46,8 +72,7 @@ def count(commit: Commit, keys: Keys, increments: Iterable[Increment]) -> None:
     for counter, amount in sums.items():
         if amount:
             day, place = divmod(counter, _COUNTERS_A_DAY)
-            commit.gather("BITFIELD", keys.time_series(day), "OVERFLOW", "SAT", "INCRBY", "u32", f"#{place}", amount)
-            commit.close_with("EXPIREAT", keys.time_series(day), (day + _DAYS_KEPT) * _DAY)
+            yield day, ("OVERFLOW", "SAT", "INCRBY", "u32", f"#{place}", amount)
 
 
 async def chart(connection: Connection, span: str, now: float) -> Chart:

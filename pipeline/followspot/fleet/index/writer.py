@@ -2,11 +2,11 @@
 
 import msgspec
 
-from followspot.fleet import terms
 from followspot.fleet.index import red_actions, time_series
 from followspot.fold.session import Changes
 from followspot.fold.state import SessionState
 from followspot.rows import ActionRow, FeedRow
+from followspot.store import terms
 from followspot.store.commit import Commit
 from followspot.store.redis.connection import Connection
 
@@ -14,24 +14,21 @@ _feed_row = msgspec.json.Decoder(FeedRow).decode
 
 
 class FleetWriter:
+    """The writer of the red actions, the chart's counters and the terms that `q` looks through."""
+
     def __init__(self, connection: Connection) -> None:
         self._keys = connection.keys
         self._redis = connection.blocking
 
     def write(self, commit: Commit, session_id: str, changes: Changes) -> None:
-        increments = []
-        for restated in changes.restated:
-            row, before = restated.action.row, restated.before
-            assert row is not None
-            reddened = row.is_red - restated.was_red
-            if reddened:
-                red_actions.index(commit, self._keys, session_id, row, is_red=reddened > 0)
-            if reddened or before is None:
-                increments.append((row.time, int(before is None), reddened))
-        if not increments:  # nothing was called, and nothing turned red or back
+        if not (increments := time_series.increments_of(changes)):  # nothing was called, or turned red or back
             return
-        time_series.count(commit, self._keys, increments)
-        if lines := terms.lines_of(changes):
+        for restated in changes.restated:
+            if (row := restated.action.row) and row.is_red != restated.was_red:
+                red_actions.index(commit, self._keys, session_id, row, is_red=row.is_red)
+        if not commit.is_move:
+            time_series.count(commit, self._keys, increments)
+        if lines := terms.lines_of(restated.action for restated in changes.restated if restated.before is None):
             commit.add("APPEND", self._keys.terms(session_id), lines)
 
     def forget(self, commit: Commit, session_id: str, state: SessionState) -> None:
@@ -41,4 +38,5 @@ class FleetWriter:
         for row in actions:
             if row.is_red:
                 red_actions.index(commit, self._keys, session_id, row, is_red=False)
-        time_series.count(commit, self._keys, [(row.time, -1, -row.is_red) for row in actions])
+        if not commit.is_move:
+            time_series.count(commit, self._keys, [(row.time, -1, -row.is_red) for row in actions])

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from followspot.fleet.filters import Query
 from followspot.fleet.query.cursors import Sent
 from followspot.fleet.query.order import Order
 from followspot.fleet.query.overview import Overview
-from followspot.fleet.query.selection import Selection
+from followspot.fleet.query.selection import Part, Selection
+from followspot.store.filters import Query
 
 TICK = 0.25
 """Seconds between two looks at the fleet."""
@@ -35,7 +35,11 @@ class Window(Struct, frozen=True):
 class FleetFeed:
     """One viewer's. Any text will do as `after`: a cursor that is not known gives a snapshot."""
 
-    def __init__(self, overview: Overview, query: Query, span: str, window: Window, after: str) -> None:
+    def __init__(
+        self, overview: Overview, query: Query, span: str, window: Window, after: str, remarks: dict[str, Any]
+    ) -> None:
+        """`remarks` are more fields for a snapshot."""
+        self._remarks = remarks
         self.window = window
         self._overview, self._query, self._span = overview, query, span
         self._sent = overview.cursors.load(after)
@@ -49,10 +53,10 @@ class FleetFeed:
         overview, is_first = self._overview, self._selection is None
         max_age = 0 if is_first else _MAX_AGE
         selection = self._selection = await overview.select(self._query, max_age)
-        listing = self._listing(selection, selection.order(exact=is_first))
+        part, listing = await self._listing(selection, selection.order(exact=is_first))
         alerts = await overview.alerts(max_age)
         return self._frame(
-            sessions=await selection.rows(listing["ids"]),
+            sessions=part.rows,
             alerts=alerts.rows,
             parts={
                 "listing": _json(listing),
@@ -63,25 +67,25 @@ class FleetFeed:
             },
         )
 
-    def _listing(self, selection: Selection, latest: Order) -> dict[str, Any]:
+    async def _listing(self, selection: Selection, latest: Order) -> tuple[Part, dict[str, Any]]:
         window, shown = self.window, self._shown
         if shown is None or not window.hold:
             shown = latest
         elif latest is not self._latest:
             known = set(shown.ids)
-            if gone := known - selection.cache.entries.keys():
+            if gone := {session_id for session_id in known if selection.summary(session_id) is None}:
                 shown = shown.without(gone)
             shown = shown.followed_by([session_id for session_id in latest.ids if session_id not in known])
         self._shown, self._latest = shown, latest
-        part = slice(window.start, window.start + window.limit)
-        ids = shown.ids[part]
-        return {
+        part = await selection.part(shown, window.start, window.limit)
+        place = slice(window.start, window.start + window.limit)
+        return part, {
             "start": window.start,
-            "ids": ids,
+            "ids": [*part.rows],
             "groups": shown.groups,
-            "depths": {session_id: shown.depths[session_id] for session_id in ids if session_id in shown.depths},
-            "folded": {session_id: shown.folded[session_id] for session_id in ids if session_id in shown.folded},
-            "held": ids != latest.ids[part] or shown.groups != latest.groups,
+            "depths": part.depths,
+            "folded": {session_id: shown.folded[session_id] for session_id in part.rows if session_id in shown.folded},
+            "held": shown.ids[place] != latest.ids[place] or shown.groups != latest.groups,
         }
 
     def _frame(self, **wanted: dict[str, bytes]) -> str | None:
@@ -98,4 +102,4 @@ class FleetFeed:
         self._overview.cursors.remember(self._sent)
         frame = {"type": "update" if before else "snapshot", "cursor": self._sent.cursor, "now": round(time.time(), 3)}
         rows = {name: [*changed[name].values()] for name in _ROW_LISTS if changed[name] or not before}
-        return _json(frame | rows | changed["parts"]).decode()
+        return _json(frame | rows | changed["parts"] | ({} if before else self._remarks)).decode()

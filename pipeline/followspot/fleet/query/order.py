@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
-from followspot.fleet.entries import Entry, Urgency
+from followspot.store.summary import Summary, Urgency
 
 _GROUPS = {
     Urgency.WAITING: "attention",
@@ -27,28 +27,44 @@ class Order(NamedTuple):
     """Of the subagents that sit under their parent."""
     folded: dict[str, int]
     """For a parent, how many of its subagents are left out."""
+    more: int = 0
+    """How many sessions end the group at rest without being in `ids`. They are read from the archive by page."""
+
+    def with_more(self, more: int) -> "Order":
+        return self._replace(groups=Counter(self.groups) + Counter(rest=more), more=more)
+
+    def window(self, start: int, limit: int) -> tuple[list[str], range, list[str]]:
+        """Returns a part of the list: ids, then places among the `more`, then the ids of newcomers."""
+        end, split = start + limit, len(self.ids) - self.groups.get("new", 0)
+        newcomers = self.ids[max(split, start - self.more) : max(split, end - self.more)]
+        return (
+            self.ids[start : min(end, split)],
+            range(self.more)[max(0, start - split) : max(0, end - split)],
+            newcomers,
+        )
 
     def without(self, gone: set[str]) -> "Order":
-        names = (name for name, length in self.groups.items() for _ in range(length))
+        names = (name for name, length in self.groups.items() for _ in range(length - self.more * (name == "rest")))
         kept = {session_id: name for session_id, name in zip(self.ids, names, strict=True) if session_id not in gone}
-        return self._replace(ids=[*kept], groups=Counter(kept.values()))
+        groups = Counter(name for name in kept.values() if name != "new") + Counter(rest=self.more)
+        return self._replace(ids=[*kept], groups=groups + Counter(name for name in kept.values() if name == "new"))
 
     def followed_by(self, newcomers: list[str]) -> "Order":
         return self._replace(ids=self.ids + newcomers, groups=Counter(self.groups) + Counter(new=len(newcomers)))
 
 
-def by_recency(entries: Iterable[Entry]) -> Order:
-    ids = [entry.id for entry in sorted(entries, key=attrgetter("active", "id"), reverse=True)]
+def by_recency(entries: Iterable[Summary]) -> Order:
+    ids = [entry.id for entry in sorted(entries, key=attrgetter("recency"), reverse=True)]
     return Order(ids, {"rest": len(ids)} if ids else {}, {}, {})
 
 
-def by_attention(entries: Iterable[Entry], fold: bool) -> Order:
+def by_attention(entries: Iterable[Summary], fold: bool) -> Order:
     """Orders by urgency. A family stays together, at the place of its most urgent member.
 
     Running sessions stand by their start, and not by their last event, so that work does not shuffle them.
     """
     listed = {entry.id: entry for entry in entries}
-    children: dict[str, list[Entry]] = {}
+    children: dict[str, list[Summary]] = {}
     for entry in listed.values():
         if entry.parent_id in listed:
             children.setdefault(entry.parent_id, []).append(entry)
@@ -65,7 +81,7 @@ def by_attention(entries: Iterable[Entry], fold: bool) -> Order:
     return order
 
 
-def _roots(listed: dict[str, Entry], children: dict[str, list[Entry]]) -> list[Entry]:
+def _roots(listed: dict[str, Summary], children: dict[str, list[Summary]]) -> list[Summary]:
     """Returns the top of each family. A cycle of parents is cut, in `children` too, so that it has a root."""
     roots = [entry for entry in listed.values() if entry.parent_id not in listed]
     walks: dict[str, str] = {}
@@ -80,7 +96,7 @@ def _roots(listed: dict[str, Entry], children: dict[str, list[Entry]]) -> list[E
     return roots
 
 
-def _family(root: Entry, children: dict[str, list[Entry]], order: Order, fold: bool) -> tuple[Urgency, list[str]]:
+def _family(root: Summary, children: dict[str, list[Summary]], order: Order, fold: bool) -> tuple[Urgency, list[str]]:
     """Returns its urgency and its ids, each parent before its subagents. Notes depths and folds in `order`."""
     urgency, ids, ahead = root.urgency, [], [(root, 0)]
     while ahead:

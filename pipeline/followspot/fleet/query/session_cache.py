@@ -1,4 +1,4 @@
-"""A copy of every session's row, kept up to date by reading only what has changed."""
+"""A copy of the row of every session in Redis, kept up to date by reading only what has changed."""
 
 import asyncio
 import math
@@ -6,16 +6,19 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from itertools import takewhile
+from operator import attrgetter
 from typing import Generic, TypeVar
 
-from followspot.fleet.entries import NEEDS_A_PERSON_FOR, Entry
 from followspot.store.keys import RELOAD
 from followspot.store.redis.connection import Connection
+from followspot.store.summary import FACETS, NEEDS_A_PERSON_FOR, Summary
 
 Value = TypeVar("Value")
 
 
 class SharedRead(Generic[Value]):
+    """A read whose result serves all who ask at about the same time."""
+
     def __init__(self) -> None:
         self._reading = asyncio.Lock()
         self._began = -math.inf
@@ -33,16 +36,19 @@ class SharedRead(Generic[Value]):
 
 _STEP = 250  # rows decoded between two turns of the event loop
 _AGEING_INTERVAL = 60
-_FACET_LENGTH = 200
 _REVISIONS_A_SECOND = 1_000_000
 
 
 class SessionCache:
+    """The summaries of the sessions in Redis, by id."""
+
     def __init__(self, connection: Connection) -> None:
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, Summary] = {}
         self.version = 0
         """Rises with every entry that is put or removed."""
         self.last_removal = 0
+        self.membership = 0
+        """Rises when a session comes or goes."""
         self._redis, self._keys = connection.redis, connection.keys
         self._versions: dict[str, int] = {}  # in the order of change
         self._epoch: str | None = None
@@ -50,22 +56,18 @@ class SessionCache:
         self._aged = time.time()
         self._refreshing: SharedRead[None] = SharedRead()
 
-    def changed_since(self, version: int) -> Iterator[Entry]:
+    def changed_since(self, version: int) -> Iterator[Summary]:
         newer = takewhile(lambda pair: pair[1] > version, reversed(self._versions.items()))
         return (self.entries[session_id] for session_id, _ in newer)
 
     async def refresh(self, max_age: float) -> None:
         await self._refreshing.get(self._catch_up, max_age)
 
-    def facets(self) -> dict[str, list[str]]:
-        """The values that filters can take, the commonest first."""
+    def facets(self) -> dict[str, Counter[str]]:
+        """Returns the values that filters can take, each with the number of sessions that have it."""
         entries = self.entries.values()
-        counted = {
-            "agent": Counter(entry.agent for entry in entries if entry.agent),
-            "project": Counter(entry.project for entry in entries if entry.project),
-            "label": Counter(label for entry in entries for label in entry.labels),
-        }
-        return {name: [value for value, _ in counts.most_common(_FACET_LENGTH)] for name, counts in counted.items()}
+        counted = {name: Counter(filter(None, map(attrgetter(name), entries))) for name in FACETS}
+        return counted | {"label": Counter(label for entry in entries for label in entry.labels)}
 
     async def _catch_up(self) -> None:
         """If it is cancelled, the next one reads the same changes again."""
@@ -95,10 +97,11 @@ class SessionCache:
             now = time.time()
             for row, (_, revision) in zip(rows, some, strict=True):
                 if row:
-                    self._put(Entry.of(row, revision / _REVISIONS_A_SECOND, now))
+                    self._put(Summary.of(row, revision / _REVISIONS_A_SECOND, now))
 
-    def _put(self, entry: Entry) -> None:
+    def _put(self, entry: Summary) -> None:
         self.version += 1
+        self.membership += entry.id not in self.entries
         self._versions.pop(entry.id, None)
         self.entries[entry.id], self._versions[entry.id] = entry, self.version
 
@@ -106,6 +109,7 @@ class SessionCache:
         for session_id in self.entries.keys() - present:
             del self.entries[session_id], self._versions[session_id]
             self.version = self.last_removal = self.version + 1
+            self.membership += 1
 
     def _age(self) -> None:
         """A session stops needing a person with no event to say so."""
@@ -115,4 +119,4 @@ class SessionCache:
         self._aged = now
         for entry in [entry for entry in self.entries.values() if entry.urgency.needs_a_person]:
             if now - entry.active >= NEEDS_A_PERSON_FOR:
-                self._put(Entry.of(entry.json, entry.active, now))
+                self._put(Summary.of(entry.json, entry.active, now))

@@ -3,8 +3,8 @@
 -- KEYS: the cursors, the revision counter.
 -- ARGV: the partition, the cursor that the worker read, the new cursor, then each command as its
 -- length and its words. "TOUCH key member..." gives members of a sorted set this commit's revision.
--- "FLAG unread partitions inbox session" lists a session as unread if it exists and its inbox holds
--- something, and else takes it off that list.
+-- "FLAG unread awaited partitions inbox session" lists a session whose inbox holds something: as unread
+-- if it is in Redis, and else as awaited. It takes any other off both lists.
 --
 -- Redis does not roll a script back, so the only check comes before the first write.
 
@@ -28,8 +28,10 @@ while at <= #ARGV do
     end
     redis.call('ZADD', ARGV[first + 1], unpack(scored))
   elseif ARGV[first] == 'FLAG' then
-    local unread, partitions, inbox, session = unpack(ARGV, first + 1, final)
-    local partition = redis.call('EXISTS', inbox) == 1 and redis.call('HGET', partitions, session)
+    local unread, awaited, partitions, inbox, session = unpack(ARGV, first + 1, final)
+    local has_reports = redis.call('EXISTS', inbox) == 1
+    local partition = has_reports and redis.call('HGET', partitions, session)
+    redis.call(has_reports and not partition and 'SADD' or 'SREM', awaited, session)
     if partition then
       redis.call('HSET', unread, session, partition)
     else

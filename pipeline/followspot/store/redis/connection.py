@@ -1,7 +1,7 @@
 """Clients for one Redis, and its failures in plain words."""
 
 import asyncio
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
@@ -9,6 +9,7 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 import hiredis
+import msgspec
 import redis
 import redis.asyncio
 from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
@@ -122,6 +123,10 @@ class Connection:
     async def __aexit__(self, *_: object) -> None:
         await self.redis.aclose()
         self.blocking.close()
+
+    def wake(self, session_ids: Iterable[str]) -> None:
+        """Tells the viewers of these sessions to read them again. It blocks."""
+        self.blocking.publish(self.keys.wake, msgspec.json.encode([*session_ids]))
 
     async def check_writable(self) -> None:
         """Raises as a real write would when memory or the disk is full, but changes nothing."""

@@ -1,4 +1,4 @@
-"""A session as lists see it: its row, and the little of it by which they choose, order and count."""
+"""A session's summary: its row, and the few values by which lists filter, order and count it."""
 
 from collections import Counter
 from enum import IntEnum
@@ -7,19 +7,33 @@ from typing import Literal, Self, get_args
 
 import msgspec
 
-from followspot.fleet.terms import plain
-from followspot.rows import RunState, SessionRow
+from followspot.rows import RunState, SessionRow, Verdict
+from followspot.store.terms import plain
 
 Redness = Literal["still", "fixed", "none"]
 
 NEEDS_A_PERSON_FOR = 24 * 60 * 60
 """Seconds after its last event. Without an end, old history would bury today's runs."""
-TOTALS = ("sessions", "attention", *get_args(RunState), "still_red", "actions", "red")
+COUNTED = {
+    **{state: ("state", state) for state in get_args(RunState)},
+    **{verdict: ("verdict", verdict) for verdict in get_args(Verdict) if verdict != "none"},
+    "still_red": ("redness", "still"),
+}
+"""The totals that count sessions, each with the field and the value that it counts."""
+SUMMED = ("actions", "red")
+"""The totals that add up a field."""
+TOTALS = ("sessions", "attention", *COUNTED, *SUMMED)
+FACETS = ("agent", "project", "model", "branch")
+"""The fields whose values a list offers as filters."""
+
+_PROJECT_LENGTH = 256
 
 _session_row = msgspec.json.Decoder(SessionRow).decode
 
 
 class Urgency(IntEnum):
+    """How soon a person should look at a session. The archive stores these numbers."""
+
     WAITING = 0
     STOPPED_BADLY = 1
     RUNNING_RED = 2
@@ -31,14 +45,19 @@ class Urgency(IntEnum):
         return self <= Urgency.STOPPED_BADLY
 
 
-class Entry(msgspec.Struct, frozen=True):
+class Summary(msgspec.Struct, frozen=True):
+    """What lists know of a session, whether it is in Redis or in the archive."""
+
     id: str
     json: bytes
     parent_id: str | None
     state: RunState
+    verdict: Verdict
     redness: Redness
     agent: str | None
     project: str | None
+    model: str | None
+    branch: str | None
     labels: tuple[str, ...]
     """Each as NAME=VALUE."""
     words: str
@@ -56,41 +75,52 @@ class Entry(msgspec.Struct, frozen=True):
         active = min(row.updated or committed, committed)
         labels = tuple(intern(f"{name}={value}") for name, value in row.labels.items())
         names = (row.id, row.title, row.prompt, row.agent, row.cwd, row.branch, *labels)
-        folder = row.repository or row.cwd
         return cls(
             id=row.id,
             json=json,
             parent_id=row.parent_id,
             state=row.state,
+            verdict=row.verdict or "none",
             redness="still" if row.counts.still_red else "fixed" if row.counts.failures else "none",
             agent=row.agent and intern(row.agent),
-            project=folder and intern(folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or folder),
+            project=project_of(row.repository or row.cwd),
+            model=row.model and intern(row.model),
+            branch=row.branch,
             labels=labels,
             words=plain("\0".join(filter(None, names))),
-            started=row.started or committed,
+            started=min(row.started or committed, active),
             active=active,
             urgency=_urgency_of(row, is_recent=now - active < NEEDS_A_PERSON_FOR),
             actions=row.counts.actions,
             red=row.counts.red,
         )
 
+    @property
+    def recency(self) -> tuple[float, str]:
+        """The key by which the most recently active sorts last."""
+        return self.active, self.id
+
     def add_to(self, totals: Counter[str], times: int) -> None:
         totals["sessions"] += times
         totals["attention"] += times * self.urgency.needs_a_person
-        totals[self.state] += times
-        totals["still_red"] += times * (self.redness == "still")
-        totals["actions"] += times * self.actions
-        totals["red"] += times * self.red
+        for name, (field, value) in COUNTED.items():
+            totals[name] += times * (getattr(self, field) == value)
+        for name in SUMMED:
+            totals[name] += times * getattr(self, name)
+
+
+def project_of(folder: str | None) -> str | None:
+    return folder and intern((folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or folder)[:_PROJECT_LENGTH])
 
 
 def _urgency_of(row: SessionRow, is_recent: bool) -> Urgency:
-    counts = row.counts
+    is_failing = row.counts.still_red > 0 if row.verdict is None else row.verdict == "failing" or row.contradicted
     if row.state == "running":
-        return Urgency.RUNNING_RED if counts.still_red else Urgency.RUNNING
+        return Urgency.RUNNING_RED if is_failing else Urgency.RUNNING
     if is_recent and row.state == "waiting":
         return Urgency.WAITING
-    # What a subagent leaves red is its parent's to deal with.
-    is_left_red = (counts.still_red or row.error) and row.parent_id is None
-    if is_recent and (is_left_red or (row.state == "silent" and counts.pending)):
+    # What a subagent leaves failing is its parent's to deal with.
+    is_left_failing = (is_failing or row.error) and row.parent_id is None
+    if is_recent and (is_left_failing or (row.state == "silent" and row.counts.pending)):
         return Urgency.STOPPED_BADLY
     return Urgency.AT_REST

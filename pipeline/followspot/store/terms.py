@@ -1,10 +1,12 @@
-"""What a search looks through: a line for each command that a session ran and each path that it touched.
+"""A session's terms, which the list's `q` looks through: a line for each command run and each path touched.
 
 A line is the position of its action, then its text. The position is spelt in bytes that UTF-8 never
 uses, so that a search for a number cannot find it.
 """
 
-from followspot.fold.session import Changes
+from collections.abc import Iterable
+
+from followspot.fold.entries import Action
 from followspot.fold.verdict.actions import command_of
 
 _LONGEST_TERM = 2000
@@ -13,25 +15,31 @@ _HIDE, _SHOW = bytes.maketrans(_DIGITS, _HIDDEN_DIGITS), bytes.maketrans(_HIDDEN
 
 
 def plain(text: str) -> str:
-    """Case, spacing and the direction of slashes do not matter to a search."""
+    """Returns the text without what a search ignores: case, spacing and the direction of slashes."""
     return " ".join(text.casefold().replace("\\", "/").split())
 
 
-def lines_of(changes: Changes) -> bytes:
+def is_named_by(path: str, name: str) -> bool:
+    """Whether the name is the whole path or its last parts. Both are `plain`."""
+    return path == name or path.endswith("/" + name)
+
+
+def lines_of(actions: Iterable[Action]) -> bytes:
+    """Returns the terms of these actions, which come in the order of the feed."""
     positions: dict[str, int] = {}
-    for action in [restated.action for restated in changes.restated if restated.before is None]:
+    for action in actions:
         assert action.row is not None
         for text in [touch.path for touch in action.touches] or [command_of(action)]:
             positions[text[:_LONGEST_TERM]] = action.row.position
     return b"".join(
         b"%s%s\n" % ((b"%d" % position).translate(_HIDE), plain(text).encode(errors="replace"))
-        for text, position in positions.items()
+        for text, position in sorted(positions.items(), key=lambda pair: pair[1])
         if text
     )
 
 
 def last_position(lines: bytes, phrase: str) -> int | None:
-    """Of the last action whose text holds the phrase, which must be `plain`."""
+    """Returns the position of the last action whose text holds the phrase, which must be `plain`."""
     found = lines.rfind(phrase.encode(errors="replace"))
     if found < 0:
         return None

@@ -1,0 +1,106 @@
+"""Packs a snapshot into the rows of the archive's tables, and unpacks it again. It does no I/O.
+
+Whatever else is to be known of each session without opening it is worked out in `pack`, and gets a
+table in schema.sql whose rows go with the session's.
+"""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import msgspec
+import zstandard
+
+from followspot.archive.database import ArchiveUnavailable
+from followspot.fold.entries import Entry
+from followspot.fold.views.text import texts_of
+from followspot.rows import ActionRow
+from followspot.store import terms
+from followspot.store.keys import feed_field
+from followspot.store.snapshot import Snapshot, actions_in
+from followspot.store.summary import Summary
+
+_LEVEL = 3
+_ROW_OVERHEAD = 60  # bytes for its numbers and its entries in indexes
+
+_fields = msgspec.msgpack.Decoder(dict[str, bytes]).decode
+
+
+class Packed(NamedTuple):
+    """A session that is ready to be written."""
+
+    id: str
+    arrived: float
+    tables: dict[str, list[tuple[Any, ...]]]
+    """Its rows in each table."""
+
+
+def key_of(name: str) -> int:
+    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True)
+
+
+def file_name_key(path: str) -> int:
+    return key_of(path.rpartition("/")[2])
+
+
+def red_words(row: ActionRow) -> str:
+    """Returns what `q` looks through in a red action."""
+    return terms.plain("\0".join(filter(None, (row.object, row.tool, row.error))))
+
+
+def pack(snapshot: Snapshot, entries: Sequence[Entry] | None = None) -> Packed:
+    """`entries` are the snapshot's own, for a caller that has them decoded already."""
+    entries = snapshot.decoded_entries() if entries is None else entries
+    # Its urgency is stored as it is while the session is recent.
+    summary, actions = Summary.of(snapshot.json, snapshot.arrived, now=0), actions_in(entries)
+    key, compress = key_of(summary.id), zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress
+    changed = [terms.plain(file.path) for file in snapshot.files if file.state != "read"]
+    red = [row for action in actions if (row := action.row) and row.is_red]
+    parts = (msgspec.msgpack.encode(part) for part in (snapshot.rows, snapshot.entries))
+    tables: dict[str, list[tuple[Any, ...]]] = {
+        "snapshots": [(key, snapshot.json, *map(compress, parts))],
+        "texts": [(key, *map(compress, _folded_texts(entries)))],
+        "terms": [(key, summary.words, terms.lines_of(actions))],
+        "labels": [(key, label) for label in summary.labels],
+        "files": [(key, file_name_key(path), path) for path in changed],
+        "red_actions": [
+            (key, min(row.time, summary.active), row.position, red_words(row), snapshot.rows[feed_field(row.position)])
+            for row in red
+        ],
+    }
+    size = sum(_size_of(row) for rows in tables.values() for row in rows)
+    return Packed(summary.id, snapshot.arrived, {"sessions": [_session(snapshot, summary, size)], **tables})
+
+
+def unpack_fields(packed: bytes) -> dict[str, bytes]:
+    return _fields(decompressed(packed))
+
+
+def decompressed(packed: bytes) -> bytes:
+    try:
+        return zstandard.decompress(packed)
+    except zstandard.ZstdError as error:
+        raise ArchiveUnavailable(f"a session in the archive is damaged ({error}): restore a backup") from None
+
+
+def _session(snapshot: Snapshot, summary: Summary, size: int) -> tuple[Any, ...]:
+    keys = key_of(summary.id), key_of(summary.parent_id) if summary.parent_id else None
+    stamp = snapshot.revision, snapshot.origin, snapshot.arrived, size
+    names = summary.id, summary.state, summary.verdict, summary.redness
+    facets = summary.agent, summary.project, summary.model, summary.branch
+    numbers = summary.started, summary.active, int(summary.urgency), summary.actions, summary.red
+    return *keys, *stamp, *names, *facets, *numbers
+
+
+def _folded_texts(entries: Iterable[Entry]) -> tuple[bytes, bytes]:
+    """Returns the text that every search scans, and that of the files which were read."""
+    texts: list[bytes] = []
+    reads: list[bytes] = []
+    for row in texts_of(entries):
+        for field, text in row.texts:
+            (reads if field == "read" else texts).append(text.casefold().encode())
+    return b"\0".join(dict.fromkeys(texts)), b"\0".join(dict.fromkeys(reads))
+
+
+def _size_of(row: Iterable[Any]) -> int:
+    return _ROW_OVERHEAD + sum(len(value) for value in row if isinstance(value, str | bytes))
