@@ -30,7 +30,7 @@ function footnotes({ keep, swept, sources, role }, destinations) {
   return [
     sources?.importing && { text: t("importing", { n: sources.importing }) },
     swept?.by_age && { text: t("swept.age", { n: swept.by_age, days: keep.days }), title },
-    swept?.by_budget && { text: t("swept.budget", { n: swept.by_budget, mb: keep.archive_mb ?? keep.mb }), title },
+    swept?.by_budget && { text: t("swept.budget", { n: swept.by_budget, mb: keep.mb }), title },
     ...destinations.map(({ name, error, dropped: n }) => !error && n > 0 && { text: t("delivery.lost", { name, n }) }),
     role === "view" && { text: t("view_only") },
     keep.days && { text: t("keep", keep), class: "wide-only" },
