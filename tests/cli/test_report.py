@@ -76,3 +76,12 @@ def test_a_reader_that_leaves_early_does_not_change_the_verdict(tmp_path, flags,
         report.stdout.close()
         report.stdin.write(STORY)
     assert report.returncode == code
+
+
+def test_json_escapes_what_a_terminal_would_obey(tmp_path):
+    command = "echo \x9b2J \u202e é"
+
+    done = followspot(tmp_path, "report", "-", "--json", stdin=ndjson(*run("s", "c1", command)))
+
+    assert not {"\x9b", "\u202e"} & set(done.stdout)
+    assert json.loads(done.stdout)["sessions"][0]["actions"][0]["object"] == command
