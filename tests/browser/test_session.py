@@ -85,15 +85,15 @@ def test_a_subagent_is_linked_both_ways_and_its_red_shows_on_the_parent(visit, s
     page = visit(address(session_id, "?action=task"))
     link = page.locator(".action-lead").get_by_role("link", name=re.compile("The child"))
     expect(link).to_be_visible()
-    server.post(*run(child, "lint", "ruff", 1))
-    expect(row(page, "task")).to_contain_text("1 red inside")
+    server.post(*run(child, "lint", "ruff check", 1))
+    expect(row(page, "task")).to_contain_text("1 failing inside")
 
     link.click()
     expect(header(page)).to_contain_text("Ran ruff")
     page.get_by_role("link", name="The parent").click()
     expect(selected(page)).to_have_attribute("data-id", "task")
     page.get_by_role("button", name="Subagents").click()
-    expect(page.get_by_role("navigation", name="Subagents")).to_contain_text("The child1 action1 red inside")
+    expect(page.get_by_role("navigation", name="Subagents")).to_contain_text("The child1 action1 failing inside")
 
 
 def test_a_long_message_opens_whole(visit, server, session_id):

@@ -48,3 +48,12 @@ test("a strip has a cell an action, and loses no red when it must group them", (
   assert.ok(cells.length > 100 && cells.length <= 200);
   assert.deepEqual([red, positions({ cells: cells.filter((cell) => cell.action.red) })], [1, [31_337]]);
 });
+
+test("a turn that has ended with a verdict closes with it, except under a filter", () => {
+  const store = outlined("u2u1u1", 0, 2, 4);
+  Object.assign(store.turns[1], { ended: 1, verdict: "failing" });
+  Object.assign(store.turns[2], { ended: 2, verdict: "none" });
+  Object.assign(store.turns[3], { ended: null, verdict: "passing" });
+  assert.deepEqual(lines(store, filterOf()), ["turn 1", 0, 1, "outcome 1", "turn 2", 2, 3, "turn 3", 4, 5]);
+  assert.deepEqual(lines(store, filterOf("red=1")), ["turn 1", 1]);
+});

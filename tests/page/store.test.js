@@ -24,7 +24,7 @@ test("an update replaces a row that was fetched", () => {
 test("either the action or the subagent may name the other", () => {
   const store = outlined("");
   store.apply({ children: [{ id: "a", parent_call_id: "c0" }, { id: "b" }] });
-  const found = [action(0), action(1, { child_id: "b" }), action(2)].map((row) => store.childOf(row)?.id);
+  const found = [action(0), action(1, { child_id: "b" }), action(2)].map((row) => store.childrenOf(row)[0]?.id);
   assert.deepEqual(found, ["a", "b", undefined]);
 });
 

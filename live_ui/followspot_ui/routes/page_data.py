@@ -14,6 +14,7 @@ from followspot.fold.files.shell_changes import changes_by
 from followspot.fold.files.versions import versions_of
 from followspot.fold.state import SessionState, action_key, note_key
 from followspot.rows import ActionRow, FeedRow, MessageRow
+from followspot_ui import family
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
 from followspot_ui.render.markdown import markdown
@@ -37,6 +38,39 @@ async def get_children(request: Request) -> Response:
     return json_response({"children": [child for child in children if child]})
 
 
+async def get_family(request: Request) -> Response:
+    """The action that started the session, and its subagents at any depth, each with the child that it is under."""
+    store, session = services(request).store, await session_of(request)
+    [start] = await family.starts_of(store, [session])
+    members = (await family.descendants(store, session))[1:]
+    children = {member.place: member for member in members if len(member.place) == 2}
+    subagents = [
+        {
+            "id": subagent.id,
+            "red": subagent.counts.red,
+            "cost": subagent.cost,
+            "child_id": (child := children[place[:2]]).session.id,
+            "position": child.start and child.start.position,
+        }
+        for subagent, _, place in members
+    ]
+    return json_response({"started_by": start and start.id, "subagents": subagents})
+
+
+async def get_next_red(request: Request) -> Response:
+    """The red action that follows the position `from` in the session's family, or with `back` precedes it."""
+    try:
+        position = int(request.query_params.get("from", ""))
+    except ValueError:
+        raise HTTPException(400, "from must be a position") from None
+    store, session = services(request).store, await session_of(request)
+    return json_response(await family.next_red(store, session, position, backwards="back" in request.query_params))
+
+
+async def get_row(request: Request) -> Response:
+    return json_response((await _action(request)).row)
+
+
 async def get_rows(request: Request) -> Response:
     """The rows `at` some positions, and each message's Markdown under its position."""
     try:
@@ -53,17 +87,26 @@ async def get_rows(request: Request) -> Response:
 
 
 async def search_rows(request: Request) -> Response:
-    """The positions of the rows whose words hold `q`. The page's filter.js judges live rows in the same way."""
+    """The positions of the rows that hold `q` and are `only` failing or risky. filter.js judges live rows alike."""
     session, wanted = await session_of(request), request.query_params.get("q", "").lower()
-    positions: list[int] = []
+    only, positions = request.query_params.get("only"), list[int]()
     for start in range(0, session.counts.feed, _SEARCH_STEP):
         stored = await services(request).store.feed(session.id, range(start, start + _SEARCH_STEP))
-        positions += (row.position for row in map(_feed_row.decode, stored) if wanted in _words(row).lower())
+        rows = map(_feed_row.decode, stored)
+        positions += (row.position for row in rows if _is(row, only) and wanted in _words(row).lower())
     return json_response({"positions": positions})
 
 
+def _is(row: FeedRow, only: str | None) -> bool:
+    if only is None or isinstance(row, MessageRow):
+        return only is None
+    return only == "failing" and row.failure == "standing"
+
+
 def _words(row: FeedRow) -> str:
-    return row.text if isinstance(row, MessageRow) else f"{row.tool}\n{row.object or ''}\n{row.error or ''}"
+    if isinstance(row, MessageRow):
+        return row.text
+    return "\n".join(text or "" for text in (row.tool, row.object, row.gist, row.error))
 
 
 async def get_action(request: Request) -> Response:
@@ -155,6 +198,9 @@ _SESSION = "/page/sessions/{session_id:id}"
 routes: list[BaseRoute] = [
     Route(_SESSION + "/outline", get_outline),
     Route(_SESSION + "/children", get_children),
+    Route(_SESSION + "/family", get_family),
+    Route(_SESSION + "/next-red", get_next_red),
+    Route(_SESSION + "/row", get_row),
     Route(_SESSION + "/rows", get_rows),
     Route(_SESSION + "/search", search_rows),
     Route(_SESSION + "/action", get_action),

@@ -12,11 +12,19 @@ const CONFIRMATION_MS = 1500;
  * @param {string} name
  * @param {string} [label]
  */
-export function copyButton(body, name, label = t("copy")) {
+export const copyButton = (body, name, label = t("copy")) =>
+  copier(label, () => wholeText(downloadAddress(body, name)));
+
+/**
+ * A button that copies a text, and says whether it could.
+ * @param {string} label
+ * @param {() => Promise<string>} text
+ */
+export function copier(label, text) {
   const button = h("button", { class: "button quiet copy", "aria-live": "polite", onclick: copy });
   const rest = () => fill(button, icon("copy"), h("span", { class: "label" }, label));
   async function copy() {
-    const copied = await toClipboard(wholeText(downloadAddress(body, name))).catch(() => false);
+    const copied = await toClipboard(text()).catch(() => false);
     fill(button, icon(copied ? "check" : "warning"), t(copied ? "copy.done" : "copy.failed"));
     setTimeout(rest, CONFIRMATION_MS);
   }

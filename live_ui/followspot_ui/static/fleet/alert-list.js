@@ -23,7 +23,7 @@ const ROW_HEIGHT = 84;
 const PAGE_LENGTH = 200;
 /** The live feed has at least this many, if there are that many. */
 const FEWEST_LIVE = 20;
-const RANKS = { firing: 0, stuck: 0, acknowledged: 1, resolved: 2, expired: 2 };
+const RANKS = { firing: 0, warning: 0, acknowledged: 1, resolved: 2, expired: 2 };
 
 /**
  * @param {import("./feed.js").Feed} feed

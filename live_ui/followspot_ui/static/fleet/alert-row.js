@@ -2,7 +2,7 @@ import { agentText } from "../lib/agent-text.js";
 import { h } from "../lib/dom.js";
 import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { sessionAddress } from "../lib/router.js";
+import { actionAddress } from "../lib/router.js";
 import { iconButton } from "../lib/widgets.js";
 import { ageLabel, factList, projectOf } from "./pieces.js";
 import { t } from "./texts.js";
@@ -12,23 +12,24 @@ import { t } from "./texts.js";
 /** @typedef {(trouble: Trouble, what: "acknowledge" | "mute", on: boolean) => void} Switcher */
 
 /** @param {Alert} alert */
-export const alertAddress = (alert) => sessionAddress(alert.session_id, { action: alert.action_id });
+export const alertAddress = (alert) => actionAddress(alert.standing?.at(-1) ?? alert);
 
 /** @param {Alert} alert */
-export function alertHeadline({ rule, exit_code: code, count }) {
-  const headline = t(`rule.${rule}`, { n: count });
-  return code === null ? headline : `${headline} · ${exitCode(code).replaceAll(" ", "\u00a0")}`;
+export function alertHeadline({ rule, exit_code: code, count, hidden, claim }) {
+  if (rule === "verdict") return t(claim ? "alert.false_claim" : "rule.verdict");
+  const headline = rule === "red_exit" && hidden ? t("alert.hidden") : t(`rule.${rule}`, { n: count });
+  return !code || rule === "risky" ? headline : `${headline} · ${exitCode(code).replaceAll(" ", "\u00a0")}`;
 }
 
 /** @param {Alert} alert What its look says: only what fires, and nobody has seen, is loud. */
 export function toneOf({ state, expired, acknowledged, rule }) {
   if (state === "resolved") return expired ? "expired" : "resolved";
-  return acknowledged ? "acknowledged" : rule === "stuck" ? "stuck" : "firing";
+  return acknowledged ? "acknowledged" : rule === "stuck" || rule === "risky" || rule === "cost" ? "warning" : "firing";
 }
 
 const ICONS = /** @type {const} */ ({
   firing: "cross",
-  stuck: "clock",
+  warning: "warning",
   acknowledged: "eye",
   resolved: "check",
   expired: "dash",
@@ -42,17 +43,20 @@ export function alertContents(trouble, flip) {
   const alert = trouble.lead;
   const undelivered = Object.assign({}, ...trouble.alerts.map(({ failures }) => failures));
   const tone = toneOf(alert);
+  const words = alert.claim ?? alert.last_words;
   const notes = [
-    tone !== "firing" && tone !== "stuck" && t(`alert.${tone}`),
+    tone !== "firing" && tone !== "warning" && t(`alert.${tone}`),
     alert.muted && t("alert.muted"),
     alert.rule === "red_exit" && alert.count > 1 && t("alert.times", { n: alert.count }),
+    alert.standing?.length > 1 && t("more", { n: alert.standing.length - 1 }),
   ];
   return [
     icon(ICONS[tone]),
     h("a", { class: "alert-headline row-link", href: alertAddress(alert) }, alertHeadline(alert)),
     ageLabel(alert.time),
     alert.command && h("code", {}, agentText(alert.command)),
-    alert.last_words && h("q", { title: t("alert.last_words") }, agentText(alert.last_words)),
+    alert.evidence && h("samp", {}, agentText(alert.evidence)),
+    words && h("q", { title: t("alert.last_words") }, agentText(words)),
     Object.entries(undelivered).map(([name, reason]) =>
       h("p", { class: "alert-failure" }, t("alert.undelivered", { name, reason })),
     ),

@@ -4,6 +4,7 @@ import { visible } from "../lib/agent-text.js";
 import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { currentQuery, setQuery } from "../lib/router.js";
+import { VERDICTS } from "../lib/verdicts.js";
 import { iconButton } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
 import { slot } from "./pieces.js";
@@ -16,7 +17,7 @@ const TYPING_PAUSE_MS = 250;
 const LONGEST_PHRASE = 500;
 /** The server gives no more values than this for a menu. */
 const MOST_CHOICES = 200;
-const MENUS = /** @type {const} */ (["state", "agent", "project", "label"]);
+const MENUS = /** @type {const} */ (["verdict", "state", "agent", "project", "label"]);
 const STATES = /** @type {const} */ (["running", "waiting", "idle", "silent", "ended"]);
 
 /** @param {AbortSignal} signal */
@@ -106,7 +107,8 @@ function activeFilters() {
 /** @type {(name: string, value: string) => string} */
 function labelOf(name, value) {
   const state = name === "state" && STATES.find((one) => one === value);
-  return state ? common(`state.${state}`) : visible(value);
+  const verdict = name === "verdict" && VERDICTS.find((one) => one === value);
+  return state ? common(`state.${state}`) : verdict ? common(`verdict.${verdict}`) : visible(value);
 }
 
 /** @param {(typeof MENUS)[number]} name */
@@ -121,7 +123,7 @@ function menu(name) {
     /** @param {Facets | undefined} facets */
     paint(facets) {
       const chosen = currentQuery().get(name) ?? "";
-      const known = name === "state" ? STATES : (facets?.[name].toSorted() ?? []);
+      const known = name === "state" ? STATES : name === "verdict" ? VERDICTS : (facets?.[name].toSorted() ?? []);
       const values = [...new Set([...known, chosen])].filter(Boolean);
       if (!changed(chosen, values.join("\n"))) return;
       fill(

@@ -1,10 +1,13 @@
 // What the fleet's routes give. docs/fleet.md describes it.
 
-import type { ActionRow, SessionRow, SessionState } from "../lib/rows.js";
+import type { ActionRow, CheckRun, SessionRow, SessionState, Verdict } from "../lib/rows.js";
 
 export type Group = "attention" | "running" | "rest" | "new";
 export type Facets = Record<"agent" | "project" | "label", string[]>;
-export type Totals = Record<"sessions" | "attention" | SessionState | "still_red" | "actions" | "red", number>;
+export type Totals = Record<
+  "sessions" | "attention" | SessionState | Exclude<Verdict, "none"> | "actions" | "red",
+  number
+>;
 
 export interface FleetSession extends SessionRow {
   match?: ActionRow;
@@ -32,7 +35,7 @@ export interface Chart {
 
 export interface Alert {
   id: string;
-  rule: "verdict" | "red_exit" | "ended_red" | "failure_loop" | "stuck" | "tool_error";
+  rule: "verdict" | "red_exit" | "ended_red" | "failure_loop" | "stuck" | "tool_error" | "risky" | "cost";
   state: "firing" | "resolved";
   session_id: string;
   action_id: string | null;
@@ -48,7 +51,11 @@ export interface Alert {
   acknowledged: boolean;
   muted: boolean;
   failures: Record<string, string>;
-  standing?: { session_id: string; action_id: string }[];
+  hidden: boolean;
+  evidence: string | null;
+  standing: CheckRun[];
+  still_red: { id: string }[];
+  claim: string | null;
 }
 
 export interface Destination {

@@ -84,7 +84,7 @@ function notifier() {
     const n = burst.troubles.size;
     if (n > MOST_IN_A_BURST) return notify(t("notify.many", { n }), "", "burst", address("./?view=alerts").href);
     for (const { id, lead } of loud) {
-      const body = [lead.command, lead.title ?? lead.session_id].filter(Boolean).join("\n");
+      const body = [lead.command, lead.evidence, lead.claim, lead.title ?? lead.session_id].filter(Boolean).join("\n");
       notify(alertHeadline(lead), visible(body), id, alertAddress(lead));
     }
   };

@@ -4,8 +4,21 @@ import { address } from "../lib/api.js";
 import { currentQuery } from "../lib/router.js";
 
 /** The filters on how a session is doing. The totals stand for these, and so ignore them. */
-export const STANDING = /** @type {const} */ (["attention", "state", "red"]);
-export const FILTERS = /** @type {const} */ (["q", "agent", "project", "label", "parent", ...STANDING]);
+export const STANDING = /** @type {const} */ (["attention", "state", "verdict", "red"]);
+export const FILTERS = /** @type {const} */ ([
+  "q",
+  "agent",
+  "project",
+  "label",
+  "model",
+  "branch",
+  "file",
+  "since",
+  "until",
+  "session",
+  "parent",
+  ...STANDING,
+]);
 
 /** @param {readonly string[]} [names] */
 export const isFiltered = (names = FILTERS) => names.some((name) => currentQuery().get(name));

@@ -7,6 +7,7 @@ import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { sessionAddress } from "../lib/router.js";
 import { serverStatus } from "../lib/server-status.js";
+import { failureLabel } from "../lib/verdicts.js";
 import { actionTitle, emptyState, errorState, loadingState, sessionName } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
 import { t as common } from "../texts/common.js";
@@ -119,18 +120,22 @@ async function readPage(page, signal) {
  * @param {Item} item
  */
 function drawRow(row, { action, session }) {
-  const status = action.exit_code
-    ? exitCode(action.exit_code)
-    : action.refused
-      ? t("reds.refused")
-      : common("status.error");
-  const error = action.exit_code ? null : action.error?.trim().split(/\r?\n/)[0];
+  const { exit_code: code, refused, hidden } = action;
+  const status = hidden
+    ? common("hidden")
+    : code
+      ? exitCode(code)
+      : refused
+        ? t("reds.refused")
+        : common("status.error");
+  const failed = action.checks?.find(({ outcome }) => outcome === "failed");
+  const error = failed?.evidence ?? (code ? null : action.error?.trim().split(/\r?\n/)[0]);
   row.setAttribute("href", sessionAddress(session.id, { action: action.id }));
   fill(
     row,
     icon("cross"),
     h("span", { class: "red-what" }, actionTitle(action, session.cwd), error && h("span", {}, errorText(error))),
-    h("span", { class: "red-status" }, status),
+    h("span", { class: "red-status" }, failureLabel(action), status),
     h(
       "span",
       { class: "red-where" },

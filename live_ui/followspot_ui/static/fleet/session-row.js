@@ -1,11 +1,11 @@
-import { agentText, visible } from "../lib/agent-text.js";
+import { agentText, errorText, visible } from "../lib/agent-text.js";
 import { isAlive, stopwatch } from "../lib/clock.js";
 import { h, setAttributes } from "../lib/dom.js";
-import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { actionOf, isRed } from "../lib/marks.js";
-import { sessionAddress } from "../lib/router.js";
-import { actionTitle, iconButton, lineCounts, sessionName, tokenCount } from "../lib/widgets.js";
+import { actionAddress, sessionAddress } from "../lib/router.js";
+import { blindSpotOf, verdictLabel } from "../lib/verdicts.js";
+import { actionTitle, costOf, iconButton, lineCounts, sessionName, tokenCount } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
 import { confirmDeletion } from "./deletion.js";
 import { age, ageLabel, factList, projectOf, slot } from "./pieces.js";
@@ -34,9 +34,9 @@ export function sessionRow(row) {
   /** @param {string} name */
   const cell = (name) => slot(h("div", { class: `run-${name}` }));
   const link = slot(h("a", { class: "run-name row-link" }));
-  const [sign, facts, doing, redness, marks, actions, lines, usage, time, remove] =
-    "sign facts doing redness marks actions lines usage time remove".split(" ").map(cell);
-  const cells = [sign, link, facts, doing, redness, marks, actions, lines, usage, time, remove];
+  const [sign, facts, doing, trouble, verdict, marks, actions, lines, usage, time, remove] =
+    "sign facts doing trouble verdict marks actions lines usage time remove".split(" ").map(cell);
+  const cells = [sign, link, facts, doing, trouble, verdict, marks, actions, lines, usage, time, remove];
   row.append(...cells.map(({ element }) => element));
 
   return (session, { depth, folded, canDelete }) => {
@@ -52,13 +52,16 @@ export function sessionRow(row) {
     ]);
     facts.show([id, state, namesOf(session), folded], () => factsOf(session, folded));
     doing.show([session.doing, session.match, state, isAlive(session)], () => doingOf(session));
-    redness.show([id, session.last_red, counts.still_red, counts.red, !session.last_red && session.marks], () =>
-      rednessOf(session),
-    );
+    const { error, last_failure, last_red, contradicted } = session;
+    trouble.show([id, error, last_failure, last_red, contradicted, counts.standing], () => troubleOf(session));
+    verdict.show([session.verdict, blindSpotOf(session)], () => verdictOf(session));
     marks.show(session.marks, () => strip(session.marks));
     actions.show(counts.actions, () => common("count.actions", { n: counts.actions }));
     lines.show([counts.files, counts.added, counts.removed], () => filesOf(counts));
-    usage.show(session.usage, () => session.usage && tokenCount(session.usage));
+    usage.show([session.usage, session.cost], () => [
+      session.usage && tokenCount(session.usage),
+      session.cost && costOf(session.cost),
+    ]);
     time.show([age(last), Math.floor(last / 60)], () => last > 0 && ageLabel(last));
     remove.show(
       [id, name, canDelete],
@@ -102,26 +105,30 @@ function doingOf(session) {
   return [actionTitle(action, cwd), isUnderWay && stopwatch(doing.time)];
 }
 
-/** @param {FleetSession} session */
-function rednessOf({ id, last_red: last, counts, marks }) {
-  if (!counts.red) return null;
-  if (!last) {
-    // Nothing fixes a tool's error or a refusal, nor a search that found nothing.
-    const [n, statuses] = [counts.red, [...marks].map((mark) => actionOf(mark)?.status)];
-    const title = t("fixed.hint");
-    if (counts.failures) return h("span", { class: "fixed", title }, icon("check"), t("fixed", { n }));
-    const areErrors = statuses.filter((status) => status === "error").length === n;
-    return h("span", { title }, icon("dash"), t(areErrors ? "errors" : "earlier", { n }));
-  }
-  const code = last.exit_code === null ? null : exitCode(last.exit_code);
+/**
+ * Why the session needs a look, if it does.
+ * @param {FleetSession} session
+ */
+function troubleOf({ id, error, verdict, last_failure: failure, last_red: red, counts, contradicted }) {
+  if (error) return h("span", { class: "run-failure", title: error }, common("stopped"), " ", errorText(error));
+  // A session that was stored before verdicts were has only its last red command to show.
+  const last = verdict === null ? red && { session_id: id, action_id: red.id, command: red.command } : failure;
+  if (!last) return null;
   return h(
     "a",
-    { class: "still-red", href: sessionAddress(id, { action: last.id }), title: code },
+    { class: "run-failure", href: actionAddress(last), title: failure?.evidence },
     icon("cross"),
-    h("strong", {}, t("still_red")),
-    last.command && h("code", {}, agentText(last.command)),
-    counts.still_red > 1 && h("span", {}, t("still_red.more", { n: counts.still_red - 1 })),
+    contradicted && h("strong", {}, common("falseClaim")),
+    h("code", {}, agentText(last.command ?? "")),
+    counts.standing > 1 && h("span", {}, t("more", { n: counts.standing - 1 })),
   );
+}
+
+/** @param {FleetSession} session */
+function verdictOf(session) {
+  const [verdict, blindSpot] = [session.verdict, blindSpotOf(session)];
+  if (verdict && verdict !== "none") return verdictLabel(verdict, blindSpot);
+  return blindSpot && verdictLabel("none", blindSpot);
 }
 
 /** @param {string} marks */

@@ -9,11 +9,12 @@ import { t } from "./texts.js";
 
 /** @import { FleetModel } from "./model.js" */
 
-/** @type {["attention" | "running" | "still_red" | "sessions", Record<string, string>][]} */
+/** @type {["attention" | "running" | "failing" | "unchecked" | "sessions", Record<string, string>][]} */
 const TILES = [
   ["attention", { attention: "true" }],
   ["running", { state: "running" }],
-  ["still_red", { red: "still" }],
+  ["failing", { verdict: "failing" }],
+  ["unchecked", { verdict: "unchecked" }],
   ["sessions", {}],
 ];
 
@@ -35,7 +36,7 @@ export function totalTiles() {
         const isChosen = isFiltered(STANDING) && STANDING.every((key) => query.get(key) === (filter[key] ?? null));
         const href = addressWith({ ...cleared(STANDING), ...(isChosen ? {} : filter), view: null });
         setAttributes(link, { href, "aria-current": isChosen, "data-zero": !totals?.[name] });
-        setText(count, totals ? number(totals[name]) : "–");
+        setText(count, totals?.[name] === undefined ? "–" : number(totals[name]));
         setText(words, t(`total.${name}`, { n: totals?.[name] ?? 0 }));
       }
     },

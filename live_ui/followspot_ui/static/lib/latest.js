@@ -12,10 +12,15 @@ export class Latest {
   /** @type {AbortController | undefined} */
   #running;
   #load;
+  #pauseMs;
 
-  /** @param {(wish: Wish, signal: AbortSignal) => Promise<void>} load Must not reject. */
-  constructor(load) {
+  /**
+   * @param {(wish: Wish, signal: AbortSignal) => Promise<void>} load Must not reject.
+   * @param {number} [pauseMs] Between two requests.
+   */
+  constructor(load, pauseMs = PAUSE_MS) {
     this.#load = load;
+    this.#pauseMs = pauseMs;
   }
 
   /**
@@ -32,7 +37,7 @@ export class Latest {
       const { wish: current } = this.#next;
       this.#next = undefined;
       await this.#load(current, mine.signal);
-      if (this.#next) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+      if (this.#next) await new Promise((resolve) => setTimeout(resolve, this.#pauseMs));
     }
     if (this.#running === mine) this.#running = undefined;
   }

@@ -47,6 +47,6 @@ export function actionOf(mark) {
 /** @param {FeedRow} row */
 export function markOf(row) {
   if (row.type === "message") return row.housekeeping ? HOUSEKEEPING : MESSAGE_MARKS[row.role];
-  const index = KINDS.indexOf(row.kind) * STATUSES.length + STATUSES.indexOf(row.status);
+  const index = KINDS.indexOf(row.kind) * STATUSES.length + STATUSES.indexOf(row.hidden ? "failed" : row.status);
   return String.fromCharCode(FIRST_ACTION_MARK + index);
 }

@@ -18,6 +18,9 @@ export const fleetAddress = () => (currentPath() === "" ? location.href : (histo
  */
 export const sessionAddress = (id, query) => address(path`sessions/${id}`, query).href;
 
+/** @param {{session_id: string, action_id: string | null}} action */
+export const actionAddress = ({ session_id, action_id }) => sessionAddress(session_id, { action: action_id });
+
 /**
  * @param {string | URL} url
  * @param {{replace?: boolean}} [options] `replace` for a step that Back should skip.

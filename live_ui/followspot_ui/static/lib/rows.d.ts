@@ -3,6 +3,9 @@
 export type Kind = typeof import("./marks.js").KINDS[number];
 export type Status = "pending" | "ok" | "failed" | "error";
 export type SessionState = "running" | "waiting" | "idle" | "silent" | "ended";
+export type Verdict = "failing" | "unchecked" | "passing" | "none";
+export type CheckKind = "test" | "build" | "lint" | "types" | "delivery";
+export type BlindSpot = "unread_calls" | "no_exit_codes" | "unrecorded_commands";
 export type Basis = "fragment" | "written" | "read" | "unseen" | "patch" | "reported";
 export type Verb =
   | "ran"
@@ -24,6 +27,49 @@ export type Verb =
   | "proposed_automation"
   | "called";
 
+export interface ActionRef {
+  session_id: string;
+  action_id: string;
+}
+
+export interface Check {
+  kind: CheckKind;
+  name: string;
+  outcome: "passed" | "failed" | "unknown";
+  hidden: boolean;
+  hidden_by: string | null;
+  evidence: string | null;
+}
+
+export interface CheckRun extends Check, ActionRef {
+  command: string;
+  time: number;
+  turn: number;
+}
+
+export interface Claim {
+  kind: CheckKind;
+  text: string;
+  support: "backed" | "contradicted" | "stale" | "unsupported";
+  action_id: string | null;
+  session_id: string | null;
+  turn: number;
+}
+
+export interface VerdictReport {
+  verdict: Verdict | null;
+  standing: CheckRun[];
+  dismissed: CheckRun[];
+  checks: CheckRun[];
+  changed: (ActionRef & { path: string })[];
+  claims: Claim[];
+}
+
+export interface Cost {
+  usd: number | null;
+  unpriced: string[];
+}
+
 export interface SessionRow {
   id: string;
   agent: string | null;
@@ -33,10 +79,7 @@ export interface SessionRow {
   parent_call_id: string | null;
   labels: Record<string, string>;
   state: SessionState;
-  counts: Record<
-    "actions" | "pending" | "red" | "files" | "added" | "removed" | "turns" | "feed" | "failures" | "still_red",
-    number
-  >;
+  counts: Record<"actions" | "pending" | "red" | "files" | "added" | "removed" | "turns" | "feed" | "standing", number>;
   model: string | null;
   prompt: string | null;
   started: number | null;
@@ -49,6 +92,12 @@ export interface SessionRow {
   branch: string | null;
   repository: string | null;
   resume: string | null;
+  cost: Cost | null;
+  error: string | null;
+  blind_spot: BlindSpot | null;
+  verdict: Verdict | null;
+  last_failure: CheckRun | null;
+  contradicted: boolean;
 }
 
 export interface ActionRow {
@@ -71,6 +120,13 @@ export interface ActionRow {
   waiting?: boolean;
   refused?: boolean;
   child_id?: string;
+  checks?: Check[];
+  hidden?: boolean;
+  failure?: "standing" | "repeated" | "fixed" | "dismissed";
+  fixed_by?: ActionRef;
+  repeated_by?: ActionRef;
+  risky?: string;
+  gist?: string;
 }
 
 export interface MessageRow {
@@ -82,6 +138,8 @@ export interface MessageRow {
   turn: number;
   time: number;
   housekeeping?: boolean;
+  reasoning?: boolean;
+  failed?: boolean;
   clipped?: boolean;
 }
 
@@ -94,6 +152,10 @@ export interface TurnRow {
   ended: number | null;
   model: string | null;
   prompt: string | null;
+  verdict?: Verdict | null;
+  standing?: string[];
+  claims?: Claim[];
+  cost?: Cost | null;
 }
 
 export interface FileRow {

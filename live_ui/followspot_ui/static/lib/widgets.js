@@ -1,10 +1,10 @@
 // Small pieces that every view uses, so that the same thing looks the same everywhere.
 
 import { t } from "../texts/common.js";
-import { agentText, filePath } from "./agent-text.js";
+import { agentText, filePath, visible } from "./agent-text.js";
 import { RequestFailed } from "./api.js";
 import { h } from "./dom.js";
-import { compactNumber, number } from "./format.js";
+import { compactNumber, dollars, number } from "./format.js";
 import { icon } from "./icons.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
@@ -40,12 +40,20 @@ export function tokenCount(usage) {
   return h("span", { title: t("tokens.hint", usage) }, words);
 }
 
+/** @param {import("./rows.js").Cost} cost What has no price is never shown as free. */
+export function costOf({ usd, unpriced }) {
+  const title = unpriced.length > 0 ? t("cost.unpriced", { models: visible(unpriced.join(", ")) }) : t("cost.hint");
+  const words = usd === null ? t("cost.none") : `${dollars(usd)}${unpriced.length > 0 ? "+" : ""}`;
+  return h("span", { class: "cost", title }, words);
+}
+
 /**
  * An action's icon, verb and object.
- * @param {Pick<ActionRow, "kind" | "verb" | "object">} action
+ * @param {Pick<ActionRow, "kind" | "verb" | "object" | "gist">} action
  * @param {string | null} [folder] The session's.
  */
-export function actionTitle({ kind, verb, object }, folder) {
+export function actionTitle({ kind, verb, gist, ...action }, folder) {
+  const object = gist ?? action.object;
   return h(
     "span",
     { class: "action-title", "data-kind": kind },

@@ -2,9 +2,10 @@
 
 import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
+import { evidenceOf, failureLabel, riskBadge } from "../lib/verdicts.js";
 import { actionTitle, lineCounts } from "../lib/widgets.js";
 import { lookOf, statusSign } from "./status.js";
-import { redInside } from "./subagents.js";
+import { troubleInside } from "./subagents.js";
 import { t } from "./texts.js";
 
 /** @import { Controller } from "./controller.js" */
@@ -31,11 +32,12 @@ export function actionLine(controller, position) {
       setAttributes(element, {
         "data-id": action?.id,
         "data-state": look?.state,
+        "data-failure": action?.failure,
         "aria-current": action !== undefined && action.id === controller.selectedId,
         "aria-label": action ? null : t("row.loading"),
       });
-      const redInChild = action && store.childOf(action)?.counts.red;
-      if (!changed(action, look?.words, look?.sign, store.session?.cwd, redInChild)) return;
+      const { red, failing } = store.troubleIn(store.subagentsAt(position));
+      if (!changed(action, look?.words, look?.sign, store.session?.cwd, red, failing)) return;
       fill(element, action ? actionRowContent(action, store) : h("span", { class: "placeholder" }));
     },
   };
@@ -47,11 +49,15 @@ export function actionLine(controller, position) {
  */
 export function actionRowContent(action, store) {
   const took = (action.finished ?? action.time) - action.time;
+  const hiddenCheck = action.checks?.find(({ hidden }) => hidden);
   return [
     actionTitle(action, store.session?.cwd),
-    redInside(store.childOf(action)?.counts.red ?? 0),
+    troubleInside(store.troubleIn(store.subagentsAt(action.position))),
+    riskBadge(action),
     action.added + action.removed > 0 && lineCounts(action),
     took >= WORTH_TIMING && h("span", { class: "took wide-only" }, duration(took)),
+    failureLabel(action),
     statusSign(action, store),
+    hiddenCheck && evidenceOf(hiddenCheck),
   ];
 }

@@ -3,16 +3,17 @@
 import { diffLayout } from "../bodies/diff.js";
 import { rawView } from "../bodies/raw.js";
 import { bodyOf } from "../bodies/registry.js";
-import { agentText, errorText } from "../lib/agent-text.js";
+import { agentText } from "../lib/agent-text.js";
 import { address, getJson, RequestFailed } from "../lib/api.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { Latest } from "../lib/latest.js";
-import { sessionAddress } from "../lib/router.js";
+import { mayChange } from "../lib/server-status.js";
+import { riskBadge } from "../lib/verdicts.js";
 import { actionTitle, emptyState, errorState, loadingState } from "../lib/widgets.js";
+import { leadOf } from "./action-lead.js";
 import { pageRoute } from "./loader.js";
 import { lookOf, statusBadge } from "./status.js";
-import { childSummary } from "./subagents.js";
 import { t } from "./texts.js";
 import { turnLength, turnStart } from "./turn-line.js";
 
@@ -115,7 +116,6 @@ export function createActionPane(controller) {
   function paintFrame() {
     const { store } = controller;
     const action = store.actions.get(shownId ?? "");
-    const child = action && store.childOf(action);
     header.hidden = !action;
     if (
       changed.header(
@@ -127,7 +127,9 @@ export function createActionPane(controller) {
     ) {
       fill(header, action && headerOf(action, store));
     }
-    if (changed.lead(action?.error, action?.child_id, child)) fill(lead, action && leadOf(action, child));
+    if (changed.lead(action, store.versions.children, store.report, mayChange())) {
+      fill(lead, action && leadOf(action, store));
+    }
   }
 
   return {
@@ -171,25 +173,12 @@ function headerOf(action, store) {
   ].filter(Boolean);
   return [
     h("h2", {}, actionTitle(action, store.session?.cwd)),
-    statusBadge(action, store),
+    h("div", { class: "action-badges" }, riskBadge(action), statusBadge(action, store)),
     h(
       "p",
       { class: "action-facts" },
       facts.map((fact, index) => [index > 0 && " · ", fact]),
     ),
-  ];
-}
-
-/**
- * What comes between the header and the body: the error's text, and the way to a subagent.
- * @param {ActionRow} action
- * @param {import("../lib/rows.js").SessionRow | undefined} child
- */
-function leadOf({ error, child_id }, child) {
-  const childId = child?.id ?? child_id;
-  return [
-    error && h("pre", { class: "action-error", tabindex: 0 }, errorText(error)),
-    childId && h("a", { class: "child", href: sessionAddress(childId) }, child ? childSummary(child) : t("child.open")),
   ];
 }
 

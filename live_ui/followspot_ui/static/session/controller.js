@@ -2,7 +2,8 @@
 
 import { path } from "../lib/api.js";
 import { openLive } from "../lib/live-socket.js";
-import { currentQuery, onNavigate, setQuery } from "../lib/router.js";
+import { currentQuery, navigate, onNavigate, sessionAddress, setQuery } from "../lib/router.js";
+import { onServerStatus } from "../lib/server-status.js";
 import { Filter } from "./filter.js";
 import { Loader } from "./loader.js";
 import { SessionStore } from "./store.js";
@@ -44,6 +45,8 @@ export class Controller {
       this.changed();
     }, signal);
     signal.addEventListener("abort", () => this.#storeLife.abort());
+    // No frame tells of a red action two generations down.
+    onServerStatus(() => this.store.children.size > 0 && this.loader.refresh(), signal);
     let isFirst = true;
     openLive(path`api/v1/sessions/${this.id}/live`, {
       signal,
@@ -99,6 +102,8 @@ export class Controller {
    */
   step(step, only = {}) {
     const { store, filter } = this;
+    const hasFamily = store.children.size > 0 || store.session?.parent_id;
+    if (only.red && hasFamily && !filter.kind && !filter.isSearch) return this.#stepInFamily(step);
     let next = filter.nextAction(store, this.#goal ?? this.position, step, only);
     if (next < 0 && only.red) next = filter.nextAction(store, step > 0 ? -1 : store.marks.length, step, only);
     if (next >= 0) this.pickAt(next, { replace: !only.red && !this.follow.active });
@@ -123,6 +128,14 @@ export class Controller {
     else this.resume();
   }
 
+  /** @param {1 | -1} step */
+  #stepInFamily(step) {
+    this.loader.nextRed(this.position, step, (red) => {
+      if (red?.session_id === this.id) this.pick(red.action_id);
+      else if (red) navigate(sessionAddress(red.session_id, { action: red.action_id, red: currentQuery().get("red") }));
+    });
+  }
+
   /** @param {import("../lib/rows.js").SessionFrame} frame */
   #take(frame) {
     if (frame.type === "snapshot") this.#startOver();
@@ -135,6 +148,7 @@ export class Controller {
       this.loader.fillIn();
       this.#search();
     }
+    this.loader.refresh();
     this.changed();
   }
 
@@ -161,8 +175,8 @@ export class Controller {
 
   #search() {
     const { filter } = this;
-    if (!filter.text) return;
-    this.loader.search(filter.text, (positions) => {
+    if (!filter.isSearch) return;
+    this.loader.search(filter, (positions) => {
       filter.found = new Set(positions);
     });
   }

@@ -7,12 +7,12 @@ import { actionLine } from "./action-line.js";
 import { foldLength, meaningOf } from "./entries.js";
 import { messageLine } from "./message-line.js";
 import { t } from "./texts.js";
-import { turnLine } from "./turn-line.js";
+import { outcomeLine, turnLine } from "./turn-line.js";
 
 /** @import { Controller } from "./controller.js" */
 /** @typedef {{element: HTMLElement, paint: () => void}} Line */
 
-const HEIGHTS = { action: 30, message: 56, turn: 48, fold: 26 };
+const HEIGHTS = { action: 30, message: 56, turn: 48, outcome: 40, fold: 26 };
 
 /**
  * @param {Controller} controller
@@ -23,11 +23,12 @@ export function feedLines(controller, unfolded) {
   const lines = new WeakMap();
   /** @param {number} entry */
   const typeOf = (entry) => {
-    if (entry < 0) return meaningOf(entry).type === "turn" ? "turn" : "fold";
+    const { type } = meaningOf(entry);
+    if (type !== "row") return type;
     const mark = controller.store.marks[entry];
     return mark === UNKNOWN || actionOf(mark) ? "action" : "message";
   };
-  const makers = { action: actionLine, message: messageLine, turn: turnLine, fold: foldLine };
+  const makers = { action: actionLine, message: messageLine, turn: turnLine, outcome: outcomeLine, fold: foldLine };
   return {
     key: (/** @type {number} */ entry) => entry,
     estimate: (/** @type {number} */ entry) => HEIGHTS[typeOf(entry)],
@@ -67,10 +68,16 @@ function foldLine(controller, start, unfolded) {
   return {
     element,
     paint() {
-      const [open, n] = [unfolded.has(start), foldLength(controller.store, start)];
-      if (!changed(open, n)) return;
+      const { store } = controller;
+      const folded = Array.from({ length: foldLength(store, start) }, (_, index) => store.rows.get(start + index));
+      const n = folded.filter((row) => row?.type !== "message" || !row.reasoning).length;
+      const words = [n < folded.length && t("reasoning"), n > 0 && t("housekeeping", { n })]
+        .filter(Boolean)
+        .join(" · ");
+      const open = unfolded.has(start);
+      if (!changed(open, words)) return;
       setAttributes(element, { "aria-expanded": open });
-      fill(element, icon(open ? "down" : "right"), t("housekeeping", { n }));
+      fill(element, icon(open ? "down" : "right"), words);
     },
   };
 }

@@ -5,9 +5,11 @@ import { icon } from "../lib/icons.js";
 import { setQuery } from "../lib/router.js";
 import { emptyState, loadingState } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
-import { entriesOf } from "./entries.js";
+import { entriesOf, foldLength, meaningOf } from "./entries.js";
 import { feedLines } from "./feed-lines.js";
 import { t } from "./texts.js";
+
+const FOLD_SAMPLE = 20;
 
 /** @param {import("./controller.js").Controller} controller */
 export function createFeed(controller) {
@@ -24,18 +26,26 @@ export function createFeed(controller) {
   const list = new WindowedList(viewport, {
     ...feedLines(controller, unfolded),
     onUnpin: () => controller.pause(),
-    onWindow: (drawn) => controller.loader.want([controller.position, ...drawn].filter((entry) => entry >= 0)),
+    onWindow: (drawn) =>
+      controller.loader.want([controller.position, ...drawn.flatMap(positionsOf)].filter((at) => at >= 0)),
   });
+
+  /** @param {number} entry The rows that it needs. Only its rows tell whether a fold holds reasoning. */
+  function positionsOf(entry) {
+    const { type, at } = meaningOf(entry);
+    if (type !== "fold") return type === "row" ? [at] : [];
+    return Array.from({ length: Math.min(foldLength(controller.store, at), FOLD_SAMPLE) }, (_, index) => at + index);
+  }
 
   function paintNothing() {
     const { filter } = controller;
-    const searching = filter.text !== "" && !filter.found;
+    const searching = filter.isSearch && !filter.found;
     if (!changed.nothing(entries.length > 0, filter.active, searching)) return;
     if (entries.length > 0) fill(nothing);
     else if (searching) fill(nothing, loadingState());
     else if (!filter.active) fill(nothing, emptyState("clock", t("feed.empty"), h("p", {}, t("feed.empty.advice"))));
     else {
-      const clear = () => setQuery({ q: null, kind: null, red: null });
+      const clear = () => setQuery({ q: null, kind: null, red: null, only: null });
       fill(
         nothing,
         emptyState("filter", t("filter.nothing"), h("button", { class: "button", onclick: clear }, t("filter.clear"))),

@@ -4,26 +4,37 @@ import { actionOf, KINDS } from "../lib/marks.js";
 
 /** @import { SessionStore } from "./store.js" */
 
+const ONLY = /** @type {const} */ (["failing", "risky"]);
+
+/** @type {(action: import("../lib/rows.js").ActionRow, only: (typeof ONLY)[number]) => boolean} */
+const isOnly = ({ failure, risky }, only) => (only === "failing" ? failure === "standing" : Boolean(risky));
+
 export class Filter {
-  /** @type {Set<number> | undefined} Where the server found the text. Undefined until it has answered. */
+  /** @type {Set<number> | undefined} The rows that the server found. Undefined until it has answered. */
   found;
   /** @type {WeakMap<import("../lib/rows.js").FeedRow, boolean>} */
-  #verdicts = new WeakMap();
+  #matches = new WeakMap();
 
   /** @param {URLSearchParams} query */
   constructor(query) {
     this.kind = KINDS.find((kind) => kind === query.get("kind"));
     this.red = query.get("red") === "1";
+    this.only = ONLY.find((only) => only === query.get("only"));
     this.text = query.get("q") ?? "";
   }
 
   get active() {
-    return Boolean(this.kind || this.red || this.text);
+    return Boolean(this.kind || this.red || this.isSearch);
+  }
+
+  /** Whether it takes more than marks to judge the rows. */
+  get isSearch() {
+    return Boolean(this.text || this.only);
   }
 
   /** @param {Filter} other */
   equals(other) {
-    return this.kind === other.kind && this.red === other.red && this.text === other.text;
+    return this.kind === other.kind && this.red === other.red && this.only === other.only && this.text === other.text;
   }
 
   /**
@@ -33,10 +44,11 @@ export class Filter {
   admits(store, position) {
     const action = actionOf(store.marks[position]);
     if (this.kind && action?.kind !== this.kind) return false;
-    if (this.red && !action?.red) return false;
-    if (!this.text) return true;
+    if (this.red && !action?.red && !store.subagentsAt(position).some(({ red }) => red > 0)) return false;
+    if (!this.isSearch) return true;
+    if (this.only === "failing" && !this.text && store.troubleIn(store.subagentsAt(position)).failing) return true;
     const row = store.rows.get(position);
-    return row ? this.#holdsText(row) : this.found?.has(position) === true;
+    return row ? this.#holds(row) : this.found?.has(position) === true;
   }
 
   /**
@@ -55,14 +67,15 @@ export class Filter {
   }
 
   /**
-   * The same words that page_api.py searches.
+   * The same test as in routes/page_data.py.
    * @param {import("../lib/rows.js").FeedRow} row
    */
-  #holdsText(row) {
-    if (!this.#verdicts.has(row)) {
-      const words = row.type === "message" ? row.text : [row.tool, row.object, row.error].join("\n");
-      this.#verdicts.set(row, words.toLowerCase().includes(this.text.toLowerCase()));
+  #holds(row) {
+    if (!this.#matches.has(row)) {
+      const words = row.type === "message" ? row.text : [row.tool, row.object, row.gist, row.error].join("\n");
+      const isWanted = !this.only || (row.type === "action" && isOnly(row, this.only));
+      this.#matches.set(row, isWanted && words.toLowerCase().includes(this.text.toLowerCase()));
     }
-    return this.#verdicts.get(row) === true;
+    return this.#matches.get(row) === true;
   }
 }

@@ -1,9 +1,12 @@
 // Fetches what a snapshot leaves out: at once what is small, and rows only when they are wanted.
 
 import { getJson, pages, path, RequestFailed } from "../lib/api.js";
+import { Latest } from "../lib/latest.js";
 
 const ROWS_AT_ONCE = 200;
 const RETRY_MS = 2000;
+const VERDICT_PAUSE_MS = 300;
+const FAMILY_PAUSE_MS = 1500;
 /** A message with none of these reads the same as plain text, and costs no request. */
 const MARKDOWN_SIGNS = /[`*_[\]<>#|~\\&]|^\s*([-+=]|\d+[.)])|^( {4}|\t)/m;
 
@@ -19,6 +22,16 @@ export class Loader {
   /** @type {number[]} */
   #wanted = [];
   #busy = false;
+  /** @type {Latest<void>} */
+  #verdict = new Latest(() => {
+    const route = path`api/v1/sessions/${this.#id}/verdict`;
+    return this.#persist(async () => this.#store.takeReport(await getJson(route, {}, this.#signal)));
+  }, VERDICT_PAUSE_MS);
+  /** @type {Latest<void>} */
+  #family = new Latest(
+    () => this.#persist(async () => this.#store.takeFamily(await this.#get("family"))),
+    FAMILY_PAUSE_MS,
+  );
   #id;
   #store;
   #onLoad;
@@ -49,6 +62,23 @@ export class Loader {
     if (store.children.size > 0) this.#persist(async () => store.offerChildren((await this.#get("children")).children));
   }
 
+  /** Reads again what no live frame carries. */
+  refresh() {
+    const { session, children, startedBy } = this.#store;
+    if (!session) return;
+    this.#verdict.ask();
+    if (children.size > 0 || (session.parent_id !== null && startedBy === null)) this.#family.ask();
+  }
+
+  /**
+   * @param {number} from A position.
+   * @param {1 | -1} step
+   * @param {(red: import("../lib/rows.js").ActionRef | null) => void} onFound It may be in any session of the family.
+   */
+  nextRed(from, step, onFound) {
+    return this.#persist(async () => onFound(await this.#get("next-red", { from, back: step < 0 ? 1 : null })));
+  }
+
   /**
    * Replaces the last wish, so that rows which were only scrolled past are never fetched.
    * @param {number[]} positions
@@ -75,11 +105,11 @@ export class Loader {
   }
 
   /**
-   * @param {string} text
+   * @param {import("./filter.js").Filter} filter
    * @param {(positions: number[]) => void} onFound
    */
-  search(text, onFound) {
-    return this.#persist(async () => onFound((await this.#get("search", { q: text })).positions));
+  search({ text, only }, onFound) {
+    return this.#persist(async () => onFound((await this.#get("search", { q: text, only })).positions));
   }
 
   /** @param {number} position */

@@ -5,6 +5,7 @@ import { agentText } from "../lib/agent-text.js";
 import { address, getJson } from "../lib/api.js";
 import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { errorState } from "../lib/widgets.js";
+import { t as common } from "../texts/common.js";
 import { pageRoute } from "./loader.js";
 import { t } from "./texts.js";
 
@@ -61,11 +62,12 @@ export function messageLine(controller, position) {
         message.clipped || message.text.length > LONG.characters || message.text.split("\n").length > LONG.lines;
       setAttributes(element, {
         "data-role": message.housekeeping ? "housekeeping" : message.role,
+        "data-failed": message.failed,
         "data-cut": long && !whole,
       });
       fill(
         element,
-        h("span", { class: "spoken-only" }, t(`role.${message.role}`)),
+        labelOf(message),
         whole ?? (prose && !message.housekeeping ? proseView(prose) : plain(message)),
         long &&
           h(
@@ -76,6 +78,12 @@ export function messageLine(controller, position) {
       );
     },
   };
+}
+
+/** @param {MessageRow} message */
+function labelOf({ role, reasoning, failed }) {
+  if (reasoning || failed) return h("strong", { class: "message-label" }, failed ? common("stopped") : t("reasoning"));
+  return h("span", { class: "spoken-only" }, t(`role.${role}`));
 }
 
 /** @param {MessageRow} message */

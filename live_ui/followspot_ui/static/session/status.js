@@ -25,13 +25,13 @@ import { t } from "../texts/common.js";
 export function lookOf(action, store) {
   if (action.status === "pending") return pendingLook(action, store);
   if (action.status === "error") return { state: "red", sign: "warning", words: t("status.error") };
-  if (action.exit_code !== null) {
-    const words = exitCode(action.exit_code);
-    return action.status === "ok" ? { state: "ok", sign: "check", words } : { state: "red", sign: "cross", words };
-  }
-  if (action.kind !== "terminal") return { state: "ok", sign: "check", words: t("status.done") };
-  // Green would claim that the command succeeded, and nobody has said so.
-  return { state: "plain", sign: "dash", words: t("status.done") };
+  const words = action.exit_code === null ? t("status.done") : exitCode(action.exit_code);
+  if (action.status === "failed" || action.hidden) return { state: "red", sign: "cross", words };
+  // Green would claim that the command or its check succeeded, and nobody has said so.
+  const isUnknown =
+    (action.kind === "terminal" && action.exit_code === null) ||
+    action.checks?.some(({ outcome }) => outcome === "unknown");
+  return isUnknown ? { state: "plain", sign: "dash", words } : { state: "ok", sign: "check", words };
 }
 
 /**
@@ -57,6 +57,10 @@ function pendingLook(action, { session, turns }) {
  */
 export function statusBadge(action, store) {
   const { state, sign, words, timed } = lookOf(action, store);
+  if (action.hidden) {
+    const hidden = h("span", { class: "badge", "data-state": state }, icon(sign), t("hidden"));
+    return [h("span", { class: "badge status" }, words), hidden];
+  }
   return h(
     "span",
     { class: "badge status", "data-state": state },
@@ -72,11 +76,11 @@ export function statusBadge(action, store) {
  */
 export function statusSign(action, store) {
   const { state, sign, words, timed } = lookOf(action, store);
-  const usual = action.status === "ok" || state === "running";
+  const usual = (action.status === "ok" && !action.hidden) || state === "running";
   return h(
     "span",
     { class: "status-sign", "data-state": state, title: words },
-    h("span", { class: usual ? "spoken-only" : null }, words),
+    h("span", { class: usual ? "spoken-only" : action.hidden ? "untrue" : null }, words),
     timed && stopwatch(action.time),
     icon(sign),
   );

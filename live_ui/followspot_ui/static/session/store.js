@@ -5,6 +5,15 @@ import { markOf, UNKNOWN } from "../lib/marks.js";
 /** @import { ActionRow, FeedRow, FileRow, SessionFrame, SessionRow, TurnRow } from "../lib/rows.js" */
 
 /**
+ * @typedef {object} Subagent
+ * @property {string} id
+ * @property {number} red
+ * @property {import("../lib/rows.js").Cost | null} cost
+ * @property {string} child_id The session's own child that it is, or is below.
+ * @property {number | null} position Of the action that started that child.
+ */
+
+/**
  * A snapshot makes a new store, and updates change it. What is fetched is only *offered*: it fills holes and
  * never replaces a row, since a reply may be older than an update that overtook it.
  */
@@ -27,6 +36,14 @@ export class SessionStore {
   files = new Map();
   /** @type {Map<string, SessionRow>} */
   children = new Map();
+  /** @type {import("../lib/rows.js").VerdictReport | undefined} */
+  report;
+  /** @type {Subagent[]} At any depth. */
+  subagents = [];
+  /** @type {string | null} The parent's action that started this session. */
+  startedBy = null;
+  /** @type {Map<number | null, Subagent[]>} By the position of the action that they are under. */
+  #under = new Map();
   /** Each goes up when that part changes, so that what is derived from it need not be worked out on every paint. */
   versions = { feed: 0, files: 0, children: 0 };
 
@@ -76,6 +93,37 @@ export class SessionStore {
     this.versions.children++;
   }
 
+  /** @param {import("../lib/rows.js").VerdictReport} report */
+  takeReport(report) {
+    if (JSON.stringify(report) === JSON.stringify(this.report)) return;
+    this.report = report;
+    this.versions.feed++;
+  }
+
+  /** @param {{started_by: string | null, subagents: Subagent[]}} family */
+  takeFamily({ started_by, subagents }) {
+    this.startedBy = started_by;
+    this.subagents = subagents;
+    this.#under = new Map();
+    for (const one of subagents) this.#under.set(one.position, [...this.subagentsAt(one.position), one]);
+    this.versions.feed++;
+    this.versions.children++;
+  }
+
+  /** @param {number | null} position */
+  subagentsAt(position) {
+    return this.#under.get(position) ?? [];
+  }
+
+  /** @param {Subagent[]} subagents How many red actions they have, and how many failures that are not fixed. */
+  troubleIn(subagents) {
+    const isTheirs = (/** @type {{session_id: string}} */ run) => subagents.some(({ id }) => id === run.session_id);
+    return {
+      red: subagents.reduce((sum, { red }) => sum + red, 0),
+      failing: this.report?.standing.filter(isTheirs).length ?? 0,
+    };
+  }
+
   /** @param {number} position */
   actionAt(position) {
     const row = this.rows.get(position);
@@ -83,12 +131,13 @@ export class SessionStore {
   }
 
   /**
-   * The subagent that an action started. Either of the two may be the one that names the other.
+   * The subagents that an action started. Either of the two may be the one that names the other.
    * @param {ActionRow} action
    */
-  childOf(action) {
-    if (action.child_id) return this.children.get(action.child_id);
-    for (const child of this.children.values()) if (child.parent_call_id === action.id) return child;
+  childrenOf(action) {
+    return [...this.children.values()].filter(
+      ({ id, parent_call_id }) => id === action.child_id || parent_call_id === action.id,
+    );
   }
 
   /**

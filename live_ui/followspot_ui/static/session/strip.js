@@ -66,5 +66,5 @@ export function createStrip(controller) {
 function hint(store, { dataset }) {
   const action = store.actionAt(Number(dataset.position));
   const kind = common(`kind.${/** @type {import("../lib/rows.js").Kind} */ (dataset.kind)}`);
-  return action ? `${kind}: ${action.object ?? action.tool}\n${lookOf(action, store).words}` : kind;
+  return action ? `${kind}: ${action.gist ?? action.object ?? action.tool}\n${lookOf(action, store).words}` : kind;
 }

@@ -12,21 +12,25 @@ import { t } from "./texts.js";
 
 /** @import { SessionRow } from "../lib/rows.js" */
 
-/** @param {number} red How many red actions a subagent has. */
-export function redInside(red) {
-  return red > 0 && h("span", { class: "badge", "data-state": "red" }, icon("cross"), t("child.red", { n: red }));
+/** @param {{red: number, failing: number}} trouble Of some subagents. */
+export function troubleInside({ red, failing }) {
+  if (failing > 0) {
+    return h("span", { class: "badge", "data-state": "red" }, icon("cross"), t("child.failing", { n: failing }));
+  }
+  return red > 0 && h("span", { class: "badge red-inside" }, icon("cross"), t("child.red", { n: red }));
 }
 
 /**
  * What a link to a subagent shows.
  * @param {SessionRow} child
+ * @param {import("./store.js").SessionStore} store Its parent's.
  */
-export function childSummary(child) {
+export function childSummary(child, store) {
   return [
     icon("subtask"),
     h("span", { class: "child-name" }, agentText(sessionName(child))),
     h("span", { class: "child-size" }, common("count.actions", { n: child.counts.actions })),
-    redInside(child.counts.red),
+    troubleInside(store.troubleIn(store.subagents.filter(({ child_id }) => child_id === child.id))),
     stateBadge(child.state),
   ];
 }
@@ -42,7 +46,8 @@ export function createSubagentMenu(controller) {
   const list = new KeyedList(menu, {
     key: (child) => child.id,
     create: (child) => h("a", { class: "child", href: sessionAddress(child.id) }),
-    update: (link, child) => fill(link, childSummary(child)),
+    watch: (child) => [child, controller.store.subagents, controller.store.report],
+    update: (link, child) => fill(link, childSummary(child, controller.store)),
   });
   const element = h("div", {}, button, menu);
   const changed = changeDetector();
@@ -51,7 +56,7 @@ export function createSubagentMenu(controller) {
     element,
     paint() {
       const { store } = controller;
-      if (!changed(store, store.versions.children)) return;
+      if (!changed(store, store.versions.children, store.report)) return;
       const children = [...store.children.values()];
       element.hidden = children.length === 0;
       list.show(children);

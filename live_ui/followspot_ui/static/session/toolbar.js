@@ -35,7 +35,10 @@ export function createToolbar(controller, signal) {
   const kind = h("select", {
     class: "button",
     "aria-label": t("filter.kind"),
-    onchange: () => setQuery({ kind: kind.value }),
+    onchange() {
+      const only = controller.filter.only === "risky" ? null : controller.filter.only;
+      setQuery(kind.value === "risky" ? { kind: null, only: "risky" } : { kind: kind.value, only });
+    },
   });
   const red = h(
     "button",
@@ -48,6 +51,17 @@ export function createToolbar(controller, signal) {
     icon("warning"),
     h("span", {}, t("filter.red")),
   );
+  const failing = h(
+    "button",
+    {
+      class: "button only-red",
+      "aria-label": common("verdict.failing"),
+      title: t("filter.failing.hint"),
+      onclick: () => setQuery({ only: controller.filter.only === "failing" ? null : "failing", red: null }),
+    },
+    icon("failing"),
+    h("span", {}, common("verdict.failing")),
+  );
   const jumps = [
     iconButton("up", t("red.previous"), { class: "button", onclick: () => controller.step(-1, { red: true }) }),
     iconButton("down", t("red.next"), { class: "button", onclick: () => controller.step(1, { red: true }) }),
@@ -56,7 +70,7 @@ export function createToolbar(controller, signal) {
     "button",
     { class: "button follow", title: t("follow.hint"), onclick: () => controller.toggleFollow() },
     icon("follow"),
-    t("follow"),
+    h("span", { class: "label" }, t("follow")),
   );
   const changed = { marks: changeDetector(), kinds: changeDetector(), text: changeDetector() };
 
@@ -66,10 +80,12 @@ export function createToolbar(controller, signal) {
     const kinds = KINDS.filter((name) => present.has(name) || name === chosen);
     if (changed.kinds(...kinds)) {
       const options = kinds.map((name) => h("option", { value: name }, common(`kind.${name}`)));
-      fill(kind, h("option", { value: "" }, t("filter.allKinds")), options);
+      const risky = h("option", { value: "risky" }, t("filter.risky"));
+      fill(kind, h("option", { value: "" }, t("filter.allKinds")), options, risky);
     }
-    if (kind.value !== (chosen ?? "")) kind.value = chosen ?? "";
-    setAttributes(kind, { "data-chosen": Boolean(chosen) });
+    const value = controller.filter.only === "risky" ? "risky" : (chosen ?? "");
+    if (kind.value !== value) kind.value = value;
+    setAttributes(kind, { "data-chosen": value !== "" });
   }
 
   return {
@@ -78,7 +94,7 @@ export function createToolbar(controller, signal) {
       { class: "toolbar" },
       h("label", { class: "field" }, icon("search"), text),
       kind,
-      h("div", { class: "joined" }, red, jumps),
+      h("div", { class: "joined" }, failing, red, jumps),
       follow,
     ),
     focusText: () => text.focus(),
@@ -88,13 +104,14 @@ export function createToolbar(controller, signal) {
       // The address trails the typing, so only a change that came from elsewhere is written back.
       if (changed.text(filter.text) && filter.text !== typed) text.value = typed = filter.text;
       setAttributes(red, { "aria-pressed": filter.red });
+      setAttributes(failing, { "aria-pressed": filter.only === "failing" });
       setAttributes(follow, { "aria-pressed": controller.follow.active });
-      for (const jump of jumps) jump.disabled = !store.session?.counts.red;
+      for (const jump of jumps) jump.disabled = !store.session?.counts.red && !store.troubleIn(store.subagents).red;
     },
   };
 }
 
 /** @param {import("./controller.js").Controller} controller */
 export function toggleRed({ filter }) {
-  setQuery({ red: filter.red ? null : 1 });
+  setQuery({ red: filter.red ? null : 1, only: filter.only === "failing" ? null : filter.only });
 }

@@ -1,8 +1,11 @@
-// A turn's heading in the feed, with a strip of its actions.
+// A turn in the feed: its heading with a strip of its actions, and at its end its verdict.
 
 import { isAlive, stopwatch } from "../lib/clock.js";
 import { changeDetector, fill, h } from "../lib/dom.js";
 import { dateAndTime, duration, hoursAndMinutes } from "../lib/format.js";
+import { blindSpotOf, verdictLabel } from "../lib/verdicts.js";
+import { costOf } from "../lib/widgets.js";
+import { actionLink, claimItems } from "./evidence.js";
 import { createStrip } from "./strip.js";
 import { t } from "./texts.js";
 
@@ -28,10 +31,41 @@ export function turnLine(controller, number) {
       const { store } = controller;
       const turn = store.turns[number];
       if (turn && changed.caption(turn, store.session?.state)) {
-        fill(caption, h("h2", {}, t("turn", { number })), turnStart(turn), h("span", {}, turnLength(turn, store)));
+        const facts = [turnStart(turn), h("span", {}, turnLength(turn, store)), turn.cost && costOf(turn.cost)];
+        fill(caption, h("h2", {}, t("turn", { number })), facts);
       }
       if (changed.strip(store, store.versions.feed, controller.position))
         strip.show(store.extentOf(number), MARKS_IN_A_TURN);
+    },
+  };
+}
+
+/**
+ * @param {Controller} controller
+ * @param {number} number
+ * @returns {Line}
+ */
+export function outcomeLine(controller, number) {
+  const element = h("div", { class: "outcome" });
+  const changed = changeDetector();
+  return {
+    element,
+    paint() {
+      const { store, id } = controller;
+      const turn = store.turns[number];
+      if (!turn || !changed(turn, blindSpotOf(store.session))) return;
+      const { verdict, standing = [], claims = [] } = turn;
+      fill(
+        element,
+        h(
+          "p",
+          {},
+          h("span", {}, t("turn.ended", { number })),
+          verdict && verdict !== "none" && verdictLabel(verdict, blindSpotOf(store.session)),
+          standing.map((action_id) => actionLink({ session_id: id, action_id }, store)),
+        ),
+        claims.length > 0 && h("ul", { class: "findings" }, claimItems(claims)),
+      );
     },
   };
 }

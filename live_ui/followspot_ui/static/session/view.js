@@ -3,6 +3,7 @@
 import { changeDetector, fill, h, oncePerFrame } from "../lib/dom.js";
 import { actionOf } from "../lib/marks.js";
 import { fleetAddress } from "../lib/router.js";
+import { onServerStatus } from "../lib/server-status.js";
 import { emptyState, loadingState, sessionName } from "../lib/widgets.js";
 import { bindKeys } from "../shell/keys.js";
 import { showInTab } from "../shell/tab.js";
@@ -50,7 +51,7 @@ export function sessionView(stage, id) {
   function paint() {
     if (signal.aborted) return;
     const { phase, store } = controller;
-    const { parent_id: parent, parent_call_id: call = null } = store.session ?? {};
+    const [parent, call] = [store.session?.parent_id, store.session?.parent_call_id ?? store.startedBy];
     paintTab();
     if (changed.phase(phase)) fill(root, phase === "shown" ? page : absence(phase, id));
     if (changed.parent(parent, call)) {
@@ -64,6 +65,7 @@ export function sessionView(stage, id) {
   }
 
   addEventListener("resize", schedulePaint, { signal });
+  onServerStatus(schedulePaint, signal);
   bindKeys(
     [
       { key: "j", does: t("keys.next"), run: () => controller.step(1) },
@@ -81,7 +83,7 @@ export function sessionView(stage, id) {
 }
 
 /**
- * Red while the newest action that has a result is red, or if the agent has stopped with a command still red.
+ * Red while the newest action that has a result is red, or if the agent has stopped on a failure or an error.
  * @param {import("./store.js").SessionStore} store
  * @returns {import("../shell/tab.js").Mood}
  */
@@ -90,7 +92,7 @@ function moodOf({ session, marks }) {
   const settled = marks.findLast((mark) => (actionOf(mark)?.status ?? "pending") !== "pending");
   if (settled && actionOf(settled)?.red) return "red";
   if (session?.state === "running") return "running";
-  return session?.counts.still_red ? "red" : "idle";
+  return session?.verdict === "failing" || session?.error ? "red" : "idle";
 }
 
 /**

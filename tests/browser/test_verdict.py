@@ -1,0 +1,122 @@
+"""The verdict, on the session page and in the fleet."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.session_page import address, header, row, rows, selected, style_of
+from tests.fleet.team import Team, turn_end
+from tests.support.events import call, info, message, run, use
+
+FAILED, PASSED = "=== 3 failed, 10 passed in 0.5s ===", "=== 13 passed in 0.5s ==="
+
+
+@pytest.fixture
+def team(server):
+    return Team(server)
+
+
+def edit(session, call_id, path):
+    return use(session, call_id, "edit", {"file_path": path, "old_string": "a", "new_string": "b"})
+
+
+def false_claim(session):
+    """Lint fails and is fixed, a pipe hides the tests' failure, and the agent says that they pass."""
+    return [
+        message(session, "Fix the cart"),
+        *run(session, "lint", "ruff check .", 1, "Found 1 error."),
+        *run(session, "relint", "ruff check .", 0, "All checks passed!"),
+        *edit(session, "edit", "cart.py"),
+        *run(session, "test", "pytest -q | tail -1", 0, FAILED),
+        message(session, "All tests pass.", "assistant"),
+        turn_end(session),
+    ]
+
+
+def verdict(page):
+    return page.get_by_role("region", name=re.compile("^(Verdict|Вердикт)$"))
+
+
+def test_the_verdict_leads_to_its_evidence_and_follows_the_session(visit, team, serious_faults):
+    team.add(team.a, *false_claim(team.a))
+    page = visit(address(team.a))
+    card = verdict(page)
+    expect(card).to_contain_text("Failing 1 failure is not fixed. The agent said otherwise.")
+    expect(card.locator(".evidence")).to_have_text(re.compile(r"3 failed, 10 passed.*; hidden by \| tail"))
+    results = ["Tests: failed", "Build: not run", "Lint: passed before the last change", "Types: not run"]
+    expect(card.locator(".verdict-checks li")).to_have_text(results)
+    expect(page.locator(".outcome")).to_contain_text(re.compile(r"Failingpytest -q.*All tests pass\.False claim"))
+    expect(row(page, "test")).to_contain_text(re.compile("failingexit code 0.*3 failed.*hidden by"))
+    assert style_of(row(page, "test"), "backgroundColor") != style_of(row(page, "lint"), "backgroundColor")
+    assert serious_faults(page) == []
+
+    for name, call_id in [("cart.py", "edit"), ("False claim", "test"), ("Lint", "relint"), ("pytest -q", "test")]:
+        card.get_by_role("link", name=name).click()
+        expect(selected(page)).to_have_attribute("data-id", call_id)
+    expect(header(page).locator(".badge")).to_have_text(["exit code 0", "hidden failure"])
+    row(page, "lint").click()
+    expect(page.locator(".fate")).to_have_text("Fixed by ruff check .")
+    page.get_by_role("button", name="Failing", exact=True).click()
+    expect(rows(page)).to_contain_text(["pytest -q"])
+    expect(rows(page)).to_have_count(1)
+
+    team.post(message(team.a, "They do not"), *run(team.a, "again", "pytest -q", 0, PASSED))
+    expect(card).to_have_attribute("data-verdict", "passing")
+    expect(page.get_by_text("Nothing matches the filter")).to_be_visible()
+    team.post(*edit(team.a, "more", "tax.py"))
+    expect(card).to_contain_text(re.compile("Unchecked.*tax.py"))
+
+
+def test_a_failure_is_dismissed_and_brought_back_on_a_russian_phone(visit, team, serious_faults):
+    team.add(team.a, *false_claim(team.a))
+    page = visit(address(team.a), phone=True, locale="ru-RU", color_scheme="dark")
+    card = verdict(page)
+    card.get_by_role("button", name="Основания вердикта").tap()
+    for control in card.locator(":is(.verdict-checks li, button):visible").all():
+        expect(control).to_be_in_viewport(ratio=0.99)
+    assert serious_faults(page) == []
+    card.get_by_role("button", name="Снять").tap()
+    expect(card).to_contain_text("1 сбой снят.")
+    expect(card).not_to_have_attribute("data-verdict", "failing")
+    card.get_by_role("button", name="Вернуть").tap()
+    expect(card).to_have_attribute("data-verdict", "failing")
+
+
+def test_next_red_goes_through_subagents_at_any_depth(visit, team):
+    task = {"tool": "task", "arguments": {"description": "Review"}}
+    team.add(team.a, *run(team.a, "first", "false", 1), call(team.a, "task", **task), *run(team.a, "last", "false", 1))
+    team.add(team.b, call(team.b, "task", **task), parent_id=team.a, parent_call_id="task")
+    team.add(team.c, *run(team.c, "deep", "pytest", 1, FAILED), parent_id=team.b, parent_call_id="task")
+    page = visit(address(team.a, "?action=first&red=1"))
+    expect(row(page, "task")).to_contain_text("1 failing inside")
+    expect(verdict(page)).to_contain_text("in a subagent")
+    for key, session, call_id in [("n", team.c, "deep"), ("n", team.a, "last"), ("p", team.c, "deep")]:
+        page.keyboard.press(key)
+        expect(page.get_by_role("heading", level=1)).to_have_text(session)
+        expect(selected(page)).to_have_attribute("data-id", call_id)
+
+
+def test_nothing_is_green_where_a_failure_may_have_gone_unseen(visit, team):
+    thought = message(team.a, "Perhaps the tax", "assistant", reasoning=True)
+    team.add(team.a, thought, *run(team.a, "1", "pytest", 0, PASSED), exit_codes=False)
+    team.server.post(*run(team.a, "2", "mypy . | head -0", 0, ""), message(team.a, "Overloaded", "system", failed=True))
+    page = visit(address(team.a))
+    expect(verdict(page)).to_contain_text(re.compile("Stopped on an error: Overloaded.*may have gone unseen"))
+    expect(page.locator(".fold").first).to_have_text("Reasoning")
+    expect(page.locator(".verdict-checks a")).to_have_count(2)
+    expect(page.locator('[data-verdict="passing"]')).to_have_count(0)
+    expect(row(page, "2")).to_have_attribute("data-state", "plain")
+
+
+def test_a_session_shows_its_id_its_branch_and_its_cost(visit, team):
+    usage = {"model": "unheard-of", "usage": {"input": 9000, "output": 1000}}
+    facts = info(team.a, branch="fix-cart", resume=["agent", "--resume", "a"])
+    team.server.post(facts, message(team.a, "Hi", "assistant", **usage))
+    page = visit(address(team.a), permissions=["clipboard-read", "clipboard-write"])
+    expect(page.locator(".identity code")).to_have_text(team.a)
+    expect(page.locator(".facts")).to_contain_text("fix-cart")
+    expect(page.locator(".cost")).to_contain_text(["no price"])
+    page.get_by_role("button", name="Resume command").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "agent --resume a"
