@@ -43,13 +43,13 @@ async def get_family(request: Request) -> Response:
     store, session = services(request).store, await session_of(request)
     [start] = await family.starts_of(store, [session])
     members = (await family.descendants(store, session))[1:]
-    children = {member.place: member for member in members if len(member.place) == 2}
+    by_place = {member.place: member for member in members}
     subagents = [
         {
             "id": subagent.id,
             "red": subagent.counts.red,
             "cost": subagent.cost,
-            "child_id": (child := children[place[:2]]).session.id,
+            "child_id": (child := by_place[place[:2]]).session.id,
             "position": child.start and child.start.position,
         }
         for subagent, _, place in members
