@@ -19,7 +19,7 @@ HOOK = f"{VITEST}\nhusky - pre-commit script failed (code 1)"
 
 
 def run(command, output="", code=0):
-    return read_checks(command, output, code, "/srv/shop")[-1]
+    return max(read_checks(command, output, code, "/srv/shop")[::-1], key=lambda one: one.kind != "lint")
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,9 @@ def run(command, output="", code=0):
         ("go build ./...", GO_BUILD, "go test ./...; go vet ./...; go build ./cart", "go build ./pay; gofmt -w ."),
         ("go vet ./cart", "vet: cart/a_test.go:3:1: undefined: total", "go test ./cart", "go build ./..."),
         ("go vet ./cart", "cart/a.go:3:1: unreachable code", "go vet ./...", "go test ./cart"),
+        ("rspec", "1 example, 1 failure\nrspec ./a_spec.rb:4 # cart", "rspec a_spec.rb:4; rspec a_spec.rb", "rspec b"),
+        ("python -m unittest a.Cart", "", "python -m unittest a; python -m unittest discover", "python -m unittest ab"),
+        ("nx test web", "", "nx run web:test; nx run-many -t test lint", "nx test api"),
         ("./deploy.sh prod", "", "./deploy.sh prod --verbose", "./deploy.sh staging; git push"),
         ("npm test", VITEST, "npx vitest run; pnpm test; npm test -- cart; vitest -t total", "npm test -- pay; jest"),
         ("npm run test:e2e", "", "yarn test:e2e; npm run test:all", "npm test; npm run test:unit"),

@@ -17,11 +17,13 @@ EVERY_SUITE = "*"
 """Among a scope's extras, it stands for all of them."""
 
 _FOLDER_OPTIONS = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
-_QUERIES = frozenset({"--help", "-h", "--version", "-version", "-help"})
+_NO_CHECK = frozenset({"--help", "-h", "--version", "-version", "-help", "--watch"})
 _LISTINGS = "--dry-run --list --listTests --collect-only"
 _SELECTING_VARIABLE = re.compile(r"(?:\w*_)?(?:TESTS?|SPEC|PKGS?|PACKAGES?|FILES?|ARGS|RUN|FILTER|K|T)=.+")
 _SKIPS_HOOKS = re.compile(r"(?:HUSKY|LEFTHOOK)=0|SKIP=.+|HUSKY_SKIP_HOOKS=.+|core\.hooksPath=.*", re.IGNORECASE)
 _SCRIPT_FILE = re.compile(r".*\.(?:sh|bash|ps1|bat|cmd)|(?:.*/)?(?:scripts?|tools|ci|hack)/[^/]++")
+_SCRIPT_ENDING = re.compile(r"\.[cm]?js$")
+_WHOLE_PROJECT = frozenset({".", "*", "tsconfig.json", "./tsconfig.json"})
 _DRIVE = re.compile(r"^(?:/mnt)?/([a-z])/|^([A-Za-z]):/")
 _MOST_WORDS = 64
 _MOST_OF_EACH = 16
@@ -86,7 +88,7 @@ class _Arguments:
 def call_of(command: Command, place: Place, settings: CheckSettings) -> Call | None:
     """The check or delivery that a command runs, if any."""
     words = [word[:_WORD_LENGTH] for word in command.words[:_MOST_WORDS]]
-    if not words or _first_match(settings.ignore, command) or not _QUERIES.isdisjoint(words):
+    if not words or _first_match(settings.ignore, command) or not _NO_CHECK.isdisjoint(words):
         return None
     for kind in get_args(CheckKind):
         if pattern := _first_match(getattr(settings, kind), command):
@@ -113,10 +115,8 @@ def _configured(command: Command, words: list[str], place: Place, kind: CheckKin
 
 def _known(command: Command, words: list[str], place: Place) -> Call | None:
     program = programs.name_of(words[0])
-    if program in ("python", "php", "node") and words[1:] and catalog.spellings(programs.name_of(words[1])):
-        return _known(command, words[1:], place)  # python manage.py test
-    if program == "go" and words[1:2] == ["run"] and "@" in "".join(words[2:3]):
-        return _known(command, words[2:], place)
+    if inner := _tool_inside(program, words):
+        return _known(command, inner, place)
     if program == "build" and command.prefix[-1:] == ["-m"]:
         program, words = "python", ["python", "-m", *words]
     for spelling, runner in catalog.spellings(program):
@@ -128,6 +128,22 @@ def _known(command: Command, words: list[str], place: Place) -> Call | None:
         name = " ".join([program, *spelling])
         return (_task if runner.tasks else _tool)(command, runner, name, rest, place)
     return None
+
+
+def _tool_inside(program: str, words: list[str]) -> list[str]:
+    """The words from a tool on, where an interpreter runs it: `python -B -m pytest`, `node node_modules/.bin/jest`."""
+    if program == "go":
+        return words[2:] if words[1:2] == ["run"] and "@" in "".join(words[2:3]) else []
+    if program not in ("python", "php", "node") or words[1:3] == ["-m", "build"]:
+        return []
+    at = words.index("-m") + 1 if "-m" in words[:5] and words[1].startswith("-") else _first_operand(words)
+    name = _SCRIPT_ENDING.sub("", programs.name_of(words[at])) if at < len(words) else ""
+    is_installed = program != "node" or "node_modules" in "".join(words[at : at + 1])
+    return [name, *words[at + 1 :]] if is_installed and catalog.spellings(name) else []
+
+
+def _first_operand(words: list[str]) -> int:
+    return next((at for at, word in enumerate(words) if at and not word.startswith("-")), len(words))
 
 
 def _after(spelling: list[str], words: list[str], runner: Runner | None) -> list[str] | None:
@@ -169,8 +185,13 @@ def _task(command: Command, runner: Runner, name: str, words: list[str], place: 
     if words[:1] == ["workspace"]:  # yarn workspace api test
         words = ["--workspace", *words[1:]]
     arguments = _sorted(runner, words, place)
+    if runner.runs_programs and arguments.operands[:1] == ["exec"]:
+        del arguments.operands[0]
+    names = [name for given in arguments.selected.pop("task_options", ()) for name in given.split(",")]
     if runner.tasks == "options":
-        names = arguments.selected.pop("packages", []) or ["test"]
+        names = names or ["test"]
+    elif names:
+        names, arguments.operands = names + arguments.operands, []
     else:
         count = 1 if runner.tasks == "first" else len(arguments.operands)
         names, arguments.operands = arguments.operands[:count] or runner.default.split(), arguments.operands[count:]
@@ -197,7 +218,9 @@ def _task(command: Command, runner: Runner, name: str, words: list[str], place: 
     fixer = call.fixer or runner.is_called_with("--fix --write", words)
     formatter = call.formatter and "--check" not in words
     listing = runner.is_called_with(f"{runner.listing} {_LISTINGS}", words)
-    return replace(call, listing=listing, fixer=fixer, formatter=formatter, quiet=runner.is_called_with(runner.quiet, words))
+    return replace(
+        call, listing=listing, fixer=fixer, formatter=formatter, quiet=runner.is_called_with(runner.quiet, words)
+    )
 
 
 def _task_of(runner: Runner, name: str, arguments: _Arguments) -> Task | None:
@@ -215,7 +238,7 @@ def _script(command: Command, words: list[str], place: Place) -> Call | None:
     """A script of the project, or a task of a wrapper such as `pdm run`."""
     is_interpreted = programs.name_of(words[0]) in programs.INTERPRETERS
     if is_interpreted:
-        words = words[next((at for at, word in enumerate(words) if at and not word.startswith("-")), len(words)) :]
+        words = words[_first_operand(words) :]
     path = place.relative(words[0]) if words else ""
     is_file = "/" in _with_slashes(words[0]) or (is_interpreted and "." in path) if words else False
     if not (is_file or command.prefix[-1:] == ["run"]) or not path or " " in path or programs.is_scratch(path):
@@ -272,14 +295,18 @@ def _sorted(runner: Runner, words: list[str], place: Place) -> _Arguments:
         if part == "folder":
             arguments.place = arguments.place.moved_to(value)
         elif part != "values":
-            arguments.add(part, value if value and part in ("names", "packages") else f"{option} {value}".strip())
+            arguments.add(
+                part, value if value and part in ("names", "packages", "task_options") else f"{option} {value}".strip()
+            )
     return arguments
 
 
 def _scope(runner: Runner, arguments: _Arguments) -> Scope:
     place = arguments.place
-    if runner.operands == "names":
-        arguments.add("names", *arguments.operands)
+    if runner.operands in ("names", "packages"):
+        arguments.add(runner.operands, *arguments.operands)
+    if not _WHOLE_PROJECT.isdisjoint(arguments.selected.get("packages", ())):
+        del arguments.selected["packages"]
     targets = [place.relative(word) for word in arguments.operands] if runner.operands == "targets" else []
     scratch = programs.is_scratch(place.folder) or (bool(targets) and all(map(programs.is_scratch, targets)))
     if "..." in targets or ("." in targets and not runner.exact_targets):

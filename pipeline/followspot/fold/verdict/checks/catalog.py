@@ -32,6 +32,8 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """Commands that begin the same way, and are no check."""
     tasks: Literal["", "first", "all", "options"] = ""
     """For a task runner: whether the first operand names a task, all do, or its options choose."""
+    task_options: str = ""
+    """Options whose values are tasks."""
     default: str = ""
     """The task that runs if none is named."""
     builds: str = ""
@@ -46,7 +48,7 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """The name of a program may stand for a task, as in `yarn jest`."""
     package_first: bool = False
     """A task may be written `package:task`."""
-    operands: Literal["targets", "names", "ignored"] = "targets"
+    operands: Literal["targets", "names", "packages", "ignored"] = "targets"
     by_substring: bool = False
     """A target selects every file whose path contains it."""
     exact_targets: bool = False
@@ -168,7 +170,7 @@ def fallbacks() -> list[Runner]:
 @cache
 def options(runner: Runner) -> dict[str, str]:
     """The field that names each of a runner's options. A task may pass options on to any tool."""
-    parts = ("names", "filters", "packages", "exclusions", "extras", "values")
+    parts = ("names", "filters", "packages", "exclusions", "extras", "values", "task_options")
     own = {option: part for part in parts for option in getattr(runner, part).split()}
     return own if not runner.tasks or runner.name == "script" else options(runners()["script"]) | own
 

@@ -14,6 +14,7 @@ from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES
 _ALL_TESTS = frozenset({"test", "tests", "spec"})
 _ALTERNATIVES = re.compile(r"\\?\||,| or ")
 _NOT_A_NAME = re.compile(r"\.\*|[\^$()*\\]")
+_LINE_NUMBER = re.compile(r":\d+$")
 _SEPARATORS = re.compile(r"::|[#.]| [>›] ")
 
 
@@ -175,9 +176,9 @@ def _is_among(target: str, run: Run, folder: str) -> bool:
     """Whether a file, package or test is one of a run's targets, or inside one."""
     tools = [tool for name in run.runners if (tool := catalog.runners().get(name))]
     by_substring = bool(run.task) or any(tool.by_substring for tool in tools)
-    path = target.partition("::")[0]
+    path = _LINE_NUMBER.sub("", target.partition("::")[0])
     for wide in run.scope.targets:
-        if wide == target or ("::" in wide and f"{target}::".startswith(f"{wide}::")):
+        if f"{target.replace('::', '.')}.".startswith(f"{wide.replace('::', '.')}."):
             return True
         if any(tool.exact_targets for tool in tools) and not wide.endswith("..."):
             package = posixpath.dirname(path) if path.endswith(".go") and not wide.endswith(".go") else path

@@ -173,7 +173,7 @@ def _tests(runner: Runner, patterns: catalog.Patterns, text: Text) -> Iterator[s
     for group in groups[::-1] if runner.place_follows else groups:
         if group.get("test"):
             is_used = is_used or not group.get("place")
-            yield f"{group.get('place') or place}::{group['test']}"
+            yield f"{group.get('place') or place}::{group['test']}".removeprefix("./")
             continue
         if not is_used:
             yield f"{place}::"

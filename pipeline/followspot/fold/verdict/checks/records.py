@@ -19,7 +19,7 @@ def runs_of(reading: Reading, outcome: CheckOutcome) -> list[Run]:
         return [replace(_run(reading, kind, "unknown", []), listing=True) for kind in call.kinds[:1]]
     if call.kinds == ("delivery",):
         return _delivery(reading, outcome)
-    tools = [one for one in reading.tools if one.says != "errors" or call.kinds]
+    tools = [one for one in reading.tools if one.says != "errors" or call.kinds or reading.own]
     if outcome == "passed":
         tools += (one for one in announced_tools(reading) if all(one.runner is not other.runner for other in tools))
     failures = [one for one in tools if one.is_failure] if outcome == "failed" else []

@@ -34,7 +34,7 @@ _WIDE = _words("all ci full")
 _PLAIN = _words("run and only fix write apply quiet silent verbose once local strict ts js py sh") | _MIXED | _WIDE
 _OTHER_WORK = _words(
     "watch dev serve server start stop install setup clean generate gen codegen init update open ui report help list"
-    " seed db migrate up down new create add reset prepare env deps data fixtures"
+    " seed db migrate up down new create add reset prepare env deps data fixtures log logs show status"
 )
 _NO_QUALIFIERS = _PLAIN | _KINDS["types"] | _KINDS["build"] | _FORMATS | _words("test tests spec lint coverage cov")
 
