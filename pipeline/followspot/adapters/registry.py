@@ -3,8 +3,10 @@
 from collections.abc import Set
 from fnmatch import fnmatch
 
+from followspot.adapters.acp.adapter import Acp
 from followspot.adapters.base import Adapter
 from followspot.adapters.claude_code.adapters import ClaudeStream, ClaudeTranscript
+from followspot.adapters.cline.adapter import Cline
 from followspot.adapters.codex.exec_stream import CodexExec
 from followspot.adapters.codex.rollout import CodexRollout
 from followspot.adapters.copilot.adapter import Copilot
@@ -16,12 +18,16 @@ from followspot.adapters.generic.message_list import MessageList
 from followspot.adapters.native import Native
 from followspot.adapters.opencode.adapters import OpenCodeExport, OpenCodeStream
 from followspot.adapters.pi.adapter import Pi
+from followspot.adapters.qwen.chat import QwenChat
+from followspot.adapters.qwen.stream import QwenStream
 from followspot.util.jsontext import JsonObject
 
 _LISTED: tuple[type[Adapter], ...] = (
+    Acp,
     Atif,
     ClaudeStream,
     ClaudeTranscript,
+    Cline,
     CodexExec,
     CodexRollout,
     Copilot,
@@ -32,6 +38,8 @@ _LISTED: tuple[type[Adapter], ...] = (
     OpenCodeExport,
     OpenCodeStream,
     Pi,
+    QwenChat,
+    QwenStream,
 )
 
 ADAPTERS = sorted(_LISTED, key=lambda adapter: (adapter.last_resort, adapter.resembles is None))

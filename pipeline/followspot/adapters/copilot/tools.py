@@ -41,7 +41,9 @@ class Results:
         diff = fields.words(answer.get("detailedContent") or answer.get("content"))
         path = fields.text(arguments.get("path"))
         if kind_of(name) == "terminal":
-            self._command(result, fields.integer(fields.mapping(data.get("shellExecution")).get("exitCode")))
+            result.exit_code = fields.integer(fields.mapping(data.get("shellExecution")).get("exitCode"))
+            if shell_id := interpret_shell(result):
+                self._receipts[shell_id] = result
         elif result.is_error:
             pass
         elif name == "read":
@@ -62,21 +64,23 @@ class Results:
         if shell and code is not None:
             yield from self._ended(shell, code, "", time)
 
-    def _command(self, result: ToolResult, recorded_code: int | None) -> None:
-        printed, tag = _split(fields.words(result.output))
-        stated = _EXIT_CODE.search(tag)
-        result.exit_code = int(stated[1]) if stated and recorded_code is None else recorded_code
-        if result.exit_code is not None:
-            result.printed = (0, len(printed))
-        elif (shell := _SHELL_ID.search(tag)) and any(words in tag for words in _GOES_ON):
-            result.background = True
-            self._receipts[shell[1]] = result
-        elif tag:  # it could not be started, or its shell died
-            result.is_error = True
-
     def _ended(self, shell: str, code: int, printed: str, time: float | None) -> Iterator[ToolResult]:
         if receipt := self._receipts.pop(shell, None):
             yield replace(receipt, exit_code=code, output=printed or receipt.output, time=time)
+
+
+def interpret_shell(result: ToolResult) -> str | None:
+    """Completes a command's result from its closing tag. Returns the shell's id if the command goes on."""
+    printed, tag = _split(fields.words(result.output))
+    if stated := _EXIT_CODE.search(tag):
+        result.exit_code = int(stated[1]) if result.exit_code is None else result.exit_code
+        result.printed = (0, len(printed))
+    elif result.exit_code is None and (shell := _SHELL_ID.search(tag)) and any(words in tag for words in _GOES_ON):
+        result.background = True
+        return shell[1]
+    elif result.exit_code is None and tag:  # it could not be started, or its shell died
+        result.is_error = True
+    return None
 
 
 def _split(answer: str) -> tuple[str, str]:

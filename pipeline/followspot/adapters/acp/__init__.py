@@ -1,0 +1,1 @@
+"""The Agent Client Protocol, which editors speak to agents."""
