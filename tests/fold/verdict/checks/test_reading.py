@@ -98,6 +98,8 @@ def test_other_commands_are_no_checks_whatever_they_print(command):
         ("go build ./... 2>/dev/null | tail", "", 0, "build unknown"),
         ("eslint . | tail -1", "", 0, "lint unknown"),
         ("tsc", "Command running in the background", None, "types unknown"),
+        ("pnpm lint 2>&1 | head -5", "> shop@1.0.0 lint\n> eslint .", 0, "lint unknown"),
+        ("npm run build 2>&1 | tail -3", "  code: 'ERR_REQUIRE_ESM'\n}\nNode.js v20.1.0", 0, "build failed"),
         ("tsc &", "", 0, "types unknown"),
         ("gofmt -l .", "cart.go", 0, "lint failed"),
         ("gofmt -l .; git diff --name-only", "cart.go", 0, "lint unknown"),

@@ -129,6 +129,8 @@ class Signs(Struct, frozen=True, forbid_unknown_fields=True):
     """It never started: a missing program or script, or a wrong option."""
     crashed: Patterns
     """It could not load the code, or died. These count only where the runner itself has said nothing."""
+    fatal_endings: Patterns
+    """The same, but only as the very end of the output."""
     trouble: Patterns
     """Loose words of failure."""
     harmless: Patterns

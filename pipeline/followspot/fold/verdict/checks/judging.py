@@ -83,7 +83,7 @@ def read_together(readings: Sequence[Reading]) -> None:
             reading.own = None
         reading.is_only = reading.is_alone and not others
         reading.refusal = _refusal(reading)
-        if reading.is_only and not reading.findings and (crash := search(catalog.signs().crashed, reading.text.body)):
+        if reading.is_only and not reading.findings and (crash := _crash(reading)):
             reading.own = Finding(reading.call.runner, "errors", crash)
     refusals = {reading.refusal for reading in readings}
     for reading in readings:
@@ -219,6 +219,12 @@ def _blame(reading: Reading) -> tuple[bool, bool]:
         wanted = call.scope.names or [target.removesuffix("/...") for target in call.scope.targets]
         is_named = not wanted or any(one in line[0] for line in lines for one in wanted)
     return is_named, any(one.is_failure for one in reading.tools)
+
+
+def _crash(reading: Reading) -> str | None:
+    signs, view = catalog.signs(), reading.view
+    has_end = reading.shows_end and not (view.searches or view.loses_errors)
+    return search(signs.crashed + (signs.fatal_endings if has_end else ()), reading.text.body)
 
 
 def _refusal(reading: Reading) -> str | None:

@@ -30,8 +30,6 @@ _BASIC_OPERATOR = re.compile(r"\\?[|()+?]")
 _PATTERN_LENGTH = 200
 _MOST_REPEATS = 4
 _SEVERAL = 3
-_BLANK_ENDS = 2
-"""Agents trim the blank lines at the ends of an output."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,12 +64,11 @@ class View:
 
     def shows_end(self, lines: int) -> bool:
         """Whether the end is there, given how many lines are left."""
-        limits = (self.head, self.tail if self.is_followed else None)
-        is_cut = any(limit is not None and lines + _BLANK_ENDS >= limit for limit in limits)
+        is_cut = _may_cut(self.head, lines) or (self.is_followed and _may_cut(self.tail, lines))
         return not (self.garbled or self.loses_output or is_cut)
 
     def shows_all(self, lines: int, *, has_start: bool = False) -> bool:
-        is_whole = self.tail is None or has_start or lines + _BLANK_ENDS < self.tail
+        is_whole = has_start or not _may_cut(self.tail, lines)
         return is_whole and self.shows_end(lines) and not (self.searches or self.loses_errors)
 
     def shows_some(self) -> bool:
@@ -162,6 +159,11 @@ class Pipes:
             if isinstance(parent, Branch) and node is parent.condition:
                 return "if"
         return None
+
+
+def _may_cut(limit: int | None, lines: int) -> bool:
+    """Agents trim the blank lines at the ends of an output, so a few more may have been counted than are left."""
+    return limit is not None and (lines + _SEVERAL >= limit if lines else limit < _SEVERAL)
 
 
 def _program_of(node: Node) -> str:
