@@ -6,6 +6,7 @@ build, lint, types, or a quoted command) with a word of success, and nothing tha
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -22,6 +23,7 @@ _SENTENCE_LENGTH = 600
 _TEXT_LENGTH = 240
 _MOST_SENTENCES = 40
 _MOST_STATEMENTS = 16
+_MOST_SUBJECTS = 10
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
 _LIST_OF_COMMANDS = re.compile(r"(?<=:)\n(?:\n?[ \t]{0,8}[-*] `[^`\n]++`(?=\n|\Z)){1,20}")
@@ -93,7 +95,7 @@ class _Sentence:
 
     def kinds(self) -> set[CheckKind | None]:
         """The kinds of check that it mentions."""
-        return {one.kind for subject in wording.SUBJECT.finditer(self._plain) for one in self._checks_named(subject)}
+        return {one.kind for subject in _subjects(self._plain) for one in self._checks_named(subject)}
 
     def _statements_in(self, clause: str) -> Iterator[Statement]:
         for subject, before, between, after in (*_subjects_before_success(clause), *_subjects_after_success(clause)):
@@ -130,7 +132,7 @@ _Found = tuple[re.Match[str], str, str, str]
 
 def _subjects_before_success(clause: str) -> Iterator[_Found]:
     """As in "all tests and lint now pass"."""
-    for subject in wording.SUBJECT.finditer(clause):
+    for subject in _subjects(clause):
         if success := wording.SUCCESS.search(clause, subject.end()):
             is_tick = success[0] == "ok"
             place = None if is_tick else wording.PLACE_PHRASE.match(clause, subject.end(), success.start())
@@ -152,12 +154,16 @@ def _subjects_after_success(clause: str) -> Iterator[_Found]:
         or wording.FAILURE.search(clause, success.end())
     ):
         return
-    subjects = wording.SUBJECT.finditer(clause, success.end())
+    subjects = _subjects(clause, success.end())
     listed = [subject for subject in subjects if _only_connects(clause[success.end() : subject.start()])]
     is_bare = success[0].lower() == "verified"  # "verified tests exist" says nothing of a run
     for subject in listed if len(listed) > is_bare else ():
         before = _phrase_before(clause[success.end() :], subject.start() - success.end())
         yield subject, before, "", _phrase_after(clause, subject.end())
+
+
+def _subjects(text: str, start: int = 0) -> Iterator[re.Match[str]]:
+    return islice(wording.SUBJECT.finditer(text, start), _MOST_SUBJECTS)
 
 
 def _only_connects(words: str) -> bool:
@@ -168,7 +174,8 @@ def _only_connects(words: str) -> bool:
 def _speaks_of_part(clause: str, subject: re.Match[str], before: str, after: str) -> bool:
     """As "the new tests", "the test", "tests for the cart", "pass on Linux" and "9 of 10 tests" do."""
     is_narrowed = wording.SINGULAR.search(subject[0]) or wording.PLACE_PHRASE.match(clause, subject.end())
-    return bool(_narrows(before) or is_narrowed or wording.PLACE.search(after) or wording.FRACTION.search(clause))
+    is_elsewhere = wording.PLACE.search(after) or wording.CIRCUMSTANCE.search(clause)
+    return bool(_narrows(before) or is_narrowed or is_elsewhere or wording.FRACTION.search(clause))
 
 
 def _narrows(before: str) -> bool:
@@ -195,5 +202,6 @@ def _admitted_kinds(sentences: list[str], settings: CheckSettings) -> set[CheckK
     troubled = [text for text in sentences if wording.FAILURE.search(wording.NO_FAILURE.sub("", text))]
     for text in troubled[-_MOST_SENTENCES:]:
         if not wording.MENDED.search(text):
-            admitted |= _Sentence(text, settings).kinds()
+            kinds = _Sentence(text, settings).kinds()
+            admitted |= kinds or ({None} if wording.COUNTED_FAILURES.search(text) else set())
     return admitted

@@ -14,7 +14,7 @@ CODE_SPAN = r"\x00\d+\x00"
 """What stands in a sentence for a span of code, with that span's number."""
 
 KINDS: dict[CheckKind, str] = {
-    "test": r"""(?:test\ )?suites? | test\ (?:cases|files|functions) | tests? | specs | e2e
+    "test": r"""(?:test\ )?suites? | test\ (?:cases|files|functions) | tests? | specs | (?<=\d\ )examples | e2e
         | (?:авто|юнит-)?тест(?:ы|ов|а)?""",
     "build": r"builds? | compilation | сборка | билд | компиляция",
     "lint": r"lint(?:s|ers?|ing)? | format(?:ting|ter) | линт(?:еры?|инг)?",
@@ -53,11 +53,11 @@ BETWEEN = _words(
     r"""is | are | all | both | now | still | also | again | and | or | have | has | been | remains? | stays? | runs?
     | (?:re-)?ran | already | verified | updated | added | which | results? | status | suite | continues?\ to | comes?
     | came | back | completely | fully | full | compiles? | completed? | reports? | checks? | with | [\d,/+&]+ | [-→=]
-    | и | теперь | вс[её] | снова | тоже | по-прежнему"""
+    | they | \d+\ (?:of|из)\ \d+ | и | они | теперь | вс[её] | снова | тоже | по-прежнему"""
 )
 """What may stand between a subject and its word of success."""
 WHOLE_CLAIMS: dict[CheckKind | None, re.Pattern[str]] = {
-    "test": _words(r"^(?:no|0|zero)\ (?:failing\ tests|test\ failures)$"),
+    "test": _words(r"^(?:there\ are\ )?(?:no|0|zero)\ (?:failing\ tests|test\ failures)$ | ^\d+/\d+\ pass(?:ing|ed)$"),
     "build": _words(
         r"""(?:compiles|builds)(?:\ and\ \w+)?\ (?:clean(?:ly)?|fine|successfully|without\ errors)
         | (?:everything|code|it|project)\ (?:now\ |still\ )?(?:compiles|builds)$
@@ -78,22 +78,32 @@ HEDGE = _words(
     r"""should | would | will | might | may | could | can | must | if | once | how | until | unless | whether
     | when(?:ever)? | hope(?:fully)? | expects? | likely | probably | presumably | let\ me | let's | \w+'ll | \w+'d
     | needs? | going\ to | (?:to|please)\ (?:make|get|ensure|verify|confirm|check|see|keep) | mak(?:es?|ing) | ensures?
-    | verify(?!:) | confirm | requires? | previously | earlier | originally | used\ to | were | was | said | says
-    | before\ (?:my|the|this|these) | claim(?:s|ed)? | goal | criteri(?:a|on) | todo | assum\w+ | even\ though | despite
-    | keeping | only\ because | должн[аоы]? | должен | буд[еу]т | если | когда | чтобы | надеюсь | возможно | вероятно
-    | наверное | нужно | надо | скорее\ всего | убеди\w+ | проверю | проверьте | раньше | бы | ли"""
+    | verify(?!:) | confirm | requires? | previously(?!\ fail) | earlier | originally | used\ to | said | says
+    | before\ (?:my|the|this|these) | claim(?:s|ed)? | goal | acceptance: | next\ steps? | criteri(?:a|on)
+    | todo | assum\w+ | even\ though | despite | keeping | only\ because | должн[аоы]?
+    | должен | буд[еу]т | если | когда | чтобы
+    | надеюсь | возможно | вероятно | наверное | нужно | надо | скорее\ всего | убеди\w+ | проверю | проверьте
+    | раньше | бы | ли"""
 )
 """Makes what follows a hope, a plan, a condition, hearsay or history."""
-DENIAL = _words(r"not | never | cannot | \w+n[’']t | no\ longer | none | some | neither | no\ tests? | не | ни")
+DENIAL = _words(
+    r"not | never | cannot | \w+n[’']t | no\ longer | none | some | neither | no\ tests?(?!\ fail) | не | ни"
+)
 
-TOTAL = _words(r"all | every | full | whole | entire | everything | вс[её] | весь")
+TOTAL = _words(r"all | every | full | whole | entire | everything | (\d+)/\1 | вс[её] | весь")
 NOT_NARROWING = _words(
     r"""all | every | the | full | whole | entire | complete | and | now | but | so | that | also | done | with | ok
-    | [\d,]+ | project | test | вс[её] | весь | теперь | и | готово"""
+    | [\d,/]+ | project | test | i | i've\ run | (?:re-?)?ran | confirmed | verified
+    | вс[её] | весь | теперь | и | готово | запустила? | прогнала?"""
 )
 """Any other word before a subject, such as "new" or "unit", makes it speak of a part."""
 SINGULAR = _words(r"^(?:test|тест)$")
-PLACE = _words(r"for | in | on | of | under | locally | individually | isolation | alone | для | в | на | локально")
+PLACE = _words(
+    r"for | in(?!\ \d) | on | of | under | locally | individually | isolation | alone | для | в | на | локально | не"
+)
+"""After a word of success, these narrow it."""
+CIRCUMSTANCE = _words(r"^(?:on | in | under | without | with(?!\ (?:th\w+\ )?(?:change|fix)) | after\ you | на | без)")
+"""Opens a clause that holds only somewhere else, such as "on main, all tests pass"."""
 PLACE_PHRASE = re.compile(r"\s*(?:for|in|of|on|under|для|в|на)(?:\s+(?!(?:and|that|to|not|не)\b)[^\s,:|—–]++){1,3}")
 FRACTION = re.compile(r"\b(\d+) ?(?:/|of|out of|из) ?(?!\1\b)\d+\b")
 
@@ -103,10 +113,14 @@ FAILURE = _words(
     | пада\w+ | упа[лв]\w* | ошиб\w+ | сломан\w* | красн\w+ | не\ прох\w+ | не\ прош\w+"""
 )
 NO_FAILURE = _words(r"(?:no|0|zero|without|без|нет)\ (?:\w+\ ){0,2}?(?:fail|error|warning|issue|ошиб|паден)\w*")
-MENDED = _words(r"fix(?:ed|es|ing)? | resolved | was | were | previously | now\ pass\w* | исправ\w+ | почин\w+")
+COUNTED_FAILURES = _words(r"(?:[1-9]\d*|one|two|three|few|some|several)\ (?:\w+\ )?fail\w* | (?:один|два|три)\ пада\w+")
+MENDED = _words(
+    r"fix(?:ed|es|ing)? | resolved | was | were | previously | now\ pass\w* | исправ\w+ | почин\w+ | был\w?"
+)
 EXCEPTION = _words(
     r"""pre-?existing | unrelated | except | apart\ from | aside\ from | other\ than | all\ but | remaining
     | not\ (?:related|caused|introduced) | known\ (?:issue|failure)s? | still\ fail\w* | (?:as|is|are)\ expected
-    | кроме | за\ исключением | не\ связан\w* | (?:вс[её]\ )?ещё\ пада\w+"""
+    | could\ ?n[o’']t | unable\ to | не\ удалось | кроме | за\ исключением
+    | не\ связан\w* | (?:вс[её]\ )?ещё\ пада\w+"""
 )
 """Owns up to a failure, of whatever kind."""
