@@ -3,8 +3,10 @@ import json
 import pytest
 
 from followspot.store.format import VERSION
+from followspot.store.reader import Store
 from tests.store.make_format import FORMATS, KEEP_FOR_EVER, restore, served
 from tests.support.events import call, result, run, use
+from tests.support.folding import commit, partition_of
 from tests.support.processes import followspot
 from tests.support.redis_contents import everything_in
 
@@ -46,6 +48,20 @@ def test_a_store_of_each_version_opens_whole_and_goes_on(own_server, redis_serve
     *_, test, _, early, undo = own_server.whole("shop")["actions"]
     assert (test["exit_code"], early["exit_code"]) == (1, 3)
     assert [(diff["basis"], diff["added"], diff["removed"]) for diff in undo["diffs"]] == [("written", 1, 1)]
+
+
+async def test_a_failure_stored_before_verdicts_stands_until_it_is_put_right(connection, redis_server):
+    restore(redis_server.client, map(json.loads, (FORMATS / "1" / "store.jsonl").read_text().splitlines()))
+    store, partition = Store(connection), partition_of(connection)
+    assert (await store.session("shop")).verdict is None
+
+    commit(partition, run("shop", "look", "ls"))
+    session = await store.session("shop")
+    assert (session.verdict, session.last_failure.action_id, session.counts.failures) == ("failing", "test", 1)
+
+    commit(partition, run("shop", "again", "pytest"))
+    session = await store.session("shop")
+    assert (session.verdict, session.counts.still_red) == ("passing", 0)
 
 
 def test_a_newer_store_is_refused_and_left_untouched(redis_server, tmp_path):

@@ -80,10 +80,9 @@ HEDGE = _words(
     | needs? | going\ to | (?:to|please)\ (?:make|get|ensure|verify|confirm|check|see|keep) | mak(?:es?|ing) | ensures?
     | verify(?!:) | confirm | requires? | previously(?!\ fail) | earlier | originally | used\ to | said | says
     | before\ (?:my|the|this|these) | claim(?:s|ed)? | goal | acceptance: | next\ steps? | criteri(?:a|on)
-    | todo | assum\w+ | even\ though | despite | keeping | only\ because | должн[аоы]?
-    | должен | буд[еу]т | если | когда | чтобы
-    | надеюсь | возможно | вероятно | наверное | нужно | надо | скорее\ всего | убеди\w+ | проверю | проверьте
-    | раньше | бы | ли"""
+    | todo | assum\w+ | even\ though | despite | keeping | only\ because
+    | должн[аоы]? | должен | буд[еу]т | если | когда | чтобы | надеюсь | возможно | вероятно | наверное | нужно | надо
+    | скорее\ всего | убеди\w+ | проверю | проверьте | раньше | бы | ли"""
 )
 """Makes what follows a hope, a plan, a condition, hearsay or history."""
 DENIAL = _words(
