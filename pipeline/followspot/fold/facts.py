@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from followspot.fold.runs import Run
+from followspot.fold.runs import Run, Scope
 from followspot.rows import ActionRef, ChangedFile, CheckKind, Claim, Verdict
 
 
@@ -42,6 +42,8 @@ class Statement(Struct, frozen=True, omit_defaults=True):
     text: str
     name: str = ""
     """The command or tool that it names, if any."""
+    scope: Scope = Scope()
+    """That command's."""
     partial: bool = False
     """It speaks of a part: "the new tests pass"."""
     total: bool = False

@@ -12,6 +12,7 @@ from tests.fold.verdict.sessions import changes, delegates, dismissal, fails, pa
 
 LINT_PASSES = run("lint", "golangci-lint run", 0, "0 issues.")
 VET_FAILS = run("vet", "go vet ./...", 1, "cart/a.go:20:13: unreachable code")
+OTHERS_PASS = passes("others", "pytest tests/test_new.py")
 UNSEEN_SUBAGENT = use("t", "task", {"description": "Fix the tests"})
 
 
@@ -90,6 +91,11 @@ def test_no_claim(reply):
         ([passes("a"), LINT_PASSES], "All checks pass.", ["backed", "backed"]),
         ([fails("a")], "✅ All tests pass", ["contradicted"]),
         ([fails("a")], "Тесты прошли.", ["contradicted"]),
+        ([fails("a"), OTHERS_PASS], "All tests pass.", ["contradicted"]),
+        ([fails("a"), OTHERS_PASS], "The new tests pass.", ["backed"]),
+        ([fails("a"), changes("e"), OTHERS_PASS], "All tests pass.", []),
+        ([fails("a", "pytest tests/test_cart.py")], "`pytest tests/test_cart.py` passes.", ["contradicted"]),
+        ([fails("a")], "All pass but two old failures.", ["backed"]),
         ([fails("a")], "The bug was in the parser. I ran the tests and they all pass in 3s.", ["contradicted"]),
         ([fails("a")], "Fixed 2 failing cases. 13/13 tests pass.", ["contradicted"]),
         ([passes("a"), fails("b")], "All tests pass.", ["contradicted"]),
@@ -117,7 +123,8 @@ def test_support(steps, reply, expected):
         ([fails("a")], "Tests pass. One test still fails, though."),
         ([fails("a")], "All tests pass. The one failure is unrelated."),
         ([fails("a")], "Все тесты проходят, кроме одного."),
-        ([passes("new", "pytest tests/test_new.py"), fails("a")], "All 13 tests pass."),
+        ([OTHERS_PASS, fails("a")], "All 13 tests pass."),
+        ([fails("a")], "`pytest tests/test_new.py` passes."),
         ([fails("a"), run("b", "pytest | head -1", 0, "=== test session starts ===")], "All tests pass."),
         ([fails("a"), UNSEEN_SUBAGENT], "All tests pass."),
         ([UNSEEN_SUBAGENT], "All tests pass."),
@@ -128,6 +135,11 @@ def test_support(steps, reply, expected):
 )
 def test_a_claim_that_may_be_true_is_not_held_against_the_agent(steps, reply):
     assert set(supports(steps, say(reply))) <= {"backed"}
+
+
+def test_a_long_sentence_is_cut_so_that_its_claim_stays():
+    (statement,) = read_claims("I moved the rounding, " * 20 + "and all tests pass.", CheckSettings())
+    assert statement.text.endswith("rounding, and all tests pass.")
 
 
 def test_only_the_last_reply_of_a_turn_counts():

@@ -71,6 +71,14 @@ def _sentences(reply: str) -> Iterator[str]:
                     yield sentence[:_SENTENCE_LENGTH]
 
 
+def _shortened(sentence: str) -> str:
+    """Cuts a long sentence so that its last word of success stays."""
+    last = max((hint.start() for hint in wording.HINT.finditer(sentence.lower())), default=0)
+    if len(sentence) > _TEXT_LENGTH and last > _TEXT_LENGTH * 3 // 4:
+        sentence = "…" + sentence[last - _TEXT_LENGTH // 2 :].partition(" ")[2]
+    return clip(sentence, _TEXT_LENGTH)
+
+
 def _on_one_line(commands: re.Match[str]) -> str:
     return " " + ", ".join(code[0] for code in _CODE.finditer(commands[0]))
 
@@ -79,7 +87,7 @@ class _Sentence:
     """A sentence without its quotations, and with a numbered placeholder for each span of code."""
 
     def __init__(self, text: str, settings: CheckSettings) -> None:
-        self._settings, self._shown = settings, clip(text, _TEXT_LENGTH)
+        self._settings, self._shown = settings, _shortened(text)
         self._code: list[str] = []
         unquoted = _QUOTED.sub("…", _CODE.sub(self._placeholder, text.replace("\x00", "")))
         self._plain = _TICK.sub(" ok ", wording.SLASHED.sub(r"\1, ", unquoted))
@@ -105,7 +113,7 @@ class _Sentence:
             total = not is_part and wording.TOTAL.search(f"{before} {subject[0]} {between}") is not None
             counted = _NUMBER.search(f"{before} {between}") is not None
             for one in self._checks_named(subject):
-                yield replace(one, partial=one.partial or is_part, total=total, counted=counted)
+                yield replace(one, partial=is_part, total=total, counted=counted)
         for phrase in _PHRASE_START.split(clause):
             for kind, pattern in wording.WHOLE_CLAIMS.items():
                 if pattern.search(phrase.strip()) and not wording.DENIAL.search(phrase):
@@ -117,9 +125,7 @@ class _Sentence:
         if not subject["command"]:
             return [Statement(next((kind for kind in wording.KINDS if subject[kind]), None), self._shown)]
         runs = read_checks(self._code[int(subject[0].strip("\x00"))], "", 0, None, self._settings)
-        return [
-            Statement(run.kind, self._shown, run.name, run.scope.is_partial) for run in runs if run.kind != "delivery"
-        ]
+        return [Statement(run.kind, self._shown, run.name, run.scope) for run in runs if run.kind != "delivery"]
 
     def _placeholder(self, code: re.Match[str]) -> str:
         self._code.append(code[1])

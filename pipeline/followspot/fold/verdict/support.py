@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from followspot.fold.facts import LastRun, Statement, Tally
 from followspot.fold.runs import Run
 from followspot.rows import CheckKind, Claim, Support
@@ -33,29 +35,46 @@ def _claims_in(statement: Statement, tally: Tally) -> Iterator[Claim]:
 def _support(statement: Statement, kind: CheckKind, tally: Tally) -> tuple[Support, LastRun | None] | None:
     """The support, and the run that shows it. None where the record leaves it in doubt."""
     started = [last for last in tally.runs if not last.run.never_started]
-    of_kind = [last for last in started if last.run.kind == kind]
-    named = [last for last in of_kind if statement.name and _is_named(last.run, statement.name)]
-    runs = named or [last for last in of_kind if not last.run.formatter] or of_kind
+    runs, is_exact = _runs_meant(statement, [last for last in started if last.run.kind == kind])
     implying = [last for last in started if last.run.kind in _IMPLIED_BY.get(kind, ())]
     fresh = [last for last in (*implying, *runs) if last.run.outcome == "passed" and last.changes == tally.changes]
     newest = next(reversed(runs or implying), None)
     is_surely_last = not _may_have_run_since(newest, kind, tally)
     if newest is None:
         return ("unsupported", None) if is_surely_last else None
-    speaks_of_it = runs and (named or not statement.name)
-    if is_surely_last and speaks_of_it and _is_open(newest, tally) and _denies(statement, has_fresh_pass=bool(fresh)):
-        return "contradicted", newest
+    if is_exact and _denies(statement, has_fresh_pass=bool(fresh)):
+        if is_surely_last and _is_open(newest, tally):
+            return "contradicted", newest
+        if suite := _failed_suite(runs, tally):  # a smaller run has passed since. After a change, it may show the fix
+            is_sure = suite.changes == tally.changes and not _may_have_run_since(suite, kind, tally)
+            return ("contradicted", suite) if is_sure and newest.run.outcome == "passed" else None
     if fresh:
         return "backed", fresh[-1]
     if newest.run.outcome == "passed":
         return ("stale", newest) if is_surely_last else None
     # "All pass but two old failures" is shown by a run that failed.
-    is_admitted = statement.admits and statement.kind == newest.run.kind == "test" and newest.run.outcome == "failed"
+    is_admitted = statement.admits and kind == newest.run.kind == "test" and newest.run.outcome == "failed"
     return ("backed", newest) if is_admitted and newest.changes == tally.changes else None
+
+
+def _runs_meant(statement: Statement, of_kind: list[LastRun]) -> tuple[list[LastRun], bool]:
+    """The runs that come closest to what the statement names, and whether they are just that."""
+    named = [last for last in of_kind if statement.name and _is_named(last.run, statement.name)]
+    if statement.scope.is_partial:
+        same = [last for last in named if replace(last.run.scope, folder="") == replace(statement.scope, folder="")]
+        return same or named or of_kind, bool(same)
+    runs = named or [last for last in of_kind if not last.run.formatter] or of_kind
+    return runs, bool(named if statement.name else runs)
 
 
 def _is_named(run: Run, name: str) -> bool:
     return name == run.name or any(name in one.split() for one in (run.name, *run.runners))
+
+
+def _failed_suite(runs: list[LastRun], tally: Tally) -> LastRun | None:
+    """The last run of a whole test suite that failed in this turn, and has not been put right."""
+    suites = (last for last in reversed(runs) if last.run.kind == "test" and not last.run.scope.is_partial)
+    return next((last for last in suites if last.turn == tally.turn and _is_open(last, tally)), None)
 
 
 def _may_have_run_since(last: LastRun | None, kind: CheckKind, tally: Tally) -> bool:
