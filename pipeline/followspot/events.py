@@ -93,6 +93,8 @@ class SessionInfo(BaseEvent, kw_only=True, tag="session"):
     """False where the channel cannot tell a failed command from a successful one."""
     unread_calls: bool = False
     """The recording holds tool calls that its adapter did not understand."""
+    unrecorded_commands: bool = False
+    """Scripts ran commands whose exit codes the recording does not hold."""
 
 
 class Message(BaseEvent, kw_only=True, tag="message"):
@@ -108,6 +110,8 @@ class Message(BaseEvent, kw_only=True, tag="message"):
     usage: Usage | None = None
     cost: Dollars | None = None
     """What the agent itself says that this reply cost."""
+    total: bool = False
+    """`usage` and `cost` sum up a run. Its replies may be reported one by one too, and count once."""
     ends_turn_after: Annotated[float, Meta(ge=0)] | None = None
     """For agents that mark no end of turn: it has ended if nothing follows for this many seconds."""
 

@@ -54,13 +54,16 @@ Prices = Mapping[str, Rates]
 """The `[prices]` table of the settings: rates by a model's name, in which `*` matches anything."""
 
 
-def price_of(usage: Usage, model: str, time: float, own: Prices) -> float | None:
-    """Returns the dollars for one request, or None if the model has no price. `own` wins over the list."""
+def price_of(usage: Usage, model: str, time: float, own: Prices, prompt: int | None = None) -> float | None:
+    """Returns the dollars for one request, or None if the model has no price. `own` wins over the list.
+
+    `prompt` is the size of the request, which decides the tier, where `usage` is not just that request.
+    """
     for pattern, rates in own.items():
         if fnmatchcase(model.lower(), pattern.lower()):
             return rates.price(usage)
     for prompt_above, rates in _listed_tiers(model, min(max(time, 0), _LAST_TIME) // _RATE_PERIOD):
-        if usage.input + usage.cached > prompt_above:
+        if (usage.input + usage.cached if prompt is None else prompt) > prompt_above:
             return rates.price(usage)
     return None
 

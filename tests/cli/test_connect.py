@@ -21,11 +21,21 @@ from tests.support.waiting import eventually
 
 THEIR_HOOK = {"matcher": "*", "hooks": [{"type": "command", "command": "say bye"}]}
 THEIRS = '{\n    "env": {"KEY": "sécret"},\n    "limit": 1.50\n}\n'
-DRIVE_THE_PLUGIN = """
-const plugin = await (await import(process.argv[1])).Followspot();
+DRIVE_THE_PLUGIN = {
+    1: """
+const plugin = await (await import(process.argv[1])).default.server();
 for (const event of JSON.parse(process.argv[2])) await plugin.event({ event });
 if (process.argv[3] === "dispose") await plugin.dispose();
-"""
+""",
+    2: """
+const location = { directory: "/srv/shop" };
+async function* subscribe() {
+  for (const { type, properties } of JSON.parse(process.argv[2])) yield { type, location, data: properties };
+  if (process.argv[3] === "dispose") await cleanup();
+}
+const cleanup = (await import(process.argv[1])).default.setup({ location, event: { subscribe } });
+""",
+}
 
 
 @pytest.fixture
@@ -68,10 +78,11 @@ def run_hook(settings, event, session_id, transcript=__file__, **variables):
     return done
 
 
-def run_plugin(home, events, ending=""):
+def run_plugin(home, events, ending="", version=1):
     plugin = home / "plugin.mjs"
     plugin.write_bytes((home / ".config/opencode/plugins/followspot.js").read_bytes())
-    node = [program("node"), "--input-type=module", "-e", DRIVE_THE_PLUGIN, plugin.as_uri(), json.dumps(events), ending]
+    driver = DRIVE_THE_PLUGIN[version]
+    node = [program("node"), "--input-type=module", "-e", driver, plugin.as_uri(), json.dumps(events), ending]
     done = subprocess.run(node, env=scratch_environment(home), capture_output=True, timeout=60, check=True)
     assert (done.stdout, done.stderr) == (b"", b"")
 
@@ -194,7 +205,8 @@ def test_the_hook_reports_a_prompt_and_an_end(connect, settings, server, session
     assert server.http.get(f"/api/v1/sessions/{session_id}-unused").status_code == 404
 
 
-def test_the_plugin_reports_a_prompt_its_answer_and_an_end(connect, home, server, session_id):
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_plugin_reports_a_prompt_its_answer_and_an_end(connect, home, server, session_id, version):
     connect("opencode", "--yes", "--data-dir", server.data_dir)
     server.post(call(session_id, "c1"), call(session_id, "c2"))
 
@@ -204,13 +216,16 @@ def test_the_plugin_reports_a_prompt_its_answer_and_an_end(connect, home, server
     def waiting():
         return [row["id"] for row in server.rows(session_path(session_id, "/actions")) if row.get("waiting")]
 
-    asked = [event("permission.asked", id=f"p{n}", tool={"callID": f"c{n}"}) for n in (1, 2)]
-    run_plugin(home, [*asked, event("permission.replied", requestID="p1"), {"type": "server.connected"}])
+    holder, name, working = (
+        ("tool", "callID", "session.status") if version == 1 else ("source", "id", "session.step.started")
+    )
+    asked = [event("permission.asked", id=f"p{n}", **{holder: {name: f"c{n}"}}) for n in (1, 2)]
+    run_plugin(home, [*asked, event("permission.replied", requestID="p1"), {"type": "server.connected"}], "", version)
     eventually(lambda: waiting() == ["c2"], "only the second waits")
 
     def ends_with_the_agent():
         """As it exits the plugin waits only half a second, which a loaded machine may miss."""
-        run_plugin(home, [event("session.status")], "dispose")
+        run_plugin(home, [event(working)], "dispose", version)
         return server.session(session_id)["state"] == "ended"
 
     eventually(ends_with_the_agent)

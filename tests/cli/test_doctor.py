@@ -1,3 +1,4 @@
+from tests.support.claude import prompt, reply
 from tests.support.events import ndjson, run
 from tests.support.processes import followspot, free_port
 from tests.support.waiting import eventually
@@ -16,6 +17,19 @@ def test_with_no_server_it_says_what_it_would_follow_and_changes_nothing(tmp_pat
     assert f"nothing at {tmp_path}/.codex" in done.stdout
     assert "it is not running" in done.stdout
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_recording_whose_calls_cannot_be_read_is_a_problem_here_and_a_warning_of_the_gate(tmp_path):
+    recording = tmp_path / ".claude/projects/shop/one.jsonl"
+    recording.parent.mkdir(parents=True)
+    recording.write_bytes(ndjson(prompt("Go"), reply({"type": "tool_invocation", "id": "c1", "name": "Bash"})))
+
+    doctor = followspot(tmp_path, "doctor", FOLLOWSPOT_TOKEN=None)
+    gate = followspot(tmp_path, "report", recording, "--fail-on-red")
+
+    assert (doctor.returncode, gate.returncode) == (1, 0)
+    assert f"{recording} has tool calls that could not be read" in doctor.stdout
+    assert "has tool calls that could not be read" in gate.stderr
 
 
 def test_it_names_a_skipped_line_and_a_dead_destination(own_server, tmp_path):

@@ -1,3 +1,7 @@
+import itertools
+
+import pytest
+
 from followspot.events import Usage
 from followspot.fold.entries import Head
 from followspot.fold.state import HEAD
@@ -51,3 +55,15 @@ def test_a_session_stored_without_costs_does_not_pass_for_cheap():
     row = folded._cached.get(HEAD, Head).row
     row.usage, row.model = Usage(output=1000), "m"
     assert folded.take(reply("1", 2)).session.cost == Cost(2, ("m",))
+
+
+@pytest.mark.parametrize("order", [*itertools.permutations(range(4))])
+def test_a_runs_total_and_its_replies_count_once_in_any_order(order):
+    reports = [reply("1", 1), reply("1", 2), reply("2", 3), reply("run", 5, total=True)]
+    assert costs(prompt("a"), *(reports[at] for at in order))[0] == Cost(5)
+
+
+def test_a_totals_stated_cost_replaces_the_turns_estimate_unless_its_replies_have_counted():
+    total = reply("run", 5, total=True, cost=0.5)
+    assert costs(prompt("a"), reply("1", 1), total, reply("1", 5))[0] == Cost(0.5)
+    assert costs(prompt("a"), reply("1", 5), prompt("b"), total)[0] == Cost(5)

@@ -12,6 +12,11 @@ _SCHEMA = """
     CREATE TABLE part (id TEXT PRIMARY KEY, message_id, session_id, time_created, time_updated, data);
     CREATE TABLE credential (secret);
 """
+_SCHEMA_2 = """
+    CREATE TABLE session_v2 (id TEXT PRIMARY KEY, parent_id, directory, title, time_created, time_updated);
+    CREATE TABLE session_message (id TEXT PRIMARY KEY, session_id, type, seq, time_created, time_updated, data);
+    INSERT INTO session_v2 SELECT * FROM session;
+"""
 
 
 def tool(call_id, name="bash", arguments=None, status="completed", output="done", **metadata):
@@ -35,6 +40,19 @@ def export(*messages, **info):
     return {"info": {"id": "ses-1", "directory": "/srv/shop", "title": "Cart"} | info, "messages": list(messages)}
 
 
+def tool_2(call_id, name="shell", arguments=None, *texts, status="completed", error=None, **metadata):
+    """A call as OpenCode 2 keeps it."""
+    content = [{"type": "text", "text": words} for words in texts or ["done"]]
+    state = {"status": status, "input": arguments or {"command": "pytest"}, "metadata": metadata}
+    state |= {"status": "error", "error": error} if error else {"content": content}
+    return {"type": "tool", "id": call_id, "name": name, "state": state}
+
+
+def message_2(message_id, *content, kind="assistant", completed=1_800_000_001_000, **more):
+    times = {"created": 1_800_000_000_000} | ({"completed": completed} if completed else {})
+    return {"id": message_id, "type": kind, "time": times, "content": list(content)} | more
+
+
 class Database:
     def __init__(self, path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,9 +74,20 @@ class Database:
         part_id = f"{session_id}-{part if isinstance(part, str) else part['id']}"
         self._put("part", id=part_id, message_id=message_id, session_id=session_id, data=data, now=now)
 
+    def upgrade(self):
+        """Adds the tables of OpenCode 2, with the sessions so far."""
+        self.connection.executescript(_SCHEMA_2)
+
+    def message_2(self, session_id, message):
+        now, data = self._now(0), {name: value for name, value in message.items() if name not in ("id", "type")}
+        row = {"id": message["id"], "session_id": session_id, "type": message["type"], "seq": now}
+        self._put("session_message", now, data=json.dumps(data), **row)
+
     def _put(self, table, now, **columns):
         columns |= {"time_created": now, "time_updated": now}
-        changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in ("id", "time_created"))
+        changes = ", ".join(
+            f"{name} = excluded.{name}" for name in columns if name not in ("id", "seq", "time_created")
+        )
         names, places = ", ".join(columns), ", ".join(f":{name}" for name in columns)
         self.connection.execute(
             f"INSERT INTO {table} ({names}) VALUES ({places}) ON CONFLICT DO UPDATE SET {changes}", columns

@@ -17,23 +17,46 @@ async function post(type, properties) {
   });
 }
 
-export const Followspot = async () => {
+function reporter() {
   const sessions = new Set();
   const asked = new Map();
   let queue = Promise.resolve();
   return {
-    event: async ({ event }) => {
-      const { id, requestID, sessionID, tool } = event.properties ?? {};
-      if (event.type === "session.status") sessions.add(sessionID);
-      if (event.type === "permission.asked") asked.set(id, tool);
-      else if (event.type !== "permission.replied") return;
+    hear(type, { id, requestID, sessionID, tool, source } = {}) {
+      if (type === "session.status" || type === "session.step.started") sessions.add(sessionID);
+      if (type === "permission.asked") asked.set(id, tool ?? { callID: source?.id });
+      else if (type !== "permission.replied") return;
       const about = { sessionID, tool: asked.get(requestID ?? id) };
       asked.delete(requestID);
-      queue = queue.then(() => post(event.type, about)).catch(() => {});
+      queue = queue.then(() => post(type, about)).catch(() => {});
     },
-    dispose: () => {
+    end() {
       const ends = () => Promise.allSettled([...sessions].map((sessionID) => post("session.ended", { sessionID })));
       return Promise.race([queue.then(ends), new Promise((resolve) => setTimeout(resolve, AT_EXIT_MS).unref())]);
     },
   };
+}
+
+/** For OpenCode 1. */
+export const Followspot = async () => {
+  const { hear, end } = reporter();
+  return { event: async ({ event }) => hear(event.type, event.properties), dispose: end };
 };
+
+/** For OpenCode 2, whose one server sets a plugin up for each folder. */
+function setup(context) {
+  const { hear, end } = reporter();
+  const stop = new AbortController();
+  const listen = async () => {
+    for await (const event of context.event.subscribe({ signal: stop.signal })) {
+      if (event.location?.directory === context.location.directory) hear(event.type, event.data);
+    }
+  };
+  listen().catch(() => {});
+  return async () => {
+    stop.abort();
+    await end();
+  };
+}
+
+export default { id: "followspot", server: Followspot, setup };

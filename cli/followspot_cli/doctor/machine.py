@@ -17,6 +17,7 @@ from followspot.store.redis.install import installed
 from followspot.store.redis.journal import Journal
 from followspot_cli.config.settings import Settings, expanded
 from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
+from followspot_cli.doctor.recordings import blind_spots
 from followspot_cli.terminal import counted
 
 _LITTLE_DISK = 500 * limits.MIB
@@ -24,13 +25,17 @@ _LITTLE_DISK = 500 * limits.MIB
 
 def agent_folders(settings: Settings) -> Iterator[Finding]:
     for path in map(expanded, settings.watch):
-        yield _folder(Root(path)) if path.exists() else Finding("problem", f"{path} is missing", "Correct --watch.")
+        if path.exists():
+            yield from _folder(Root(path))
+        else:
+            yield Finding("problem", f"{path} is missing", "Correct --watch.")
     if settings.no_discover:
         yield Finding("note", "discovery is off")
         return
     roots = discover(Path.home(), os.environ, settings.history_days)
     present = [root for root in roots if os.path.exists(root.path)]  # noqa: PTH110 - it never raises
-    yield from map(_folder, present)
+    for root in present:
+        yield from _folder(root)
     for agent in dict.fromkeys(root.agent for root in roots):
         if all(root.agent != agent for root in present):
             places = " or ".join(str(root.path) for root in roots if root.agent == agent)
@@ -39,11 +44,13 @@ def agent_folders(settings: Settings) -> Iterator[Finding]:
         yield Finding("note", "no agent has run here", "Folders are picked up as they appear; --watch adds others.")
 
 
-def _folder(root: Root) -> Finding:
+def _folder(root: Root) -> Iterator[Finding]:
     name = f"{root.agent}: {root.path}" if root.agent else str(root.path)
     if not os.access(root.path, os.R_OK):
-        return Finding("problem", f"{name} cannot be read", "Run followspot as the user who runs the agent.")
-    return Finding("ok", f"{name}, {counted(sum(1 for _ in root.files()), 'recording')}")
+        yield Finding("problem", f"{name} cannot be read", "Run followspot as the user who runs the agent.")
+        return
+    yield Finding("ok", f"{name}, {counted(sum(1 for _ in root.files()), 'recording')}")
+    yield from blind_spots(root)
 
 
 def own_redis(settings: Settings) -> Iterator[Finding]:

@@ -112,9 +112,10 @@ def _terminal(subject: _Subject) -> Body | None:
         return None
     folder = spelt.text(subject.arguments, spelt.FOLDER)
     output = _printed(action.result) if action.result else action.progress or ""
+    changes = _diffs(subject)
     return Body(
-        {"folder": resolve(folder, action.cwd) if folder else action.cwd},
-        {"command": TextSheet(command, "bash"), "output": OutputSheet(output)},
+        {"folder": resolve(folder, action.cwd) if folder else action.cwd, **changes.facts},
+        {"command": TextSheet(command, "bash"), "output": OutputSheet(output), **changes.sheets},
     )
 
 
@@ -137,12 +138,17 @@ def _read(subject: _Subject) -> Body | None:
 
 
 def _edit(subject: _Subject) -> Body | None:
+    changes = _diffs(subject)
+    return Body(changes.facts, changes.sheets | subject.result()) if changes.sheets else None
+
+
+def _diffs(subject: _Subject) -> Body:
     diffs = diffs_of(subject.action)
     sheets: dict[str, Sheet] = {
         f"diff-{number}": DiffSheet(one.summary.path, one.hunks, side_by_side=subject.side_by_side)
         for number, one in enumerate(diffs)
     }
-    return Body({"diffs": [one.summary for one in diffs]}, sheets | subject.result()) if diffs else None
+    return Body({"diffs": [one.summary for one in diffs]}, sheets)
 
 
 def _code(subject: _Subject) -> Body | None:

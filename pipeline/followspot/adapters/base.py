@@ -110,6 +110,10 @@ class Adapter(ABC):
         Raises UnknownRecord, or BadRecord for one that is reported as skipped.
         """
 
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        """Whether calls in the record just read should have given events. False for a copy or a draft. See `unread`."""
+        return True
+
     def finish(self) -> Iterable[Event]:
         """What was held back for want of a next record. A followed file has no end, so hold back little."""
         return ()

@@ -29,6 +29,10 @@ class Native(Adapter):
             return False
         return record.get("type") in _TYPES and ("session_id" in record or {"call_id", "tool"} <= record.keys())
 
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        """A result may come before its call, and a bad line is reported as such."""
+        return False
+
     def read(self, record: JsonObject) -> Iterable[Event]:
         return (event_of(record),)
 

@@ -88,7 +88,7 @@ class Actions:
         self._describe(action, row, call)
         if action.result is not None:
             self._settle(action, row, action.result)
-        if kind in FILE_KINDS:
+        if kind in FILE_KINDS or (action.result and action.result.files):
             self._enter_in_ledger(action)
         return action
 
@@ -98,8 +98,9 @@ class Actions:
             if not _supersedes(result, receipt, action.row):
                 return None
             # Only the second is kept, so it must say all that the row takes from the first.
-            background, child_id = result.background or receipt.background, result.child_id or receipt.child_id
-            result = replace(result, background=background, child_id=child_id)
+            background = result.background or (receipt.background and not result.is_error)
+            files = receipt.files or result.files if action.row and action.row.kind == "terminal" else result.files
+            result = replace(result, background=background, child_id=result.child_id or receipt.child_id, files=files)
         action.result, action.answered = result, (head.row.counts.feed, head.notes)
         head.unrecorded_call = None
         if action.row is None:
@@ -111,6 +112,8 @@ class Actions:
             self._settle(action, action.row, result)
             if action.touches:
                 self.ledger.revisit(action)
+            elif action.row.kind == "terminal" and result.files and not (receipt and receipt.files):
+                self._enter_in_ledger(action)
         return action
 
     def progress(self, progress: ToolProgress, since: float | None) -> bool:

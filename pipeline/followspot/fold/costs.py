@@ -46,14 +46,18 @@ class Costs:
         session, turn = self._head.row, self._head.turn
         if session.usage and session.cost is None:  # its earlier replies were stored before costs were
             session.cost = Cost(None, (session.model or UNKNOWN_MODEL,))
-        if new_tokens:
-            session.usage = new_tokens.plus(session.usage or Usage())
+        whole, new_tokens = reply.usage or Usage(), new_tokens or Usage()
         model = clip(reply.model or session.model or UNKNOWN_MODEL, _MODEL_LENGTH)
         charge = note.charge = note.charge or Charge(model, time)
-        paid = charge.usd or 0
+        counted = (charge.usage or whole.minus(new_tokens)).plus(self._count(new_tokens, reply))
+        charge.usage, paid = None if counted == whole else counted, charge.usd or 0
+        if charge.usage == Usage():  # another channel has reported all of it
+            charge.usd = paid
+            return
         if reply.cost is None:
-            charge.usd = price_of(reply.usage or Usage(), charge.model, charge.time, self._prices)
-        elif reply.usage or turn is None or turn.cost is None:
+            prompt = 0 if reply.total else whole.input + whole.cached
+            charge.usd = price_of(counted, charge.model, charge.time, self._prices, prompt)
+        elif (reply.usage and not reply.total) or turn is None or turn.cost is None:
             charge.usd = reply.cost
         else:  # the agent's total for the turn, which replaces our sum
             charge.usd = reply.cost - (turn.cost.usd or 0) + paid
@@ -64,6 +68,17 @@ class Costs:
             turn.cost = _plus(turn.cost, added, charge.model)
         if live and added:
             self.live_usd += added
+
+    def _count(self, tokens: Usage, reply: Message) -> Usage:
+        """Returns what the tokens add. A session has the higher of two sums: its replies', and its totals'."""
+        head, before = self._head, self._head.row.usage or Usage()
+        if reply.total or head.sums:
+            replies, totals = head.sums or (before, Usage())
+            head.sums = (replies, totals.plus(tokens)) if reply.total else (replies.plus(tokens), totals)
+            tokens = Usage.highest(*head.sums).minus(before)
+        if reply.usage:
+            head.row.usage = before.plus(tokens)
+        return tokens
 
 
 def _plus(cost: Cost | None, usd: float | None, model: str) -> Cost:

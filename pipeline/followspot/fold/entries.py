@@ -8,7 +8,17 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from followspot.events import Dismissal, Message, SessionEnd, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
+from followspot.events import (
+    Dismissal,
+    Message,
+    SessionEnd,
+    SessionInfo,
+    ToolCall,
+    ToolProgress,
+    ToolResult,
+    TurnEnd,
+    Usage,
+)
 from followspot.fold.facts import Job, Journal, JournalPage
 from followspot.rows import ActionRow, Basis, FileRow, Kind, LastRed, RuleName, SessionRow, TurnRow
 
@@ -81,6 +91,8 @@ class Charge(Struct, omit_defaults=True):
     time: float
     usd: float | None = None
     """None if the model has no price."""
+    usage: Usage | None = None
+    """The tokens that it added, where a run's total and its replies overlap. Otherwise it added all its own."""
 
 
 class Note(Struct, omit_defaults=True, tag="note"):
@@ -211,6 +223,9 @@ class Head(Struct, omit_defaults=True, tag="head"):
     alerts_fired: int = 0
     unread_calls: bool = False
     """An adapter met tool calls that it did not understand."""
+    unrecorded_commands: bool = False
+    sums: tuple[Usage, Usage] | None = None
+    """The tokens of all replies, and of all runs' totals, once a total has come."""
     saw_exit_code: bool = False
     """Then a second channel that has none cannot say that the session has none."""
 

@@ -242,6 +242,7 @@ class Fold:
         if info.resume:
             session.resume = _shell_command(info.resume, session.cwd)
         self._head.unread_calls |= info.unread_calls
+        self._head.unrecorded_commands |= info.unrecorded_commands
         if info.parent_id and info.parent_id != session.id:
             session.parent_id = session.parent_id or info.parent_id
         session.parent_call_id = session.parent_call_id or info.parent_call_id
@@ -256,7 +257,9 @@ def _blind_spot_of(head: Head) -> BlindSpot | None:
     row = head.row
     if head.unread_calls and not row.counts.actions:
         return "unread_calls"
-    return "no_exit_codes" if not row.exit_codes or (row.counts.no_exit_code and not head.saw_exit_code) else None
+    if not row.exit_codes or (row.counts.no_exit_code and not head.saw_exit_code):
+        return "no_exit_codes"
+    return "unrecorded_commands" if head.unrecorded_commands else None
 
 
 def _shell_command(arguments: list[str], folder: str | None) -> str | None:

@@ -29,7 +29,8 @@ def lines_of(actions: Iterable[Action]) -> bytes:
     positions: dict[str, int] = {}
     for action in actions:
         assert action.row is not None
-        for text in [touch.path for touch in action.touches] or [command_of(action)]:
+        paths = [touch.path for touch in action.touches]
+        for text in paths if paths and action.row.kind != "terminal" else [*paths, command_of(action)]:
             positions[text[:_LONGEST_TERM]] = action.row.position
     return b"".join(
         b"%s%s\n" % ((b"%d" % position).translate(_HIDE), plain(text).encode(errors="replace"))

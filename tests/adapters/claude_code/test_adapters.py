@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from followspot.events import Usage
 from tests.adapters.reading import fold, read, session_of, sessions_of
 from tests.support.claude import SESSION, answer, bash, calls, prompt, record, reply, says, streamed
 from tests.support.events import ndjson
@@ -97,7 +98,7 @@ def test_tokens_count_once_a_reply_at_their_highest():
     assert session_of(*blocks).tokens == (10, 50, 20)
 
 
-def test_the_stream_and_the_transcript_count_the_same_tokens():
+def test_two_channels_count_a_runs_tokens_once():
     def replies(output):
         usage = {"input_tokens": 10, "output_tokens": output}
         return [says("Hm", stop_reason="tool_use", message_id=f"msg-{number}", usage=usage) for number in range(3)]
@@ -105,7 +106,8 @@ def test_the_stream_and_the_transcript_count_the_same_tokens():
     transcript, _ = read(ndjson(prompt("Go"), *replies(20)))
     end = record("result", subtype="success", usage={"input_tokens": 30, "output_tokens": 60})
     stream, _ = read(*map(ndjson, streamed(INIT, *replies(1), end)))
-    assert fold(stream)[0].tokens == fold(transcript)[0].tokens == (30, 0, 60)
+    for events in (stream, transcript, stream + transcript, transcript + stream):
+        assert fold(events)[0].tokens == (30, 0, 60)
 
 
 def test_a_persons_title_wins_and_another_sessions_summary_is_none():
@@ -258,3 +260,82 @@ def test_a_connectors_error_is_found_inside_its_text_block():
     blocks = [{"type": "text", "text": '{"error": "No such ticket"}'}]
     action = session_of(calls("c1", "mcp__jira__get", {}), answer("c1", blocks, blocks)).actions["c1"]
     assert (action["status"], action["error"]) == ("error", "No such ticket")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<system-reminder>\nMind\n</system-reminder>\n\nRun the tests",
+        "<ide_selection>x = 1</ide_selection>Run the tests\n<system-reminder>Mind</system-reminder>",
+    ],
+)
+def test_a_prompt_is_parted_from_what_was_put_beside_it(text):
+    session = session_of(prompt(text))
+    assert (session.row.prompt, session.said) == ("Run the tests", [("user", "Run the tests")])
+
+
+@pytest.mark.parametrize("opening", ["", "Another Claude session sent a message:\n"])
+def test_a_teammates_message_is_not_the_persons(opening):
+    session = session_of(prompt("Go"), says("Done"), prompt(f'{opening}<teammate-message id="a">Hi</teammate-message>'))
+    assert (session.row.counts.turns, session.said) == (1, [("user", "Go"), ("assistant", "Done")])
+
+
+def test_an_advisors_tokens_count_once_under_its_own_model():
+    advice = {"type": "advisor_message", "model": "big", "input_tokens": 500, "output_tokens": 70}
+    written = {"cache_creation_input_tokens": 9, "cache_creation": {"ephemeral_1h_input_tokens": 4}}
+    usage = written | {"output_tokens": 2, "iterations": [{"type": "message", "output_tokens": 2}, advice]}
+    row = session_of(says("A", usage=usage), says("B", usage=usage)).row
+    assert (row.usage, row.model, row.cost.unpriced) == (Usage(509, 0, 72, 9, 4), "test-model", ("big", "test-model"))
+
+
+@pytest.mark.parametrize(
+    ("ending", "error"),
+    [
+        ({"subtype": "error_max_turns", "errors": ["Too many turns"]}, "Too many turns"),
+        ({"subtype": "success", "is_error": True, "result": "No credit"}, "No credit"),
+        ({"subtype": "error_during_execution", "terminal_reason": "aborted_tools"}, None),
+    ],
+)
+def test_a_run_that_fails_by_itself_says_why(ending, error):
+    session = session_of(*streamed(INIT, *bash("c1"), record("result", **ending)))
+    assert (session.row.error, session.said) == (error, [("system", error)] if error else [])
+
+
+def test_an_api_error_needs_a_person_until_the_agent_works_again():
+    stopped = [prompt("Go"), says("You've hit your limit", isApiErrorMessage=True)]
+    assert session_of(*stopped).row.error == "You've hit your limit"
+    assert session_of(*stopped, prompt("Again"), says("Done")).row.error is None
+
+
+@pytest.mark.parametrize(("output", "usd"), [(80, 0.25), (90, None)], ids=["this run", "subagents too"])
+def test_a_runs_stated_cost_is_taken_only_if_it_is_that_runs_alone(output, usd):
+    by_model = {"test-model": {"outputTokens": output, "costUSD": 0.25}}
+    end = record("result", subtype="success", usage={"output_tokens": 80}, modelUsage=by_model)
+    assert session_of(*streamed(INIT, says("Done", usage={"output_tokens": 1}), end)).row.cost.usd == usd
+
+
+def test_what_tells_a_session_apart():
+    place = {"cwd": "/srv/my shop/.claude/worktrees/fix", "gitBranch": "fix"}
+    first = prompt("Implement the following plan:\n\n# Cheaper carts\n\nText", **place)
+    row = session_of(first, record("custom-title", customTitle=first["uuid"], **place)).row
+    assert (row.title, row.branch, row.repository) == ("Cheaper carts", "fix", "/srv/my shop")
+    assert row.resume == f"cd '{place['cwd']}' && claude --resume {SESSION}"
+
+
+@pytest.mark.parametrize("original", ["box\nbox\n", None], ids=["text", "patch"])
+def test_every_occurrence_of_a_replacement_counts(original):
+    arguments = {"file_path": "/a", "old_string": "box", "new_string": "bag", "replace_all": True}
+    patch = [{"oldStart": 1, "oldLines": 2, "newStart": 1, "newLines": 2, "lines": ["-box", "-box", "+bag", "+bag"]}]
+    detail = {"filePath": "/a", "originalFile": original, "structuredPatch": patch, "replaceAll": True}
+    assert session_of(calls("c1", "Edit", arguments), answer("c1", "ok", detail)).files == {"/a": ("modified", 2, 2)}
+
+
+def test_the_changes_that_a_command_made_are_in_the_ledger():
+    def changed(path, old, new, **more):
+        lines = ["-x"] * old + ["+y"] * new
+        hunk = {"oldStart": 1, "oldLines": old, "newStart": 1, "newLines": new, "lines": lines}
+        return {"filePath": path, "hunks": [hunk]} | more
+
+    files = [changed("/a", 1, 2), changed("/b", 0, 1, created=True), changed("/c", 3, 0, deleted=True)]
+    session = session_of(COMMAND, answer("c1", "", {"stdout": "", "bashEditDiff": {"files": files}}))
+    assert session.files == {"/a": ("modified", 2, 1), "/b": ("created", 1, 0), "/c": ("deleted", 0, 3)}

@@ -75,3 +75,21 @@ def test_a_command_that_began_in_history_can_fail_now_unless_that_is_a_copy_too(
     ended = record("queue-operation", content=notice(), **({"forkedFrom": {}} if is_copy else {}))
     [late] = recording.feed(ndjson(ended), NOW).events
     assert (late.exit_code, late.backfill) == (3, is_copy)
+
+
+def ended(task_id, status, summary):
+    body = f"<task-id>{task_id}</task-id>\n<status>{status}</status>\n<summary>{summary}</summary>"
+    return prompt(f"<task-notification>\n{body}\n</task-notification>")
+
+
+def test_a_monitor_is_a_command_that_can_fail():
+    started = [calls("c1", "Monitor", {"command": "./build"}), answer("c1", "Monitor started (task b1).")]
+    action = session_of(*started, ended("b1", "failed", 'Monitor "x" script failed (exit 6)')).actions["c1"]
+    assert (action["object"], action["status"], action["exit_code"]) == ("./build", "failed", 6)
+
+
+@pytest.mark.parametrize(("status", "shown"), [("failed", "error"), ("completed", "ok"), ("killed", "ok")])
+def test_a_background_agent_that_fails_turns_its_call_red(status, shown):
+    launch = answer("c1", "Launched", {"status": "async_launched", "agentId": "a1"})
+    action = session_of(calls("c1", "Agent", {}), launch, ended("a1", status, 'Agent "x": busy')).actions["c1"]
+    assert (action["status"], action["child_id"]) == (shown, "a1")

@@ -3,9 +3,13 @@ from datetime import UTC, datetime
 from pathlib import PurePath
 
 import pytest
+import zstandard
 
 from followspot.adapters.codex.rollout import CodexRollout
+from followspot.sources.files.discovery import discover
 from tests.adapters.reading import session_of
+from tests.sources.following import Store, following, until
+from tests.support.events import ndjson
 
 BORN = 1_770_000_000
 PATCH = "*** Begin Patch\n*** Add File: it's.txt\n+it's new\n*** End Patch"
@@ -63,7 +67,7 @@ def tokens(total, last):
         ("Exit code: 124\nWall time: 10 seconds\nTotal output lines: 900\nOutput:\nExit code: 0", ("failed", 124)),
         ('{"output": "no", "metadata": {"exit_code": 2}}', ("failed", 2)),
         ([{"type": "input_text", "text": exited(-9)}], ("failed", -9)),
-        ("Wall time: 10 seconds\nProcess running with session ID 5\nOutput:\nExit code: 1\n", ("ok", None)),
+        ("Wall time: 10 seconds\nProcess running with session ID 5\nOutput:\nExit code: 1\n", ("pending", None)),
         ("Command: /bin/zsh -lc make\n" + exited(2), ("failed", 2)),
         ("Command: bash -lc 'cat <<E\nExit code: 7\nOutput:\nE'\n" + exited(0), ("ok", 0)),
         ("Chunk ID: 1\nA line of a later version\nProcess exited with code 4\nOutput:\n", ("failed", 4)),
@@ -95,19 +99,6 @@ def test_the_header_stays_in_the_raw_result_and_out_of_what_was_printed():
 )
 def test_other_tools_fail_in_words(output, status):
     assert session_of(meta(), call("c", "deploy"), answer("c", output)).outcomes == [(status, None)]
-
-
-def test_a_poll_gives_its_exit_code_to_the_command():
-    running = "Wall time: 1 seconds\nProcess running with session ID 5\nOutput:\n"
-    session = session_of(
-        meta(),
-        *(call("c", "exec_command", cmd="make"), answer("c", running + "a\n")),
-        *(call("p1", "write_stdin", session_id=5), answer("p1", running + "b\n")),
-        *(call("p2", "write_stdin", session_id=5), answer("p2", exited(3, "c\n"))),
-        answer("p2", exited(3, "c\n")),
-    )
-    assert session.outcomes == [("failed", 3), ("ok", None), ("ok", None)]
-    assert (session.actions["c"]["verb"], session.actions["c"]["printed"]) == ("ran_background", "a\nb\nc\n")
 
 
 @pytest.mark.parametrize(
@@ -269,3 +260,49 @@ def test_codex_home_moves_the_folders():
         PurePath("/x/sessions"),
         PurePath("/x/archived_sessions"),
     ]
+
+
+@pytest.mark.parametrize("heading", ["## My request for Codex:", "## My request:"])
+def test_an_editors_context_is_not_the_prompt(heading):
+    session = session_of(
+        meta(), event("user_message", message=f"# Context from my IDE setup:\n\n{heading}\nRename it\n")
+    )
+    assert (session.row.prompt, session.said, len(session.messages)) == ("Rename it", [("user", "Rename it")], 2)
+
+
+def test_the_name_comes_from_the_index_and_the_rest_from_the_first_line(tmp_path):
+    names = [{"id": OWN, "thread_name": "First"}, {"id": OWN, "thread_name": "Last"}, {"id": "x", "thread_name": OWN}]
+    (tmp_path / "session_index.jsonl").write_bytes(ndjson(*names))
+    first = meta(cwd="/home/me/.codex/worktrees/1a2b/shop", git={"branch": "fix"})
+    row = session_of(first, path=tmp_path / "sessions/2026/03/02/rollout-1.jsonl").row
+    assert (row.title, row.branch, row.repository) == ("Last", "fix", "shop")
+    assert row.resume == f"cd /home/me/.codex/worktrees/1a2b/shop && codex resume {OWN}"
+
+
+def test_a_subagents_copies_are_known_by_their_older_times_alone():
+    copies = [line("event_msg", -30, type="user_message", message="Theirs"), *run("old", 1, at=-29)]
+    spawned = meta(timestamp=BORN, source={"subagent": {"thread_spawn": {"parent_thread_id": PARENT}}})
+    own = [event("user_message", message="Ours"), tokens(200, 30)]
+    session = session_of(spawned, *copies, tokens(100, 50) | {"timestamp": copies[0]["timestamp"]}, *own)
+    assert (session.row.prompt, session.outcomes, session.tokens) == ("Ours", [], (20, 10, 1))
+
+
+@pytest.mark.parametrize("is_an_event", [False, True])
+def test_a_failed_run_shows_once(is_an_event):
+    error = {"message": "Usage limit"}
+    session = session_of(meta(), *[event("error", **error)] * is_an_event, event("task_complete", error=error))
+    assert (session.row.error, session.said) == ("Usage limit", [("system", "Usage limit")])
+
+
+def test_reasoning_is_marked_as_such():
+    [thought] = session_of(meta(), line("response_item", type="reasoning", summary=[{"text": "Hm"}])).messages
+    assert (thought.text, thought.reasoning) == ("Hm", True)
+
+
+async def test_a_compressed_rollout_is_found(tmp_path):
+    path = tmp_path / ".codex/sessions/2026/rollout-1.jsonl.zst"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(zstandard.compress(ndjson(meta(), *run("c", 3))))
+    store = Store()
+    async with following(store, *discover(tmp_path, {}, 7)):
+        await until(lambda: store.exit_codes == {"c": 3})

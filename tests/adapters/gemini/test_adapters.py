@@ -124,8 +124,14 @@ def test_a_subagents_place_names_its_parent_and_its_folder(tmp_path):
 
 
 def test_gemini_cli_home_takes_the_place_of_home():
-    assert GeminiChat.folders(PurePath("/home/dev"), {}) == [PurePath("/home/dev/.gemini/tmp")]
-    assert GeminiChat.folders(PurePath("/home/dev"), {"GEMINI_CLI_HOME": "/x"}) == [PurePath("/x/.gemini/tmp")]
+    assert GeminiChat.folders(PurePath("/home/dev"), {}) == [
+        PurePath("/home/dev/.gemini/tmp"),
+        PurePath("/home/dev/.cache/.gemini/tmp"),
+    ]
+    assert GeminiChat.folders(PurePath("/home/dev"), {"GEMINI_CLI_HOME": "/x"}) == [
+        PurePath("/x/.gemini/tmp"),
+        PurePath("/x/.cache/.gemini/tmp"),
+    ]
 
 
 INIT = {"type": "init", "session_id": "s", "model": "gemini-2.5-pro"}
@@ -164,3 +170,29 @@ def test_the_stream_claims_no_more_than_it_knows():
 def test_in_the_stream_what_a_command_prints_is_never_its_outcome(output):
     session = session_of(INIT, *streamed("run_shell_command", {"command": "cat log"}, output=output))
     assert (session.outcomes, session.actions["run_shell_command"]["printed"]) == ([("ok", None)], output)
+
+
+def test_thoughts_are_reasoning_and_count_once():
+    thinking = reply(thoughts=[{"subject": "Plan", "description": "Look first"}])
+    [thought] = session_of(HEADER, thinking, thinking).messages
+    assert (thought.text, thought.reasoning) == ("Plan\nLook first", True)
+
+
+@pytest.mark.parametrize(
+    ("records", "error"),
+    [
+        ([HEADER, {"id": "e", "type": "error", "content": "[API Error: quota]"}], "[API Error: quota]"),
+        ([HEADER, {"id": "e", "type": "error", "content": "Unknown command: /x"}], None),
+        ([{"type": "init", "session_id": "s"}, {"type": "result", "error": {"message": "No quota"}}], "No quota"),
+        ([{"type": "init", "session_id": "s"}, {"type": "error", "severity": "error", "message": "Turns"}], "Turns"),
+        ([{"type": "init", "session_id": "s"}, {"type": "error", "severity": "warning", "message": "Loop"}], None),
+    ],
+)
+def test_a_run_that_fails_by_itself_says_why(records, error):
+    assert session_of(*records).row.error == error
+
+
+def test_the_streams_tokens_are_priced_by_model():
+    stats = {"output_tokens": 3, "models": {"large": {"output_tokens": 1}, "small": {"output_tokens": 2}}}
+    row = session_of({"type": "init", "session_id": "s", "model": "auto"}, {"type": "result", "stats": stats}).row
+    assert (row.usage.output, row.cost.unpriced) == (3, ("large", "small"))

@@ -111,3 +111,8 @@ def test_a_forks_copied_history_is_shown_but_neither_alerts_nor_counts_tokens():
     events, _ = read(ndjson(export(copied, own, time=own["info"]["time"])))
     assert {event.call_id: event.backfill for event in events if hasattr(event, "call_id")} == {"c1": True, "c2": False}
     assert fold(events)[0].tokens == (7, 100, 8)
+
+
+def test_an_empty_file_has_no_lines():
+    answer = "<path>/a</path>\n<type>file</type>\n<content>\n\n\n(End of file - total 0 lines)\n</content>"
+    assert session_with(tool("c1", "read", {"filePath": "/a"}, output=answer)).actions["c1"]["read"]["lines"] == []

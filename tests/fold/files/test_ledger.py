@@ -221,3 +221,31 @@ def test_a_patch_of_thousands_of_files_is_got_through():
 def test_a_path_that_no_system_could_have_stays_out_of_the_ledger():
     folded = Folded(write("w", "a" * 40_000, "x"))
     assert (folded.session.counts.files, folded.action("w")["status"]) == (0, "ok")
+
+
+@pytest.mark.parametrize(
+    ("seen", "reported", "expected"),
+    [
+        (ABC, {"before": "a\r\nb\r\nc"}, ("read", 0, 2)),
+        ("a\n", {"before": ABC}, ("reported", 0, 2)),
+        (ABC, {"existed": False}, ("unseen", 1, 0)),
+    ],
+)
+def test_what_the_agent_reports_outranks_what_the_session_saw(seen, reported, expected):
+    folded = Folded(read("1", "/f", seen), write("w", "/f", "a\n", files=[{"path": "/f"} | reported]))
+    assert folded.diffs("w") == [("/f", *expected)]
+
+
+def test_a_replacement_of_every_occurrence_is_compared_with_the_text_that_is_known():
+    everywhere = use("e", "edit", {"filePath": "/f", "oldString": "a", "newString": "b", "replaceAll": True})
+    assert Folded(everywhere).diffs("e") == [("/f", "fragment", 1, 1)]
+    assert Folded(read("1", "/f", "a\nx\na\n"), everywhere).diffs("e") == [("/f", "read", 2, 2)]
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "result first"])
+def test_a_commands_reported_change_is_its_diff_and_the_next_baseline(step):
+    command = use("c", "bash", {"command": "./fix"}, files=[{"path": "/f", "hunks": "@@ -2 +2 @@\n-b\n+X\n"}])
+    folded = Folded(write("1", "/f", ABC))
+    for event in (*command[::step], *command, *write("w", "/f", "a\nX\nc\n")):
+        folded.take(event)
+    assert (folded.diffs("c"), folded.diffs("w")) == ([("/f", "patch", 1, 1)], [("/f", "written", 0, 0)])

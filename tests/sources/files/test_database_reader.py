@@ -8,8 +8,9 @@ from followspot.sources.files.database_reader import DatabaseReader
 from followspot.sources.files.discovery import discover
 from followspot.sources.files.reader import Bookmark
 from followspot.sources.inputs import Inputs
+from tests.adapters.reading import fold
 from tests.sources.following import Store, following, until
-from tests.support.opencode import Database, tool
+from tests.support.opencode import Database, message_2, text, tool, tool_2
 
 
 @pytest.fixture
@@ -97,3 +98,17 @@ def test_another_programs_database_is_named_as_such(tmp_path):
         other.execute("CREATE TABLE orders (id)")
     with pytest.raises(OSError, match=r"not the database of a known agent: .*opencode"):
         DatabaseReader(tmp_path / "shop.db", Bookmark()).step(1)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_session_goes_on_in_the_tables_of_opencode_2_and_nothing_shows_twice(database, restarts):
+    database.session("s")
+    database.part("s", "m1", text("Testing", time={"end": 1}))
+    database.part("s", "m1", tool("c1", status="running"))
+    reader = DatabaseReader(database.path, Bookmark())
+    before = read_to_the_end(reader)
+    database.upgrade()
+    database.message_2("s", message_2("m1", {"type": "text", "text": "Testing"}, tool_2("c1", "bash", exit=1)))
+    database.message_2("s", message_2("m2", tool_2("c2", exit=2)))
+    [session] = fold(before + read_to_the_end(DatabaseReader(database.path, Bookmark()) if restarts else reader))
+    assert (session.said, session.outcomes) == ([("assistant", "Testing")], [("failed", 1), ("failed", 2)])

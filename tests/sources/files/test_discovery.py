@@ -11,14 +11,14 @@ def places(environ):
 def test_agents_are_looked_for_under_the_home_folder():
     assert places({}) >= {
         ("claude-code", "/home/me/.claude/projects"),
-        ("opencode", "/home/me/.local/share/opencode/opencode.db"),
+        ("opencode", "/home/me/.local/share/opencode"),
     }
 
 
 def test_each_agents_own_variables_are_honoured():
     assert places({"CLAUDE_CONFIG_DIR": "/c", "XDG_DATA_HOME": "/x"}) >= {
         ("claude-code", "/c/projects"),
-        ("opencode", "/x/opencode/opencode.db"),
+        ("opencode", "/x/opencode"),
     }
     assert ("opencode", "/elsewhere/my.db") in places({"OPENCODE_DB": "/elsewhere/my.db"})
 
@@ -31,4 +31,14 @@ def test_a_folder_is_searched_for_what_may_be_a_recording(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     (tmp_path / "dangling.json").symlink_to(tmp_path / "absent")
     root = Root(tmp_path)
+    assert sorted(root.files()) == [path for path in wanted + others if root.holds(path)] == wanted
+
+
+def test_each_channels_database_is_found_and_nothing_else_in_opencodes_folder(tmp_path):
+    folder = tmp_path / ".local/share/opencode"
+    wanted = [folder / "opencode-beta.db", folder / "opencode.db"]
+    others = [folder / name for name in ("auth.json", "opencode.db-wal", "snapshot/opencode.db")]
+    for path in wanted + others:
+        append(path, b"{}")
+    [root] = (root for root in discover(tmp_path, {}, 7) if root.agent == "opencode")
     assert sorted(root.files()) == [path for path in wanted + others if root.holds(path)] == wanted

@@ -15,6 +15,7 @@ from followspot.events import Event, Message, SessionInfo, ToolProgress
 from followspot.util.jsontext import JsonObject, as_object
 
 _MESSAGES = ("user", "assistant")
+_ASIDES = ("system", "attachment", "progress")
 _PLAN = re.compile(r"Implement the following plan:\s{0,100}#{0,6} *([^\r\n]+)")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TITLES = ("custom-title", "ai-title", "summary", "plan")
@@ -69,6 +70,10 @@ class _ClaudeCode(Adapter):
         self._session_id = origin.session_id
         self._cwd: str | None = None
         self._time: float | None = None
+
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        kind = fields.text(record.get("type"))
+        return kind not in _TRANSCRIPT_NOISE and kind not in _STREAM_NOISE and kind not in _ASIDES
 
     def _keep_up(self, record: JsonObject, session_key: str) -> None:
         """Many records leave out the session, the folder or the time. They have those of the one before."""
@@ -163,7 +168,7 @@ class ClaudeTranscript(_ClaudeCode):
                 if not (self._was_prompted or child_id):
                     events = self._watch_for_plan(events)
                 yield from as_copies(events) if is_copy else events
-            case "system" | "attachment" | "progress":
+            case str() if kind in _ASIDES:
                 if known := self._threads.get(child_id or self._session_id):
                     events = self._aside(kind, record, known)
                     yield from as_copies(events) if is_copy else events

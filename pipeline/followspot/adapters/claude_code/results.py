@@ -55,7 +55,11 @@ class Results:
         before = fields.first_given(detail, "originalFile", "originalFileContents")
         if detail.get("type") == "create" or (detail.get("oldString") == "" and not before):
             return [FileReport(path, existed=False)]
-        return [FileReport(path, existed=True, before=before if isinstance(before, str) else None)]
+        if isinstance(before, str):
+            return [FileReport(path, existed=True, before=before)]
+        # A large file's text is left out. The patch is second best, since it shows leading tabs as spaces.
+        hunks = _hunks(detail.get("structuredPatch")) if detail.get("replaceAll") else None
+        return [FileReport(path, existed=True, hunks=hunks)]
 
 
 def detail_of(record: JsonObject) -> Any:
@@ -72,15 +76,15 @@ def _task_started(receipt: ToolResult, tool: str | None, detail: JsonObject) -> 
 
 def _changed_by_command(diff: JsonObject) -> list[FileReport]:
     return [
-        FileReport(path, existed=not file.get("created"), hunks=_hunks(file), deleted=file.get("deleted") is True)
+        FileReport(path, not file.get("created"), hunks=_hunks(file.get("hunks")), deleted=file.get("deleted") is True)
         for file in objects_in(diff.get("files"))
         if (path := fields.text(file.get("filePath")))
     ]
 
 
-def _hunks(file: JsonObject) -> str:
+def _hunks(patch: Any) -> str:
     text = []
-    for hunk in objects_in(file.get("hunks")):
+    for hunk in objects_in(patch):
         numbers = (fields.count(hunk.get(name)) for name in ("oldStart", "oldLines", "newStart", "newLines"))
         text.append("@@ -{},{} +{},{} @@\n".format(*numbers) + fields.words(hunk.get("lines")) + "\n")
     return "".join(text)

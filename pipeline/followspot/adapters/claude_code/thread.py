@@ -95,9 +95,9 @@ class Thread:
             return
         self._runs_ended.add(run)
         if usage := api_usage(record.get("usage")):
-            yield self._charge(Charge(f"{run}:tokens", self._model, usage.minus(self._replies.drain())), time)
-        if cost := cost_of_run(record):
-            yield Message(session_id=self.session_id, id=f"{run}:cost", role="assistant", text="", cost=cost, time=time)
+            total = self._charge(Charge(f"{run}:tokens", self._model, usage), time, cost_of_run(record))
+            total.total = True
+            yield total
         if (error := _error_of_run(record)) and not self._has_failed:
             yield self._failure(record, error, time)
         self._has_failed = False

@@ -24,11 +24,6 @@ class Replies:
 
     def __init__(self) -> None:
         self._highest: dict[str | None, Usage] = {}
-        self._undrained = Usage()
-
-    def drain(self) -> Usage:
-        drained, self._undrained = self._undrained, Usage()
-        return drained
 
     def charges(self, reply_id: str | None, model: str | None, counts: JsonObject) -> Iterator[Charge]:
         """Yields those of a reply's charges that are new or have risen."""
@@ -37,8 +32,6 @@ class Replies:
             if known != charge.usage:
                 highest = self._highest[charge.id] = known.highest(charge.usage) if known else charge.usage
                 if highest != known:
-                    if not charge.is_aside:
-                        self._undrained = self._undrained.plus(highest.minus(known or Usage()))
                     yield charge._replace(usage=highest)
 
 

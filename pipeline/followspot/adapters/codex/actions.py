@@ -1,10 +1,11 @@
 """The actions of a Codex rollout, merged from the model's calls and from Codex's own items.
 
 A direct call and its item share an id. The commands and patches of a Code Mode script have only items.
+A poll of a running command is no action: what it brings belongs to that command.
 """
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
@@ -12,13 +13,14 @@ from urllib.parse import unquote
 from followspot.adapters import fields
 from followspot.adapters.base import Stamp
 from followspot.adapters.call_ids import CallIds
-from followspot.adapters.codex import tools
-from followspot.events import Event, ToolCall, ToolResult
+from followspot.adapters.codex import scripts, tools
+from followspot.events import Event, SessionInfo, ToolCall, ToolProgress, ToolResult
 from followspot.util.jsontext import JsonObject, as_object
 
 _NAMELESS = {"local_shell_call": "local_shell", "tool_search_call": "tool_search", "web_search_call": "web_search"}
 _FILE_URL = re.compile(r"file://(?:/(?=[A-Za-z]:))?(.*)", re.DOTALL)
 _POLLED_LENGTH = 1024 * 1024
+_PROGRESS_LENGTH = 64 * 1024
 
 
 @dataclass(slots=True)
@@ -26,22 +28,34 @@ class _Call:
     tool: str
     polls: str | None = None
     """The process that it asks after."""
+    is_shown: bool = True
     child_id: str | None = None
     background: bool = False
+    steps: Sequence[scripts.Step] = ()
+    """For a script whose commands have no items."""
 
 
 @dataclass(slots=True)
 class _Process:
     call_id: str
-    printed: str
+    printed: str = ""
+    is_pending: bool = True
 
 
 class CodexActions:
+    """The calls of one rollout, and the processes and subagents that they have left running."""
+
     def __init__(self) -> None:
+        self.has_items = False
+        """The rollout records each command as an item."""
         self._ids = CallIds()
         self._calls: dict[str, _Call] = {}
         self._running: dict[str, _Process] = {}
-        self._polls_answered: set[str] = set()
+        self._answered: set[str] = set()
+        self._spawned: dict[str, str] = {}
+        """The call that started each subagent."""
+        self._cells: dict[str, Sequence[scripts.Step]] = {}
+        """The steps of the scripts that have yielded, by the id under which they are waited for."""
 
     def call(self, item: JsonObject, stamp: Stamp, fallback_id: str) -> Iterator[Event]:
         given = fields.identifier(item.get("call_id")) or fields.identifier(item.get("id")) or fallback_id
@@ -55,36 +69,61 @@ class CodexActions:
             call.acts_as, call.cwd = tools.PATCH, patch.folder
             if isinstance(argv := as_object(arguments).get("command"), list) and argv[:1] == [tools.PATCH]:
                 call.arguments = argv[-1]  # quoted for a shell, the patch would not be the same text
-        polls = fields.identifier(as_object(arguments).get("session_id")) if tool == tools.POLL else None
-        self._calls[call_id] = _Call(call.acts_as or tool, polls)
-        yield call
+        if call_id not in self._calls:
+            self._calls[call_id] = self._noted(call.acts_as or tool, arguments)
+        if self._calls[call_id].is_shown:
+            yield call
         if item["type"] in ("web_search_call", "image_generation_call"):  # run by the model's server, with no output
             yield ToolResult(call_id=call_id, is_error=item.get("status") == "failed", **stamp)
 
     def output(self, item: JsonObject, stamp: Stamp) -> Iterator[Event]:
         call_id = self._ids.for_result(fields.identifier(item.get("call_id")) or "")
-        if not call_id:
+        if not call_id or call_id in self._answered:
             return
         call = self._calls.get(call_id) or _Call("")
         result = ToolResult(call_id=call_id, output=_content(item), child_id=call.child_id, **stamp)
         tools.interpret(call.tool, result)
-        if call.tool == "spawn_agent":
+        if call.tool == "wait_agent":
+            yield from self.subagents_seen(fields.mapping(as_object(result.output).get("status")), stamp)
+        elif call.tool == "spawn_agent":
             result.child_id = result.child_id or fields.text(as_object(result.output).get("agent_id"))
+            if result.child_id:
+                self._spawned[result.child_id], result.background = call_id, True
         answer = fields.words(result.output)
-        if header := tools.header_of(answer):
-            printed = answer[header.end :]
-            if call_id in self._polls_answered:  # written again
-                return
-            if call.polls in self._running:
-                self._polls_answered.add(call_id)
-                yield from self._polled(call.polls, printed, result, stamp)
-            elif header.process is not None and call.polls is None:
-                call.background = True
-                self._running[header.process] = _Process(call_id, printed)
-        yield result
+        header = tools.header_of(answer)
+        printed = scripts.Printed(answer[header.end :], header.exit_code, header.process) if header else None
+        if call.polls or call.steps or (printed and printed.process):
+            self._answered.add(call_id)  # read again, its output would be added twice
+        if printed and call.polls:
+            if call.is_shown:
+                result.exit_code, result.background = None, False
+                yield result
+            yield from self._polled(call.polls, printed, stamp)
+        elif printed and printed.process and call.tool != tools.POLL:
+            yield from self._started(call_id, printed, stamp)
+        elif header and call.steps and header.cell:
+            self._cells[header.cell] = call.steps
+            yield result
+        elif call.steps:
+            yield from self._script_ended(result, call.steps, stamp)
+        elif call.is_shown:
+            yield result
+
+    def end_turn(self, stamp: Stamp) -> Iterator[Event]:
+        """A command that outlives its turn, such as a server, is left as done. A later poll may still end it."""
+        for process in self._running.values():
+            if process.is_pending:
+                process.is_pending = False
+                yield ToolResult(call_id=process.call_id, output=process.printed, background=True, **stamp)
+
+    def subagents_seen(self, states: JsonObject, stamp: Stamp) -> Iterator[Event]:
+        """Turns red the calls whose subagents have failed."""
+        for child_id, state in states.items():
+            if "errored" in fields.mapping(state) and (call_id := self._spawned.pop(child_id, None)):
+                yield ToolResult(call_id=call_id, output=state["errored"], is_error=True, **stamp)
 
     def command(self, item: JsonObject, stamp: Stamp, started: float | None) -> Iterator[Event]:
-        arguments = {"command": item.get("command")}
+        self.has_items, arguments = True, {"command": item.get("command")}
         call_id = yield from self._call_of(item, "exec_command", arguments, stamp, started)
         if call_id and self._calls[call_id].polls is None:
             output = item.get("aggregated_output") or item.get("formatted_output") or _streams(item)
@@ -131,14 +170,54 @@ class CodexActions:
             yield call
         return call_id
 
-    def _polled(self, number: str, printed: str, poll: ToolResult, stamp: Stamp) -> Iterator[Event]:
-        """The exit code that a poll brings belongs to the command, and is shown only there."""
-        process = self._running[number]
-        process.printed = (process.printed + printed)[-_POLLED_LENGTH:]
-        code, poll.exit_code, poll.background = poll.exit_code, None, False
+    def _noted(self, tool: str, arguments: Any) -> _Call:
+        given = as_object(arguments) if tool in (tools.POLL, tools.WAIT) else {}
+        if tool == tools.POLL and (process := fields.identifier(given.get("session_id"))) in self._running:
+            return _Call(tool, polls=process, is_shown=bool(given.get("chars")))  # typing into it is an action
+        if tool == tools.WAIT:
+            return _Call(tool, steps=self._cells.pop(fields.identifier(given.get("cell_id")) or "", ()))
+        return _Call(tool, steps=scripts.steps_in(arguments) if tool == tools.SCRIPT and not self.has_items else ())
+
+    def _started(self, call_id: str, printed: scripts.Printed, stamp: Stamp) -> Iterator[Event]:
+        assert printed.process is not None
+        self._calls.setdefault(call_id, _Call("")).background = True
+        self._running[printed.process] = _Process(call_id)
+        return self._polled(printed.process, printed, stamp)
+
+    def _polled(self, number: str, printed: scripts.Printed, stamp: Stamp) -> Iterator[Event]:
+        if (process := self._running.get(number)) is None:
+            return
+        call_id, code = process.call_id, printed.exit_code
+        output = process.printed = (process.printed + printed.output)[-_POLLED_LENGTH:]
         if code is not None:
             del self._running[number]
-            yield ToolResult(call_id=process.call_id, output=process.printed, exit_code=code, background=True, **stamp)
+            yield ToolResult(call_id=call_id, output=output, exit_code=code, background=True, **stamp)
+        elif process.is_pending:
+            yield ToolProgress(call_id=call_id, output=output[-_PROGRESS_LENGTH:], background=True, **stamp)
+
+    def _script_ended(self, script: ToolResult, steps: Sequence[scripts.Step], stamp: Stamp) -> Iterator[Event]:
+        """Gives each command the answer that the script printed for it, if it printed one for every step."""
+        if self.has_items:
+            yield script
+            return
+        answers = scripts.answers_in(script.output)
+        is_paired = len(answers) == len(steps) and all(step.subject for step in steps)
+        if not is_paired:  # a failure that cannot be traced to its command is the script's
+            script.exit_code = next((answer.exit_code for answer in answers if answer.exit_code), None)
+        yield script
+        if not (is_paired or all(step.is_poll for step in steps)):
+            yield SessionInfo(id="unrecorded-commands", unrecorded_commands=True, **stamp)
+        for place, step in enumerate(steps):
+            answer, call_id = answers[place] if is_paired else None, f"{script.call_id}:{place}"
+            if step.subject and step.is_poll and answer:
+                yield from self._polled(step.subject, answer, stamp)
+            elif step.subject and not step.is_poll:
+                yield ToolCall(call_id=call_id, tool="exec_command", arguments={"cmd": step.subject}, **stamp)
+                if answer and answer.process and answer.exit_code is None:
+                    yield from self._started(call_id, answer, stamp)
+                else:
+                    output, code = (answer.output, answer.exit_code) if answer else (None, None)
+                    yield ToolResult(call_id=call_id, output=output, exit_code=code, **stamp)
 
 
 def _content(item: JsonObject) -> Any:

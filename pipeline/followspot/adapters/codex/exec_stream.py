@@ -23,6 +23,7 @@ _LONGEST_COMMAND = 128 * 1024  # Linux runs none longer, and shlex takes quadrat
 class CodexExec(IntroducingAdapter):
     name = "codex"
     title = "codex exec --json"
+    resume = ("codex", "resume")
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -48,13 +49,13 @@ class CodexExec(IntroducingAdapter):
             case "turn.completed":
                 # The counts are the thread's so far, and of one message only the highest are kept.
                 usage = codex_usage(record.get("usage"))
-                yield Message(id="thread-usage", role="assistant", text="", usage=usage, **self._stamp)
+                yield Message(id="thread-usage", role="assistant", text="", usage=usage, total=True, **self._stamp)
                 yield TurnEnd(id=self._unique("end"), **self._stamp)
             case "turn.failed":
-                yield self._notice(fields.mapping(record.get("error")), housekeeping=False)
+                yield self._notice(fields.mapping(record.get("error")), failed=True)
                 yield TurnEnd(id=self._unique("end"), **self._stamp)
             case "error":
-                yield self._notice(record, housekeeping=True)
+                yield self._notice(record)
             case kind if kind in _ITEM_EVENTS:
                 yield from self._item(fields.mapping(record.get("item")), completed=kind == "item.completed")
             case _:
@@ -65,8 +66,11 @@ class CodexExec(IntroducingAdapter):
             case "agent_message" | "assistant_message" | "plan" if completed:
                 text = fields.words(item.get("text"))
                 yield Message(id=self._unique("message"), role="assistant", text=text, **self._stamp)
+            case "reasoning" if completed:
+                text = fields.words(item.get("text"))
+                yield Message(id=self._unique("thought"), role="assistant", text=text, reasoning=True, **self._stamp)
             case "error" if completed:
-                yield self._notice(item, housekeeping=True)  # most are mere warnings
+                yield self._notice(item)  # most are mere warnings
             case "todo_list" if item.get("items") != self._todos:  # one item, open all through the turn
                 self._todos = item.get("items")
                 yield from self._action(item, "update_plan", {"items": self._todos}, None, completed=True)
@@ -101,9 +105,9 @@ class CodexExec(IntroducingAdapter):
         elif printed := fields.text(output):
             yield ToolProgress(call_id=self._open[given], output=printed, **self._stamp)
 
-    def _notice(self, holder: JsonObject, *, housekeeping: bool) -> Message:
-        text = fields.words(holder.get("message"))
-        return Message(id=self._unique("notice"), role="system", text=text, housekeeping=housekeeping, **self._stamp)
+    def _notice(self, holder: JsonObject, *, failed: bool = False) -> Message:
+        text, notice_id = fields.words(holder.get("message")), self._unique("notice")
+        return Message(id=notice_id, role="system", text=text, housekeeping=not failed, failed=failed, **self._stamp)
 
     def _unique(self, name: str) -> str:
         """Items count from 0 again when a thread is resumed, perhaps into another pipe. What came before differs."""

@@ -1,4 +1,4 @@
-"""Which records of a Codex rollout are its parent's history, copied in under new timestamps."""
+"""Which records of a Codex rollout are its parent's history, copied in, mostly under new timestamps."""
 
 import re
 from typing import Any
@@ -12,11 +12,14 @@ _COPYING_PAUSE = 1.0
 
 
 class CopiedHistory:
+    """Tells the copies from the session's own records, by whichever sign its version gives."""
+
     def __init__(self, meta: JsonObject) -> None:
         self._session_id = meta.get("id")
-        self._born = _minted(self._session_id) or fields.seconds(meta.get("timestamp"))
+        self._began = fields.seconds(meta.get("timestamp"))
+        self._born = _minted(self._session_id) or self._began
         self._first_own = fields.integer(meta.get("subagent_history_start_ordinal"))
-        self._has_parent = bool(meta.get("forked_from_id"))
+        self._has_parent = bool(meta.get("forked_from_id") or parent_of(meta))
         self._copying = self._dated = False
         self._last_time: float | None = None
 
@@ -30,6 +33,8 @@ class CopiedHistory:
             self._has_parent |= self._copying
         elif not self._has_parent:
             return False
+        elif time and self._began and time < self._began - _COPYING_PAUSE:  # some versions keep a copy's own time
+            return True
         elif (kind == "turn_context" or payload.get("type") == "task_started") and self._dates(payload):
             self._dated = True
         elif not self._dated and time and self._last_time and time - self._last_time >= _COPYING_PAUSE:
@@ -46,6 +51,12 @@ class CopiedHistory:
         elif (began := fields.seconds(turn.get("started_at"))) is not None:
             self._copying = began < int(self._born)  # `started_at` is in whole seconds
         return began is not None
+
+
+def parent_of(meta: JsonObject) -> str | None:
+    """Returns the id of the thread that spawned a subagent."""
+    spawn = fields.mapping(fields.mapping(fields.mapping(meta.get("source")).get("subagent")).get("thread_spawn"))
+    return fields.text(meta.get("parent_thread_id")) or fields.text(spawn.get("parent_thread_id"))
 
 
 def _minted(uuid: Any) -> float | None:

@@ -1,5 +1,6 @@
 """Codex's rollouts: the files under ~/.codex/sessions, from the oldest bare ones to those of Code Mode."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, Literal
@@ -8,22 +9,28 @@ from zlib import crc32
 from followspot.adapters import fields
 from followspot.adapters.base import Origin, Stamp, UnknownRecord
 from followspot.adapters.codex.actions import CodexActions
-from followspot.adapters.codex.forks import CopiedHistory
+from followspot.adapters.codex.forks import CopiedHistory, parent_of
 from followspot.adapters.hook_payloads import named_hook
 from followspot.adapters.unmarked import QUIET_END, IntroducingAdapter
 from followspot.adapters.usage import codex_usage
 from followspot.events import Event, Message, SessionInfo, TurnEnd
-from followspot.util.jsontext import JsonObject
+from followspot.util.jsontext import JsonObject, as_object
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _NOT_SHOWN = ("world_state", "inter_agent_communication", "inter_agent_communication_metadata")
 _INJECTED = ("<", "# AGENTS.md")
+_FOLDERS = ("sessions", "archived_sessions")
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t]*\r?\n", re.MULTILINE)
+"""An editor puts its context above this line."""
+_NOTIFICATION = "<subagent_notification>"
 
 
 class CodexRollout(IntroducingAdapter):
+    """One thread's file."""
+
     name = "codex"
     title = "Codex rollout"
-    patterns = ("rollout-*.jsonl",)
+    patterns = ("rollout-*.jsonl", "rollout-*.jsonl.zst")
     hook = named_hook
     resume = ("codex", "resume")
 
@@ -37,6 +44,9 @@ class CodexRollout(IntroducingAdapter):
         self._marks_turns = False
         self._has_usage_records = False
         self._last_said: tuple[str, str, str] | None = None
+        self._last_error: str | None = None
+        self._name: str | None = None
+        self._is_copying = False
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
@@ -45,14 +55,18 @@ class CodexRollout(IntroducingAdapter):
     @classmethod
     def folders(cls, home: PurePath, environ: Mapping[str, str]) -> list[PurePath]:
         root = PurePath(environ.get("CODEX_HOME") or home / ".codex")
-        return [root / "sessions", root / "archived_sessions"]
+        return [root / name for name in _FOLDERS]
+
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        return not self._is_copying and record.get("type") not in (*_NOT_SHOWN, "compacted")
 
     def _events_of(self, record: JsonObject) -> Iterable[Event]:
         self._position += 1
         self._written = fields.seconds(record.get("timestamp"))
         self._stamp["time"] = self._written or self._stamp["time"]
         payload = fields.mapping(record.get("payload"))
-        if self._copied is not None and self._copied.holds(record, self._stamp["time"]):
+        self._is_copying = self._copied is not None and self._copied.holds(record, self._stamp["time"])
+        if self._is_copying:
             return ()
         match record.get("type"):
             case "session_meta":
@@ -83,13 +97,26 @@ class CodexRollout(IntroducingAdapter):
             return
         self._copied = CopiedHistory(meta)
         self._stamp["session_id"] = fields.identifier(meta.get("id")) or self.origin.session_id
-        spawn = fields.mapping(fields.mapping(fields.mapping(meta.get("source")).get("subagent")).get("thread_spawn"))
+        self._actions.has_items = meta.get("history_mode") == "paginated"
         info = self._info(cwd=fields.text(meta.get("cwd")))
-        info.parent_id = fields.text(meta.get("parent_thread_id")) or fields.text(spawn.get("parent_thread_id"))
+        info.parent_id = parent_of(meta)
+        info.branch = fields.text(fields.mapping(meta.get("git")).get("branch"))
         info.title = fields.text(meta.get("agent_path"))
         if (forked_from := fields.text(meta.get("forked_from_id"))) and not info.parent_id:
             info.labels = {"forked_from": forked_from}
         yield info
+        yield from self._rename()
+
+    def _rename(self) -> Iterator[Event]:
+        """Codex keeps the names of threads in an index beside its folders of rollouts. The last line wins."""
+        path, neighbours, session_id = self.origin.path, self.origin.neighbours, self._stamp["session_id"]
+        folder = next((folder for folder in path.parents if folder.name in _FOLDERS), None) if path else None
+        if folder and neighbours:
+            entries = neighbours.records(folder.with_name("session_index.jsonl"), session_id)
+            names = [fields.text(entry.get("thread_name")) for entry in entries if entry.get("id") == session_id]
+            if names and names[-1] != self._name:
+                self._name = names[-1]
+                yield SessionInfo(title=self._name, **self._stamp)
 
     def _response_item(self, item: JsonObject, *, bare: bool) -> Iterator[Event]:
         kind, text = fields.text(item.get("type")) or "", fields.words(item.get("content"))
@@ -102,6 +129,12 @@ class CodexRollout(IntroducingAdapter):
             yield from self._say("assistant", text, channel="model")
         elif kind == "message" and item.get("role") == "user" and bare and not text.startswith(_INJECTED):
             yield from self._say("user", text, channel="model")  # later rollouts tell what the person typed
+        elif kind == "message" and text.startswith(_NOTIFICATION):
+            notice = as_object(text.removeprefix(_NOTIFICATION).rpartition("<")[0])
+            child_id = fields.words(notice.get("agent_path") or notice.get("agent_id"))
+            yield from self._actions.subagents_seen({child_id: notice.get("status")}, self._stamp)
+        elif kind == "reasoning" and (thought := fields.words(item.get("summary")) or text):
+            yield Message(id=self._id_for(thought), role="assistant", text=thought, reasoning=True, **self._stamp)
         elif kind == "agent_message" and text:
             yield self._aside(text)
         elif bare and kind not in ("message", "reasoning"):
@@ -116,10 +149,13 @@ class CodexRollout(IntroducingAdapter):
             case "agent_message":
                 yield from self._say("assistant", fields.words(event.get("message")), channel="event")
             case "task_started" | "turn_started":
-                self._marks_turns, self._last_said = True, None
+                self._marks_turns, self._last_said, self._last_error = True, None, None
                 yield Message(id=fields.identifier(event.get("turn_id")), role="user", text="", **self._stamp)
             case "task_complete" | "turn_complete" | "turn_aborted":
+                yield from self._actions.end_turn(self._stamp)
+                yield from self._failure(fields.mapping(event.get("error")))
                 yield TurnEnd(id=fields.identifier(event.get("turn_id")), **self._stamp)
+                yield from self._rename()
             case "token_count" if not self._has_usage_records:
                 # Repeated whenever the rate limits change, with the same total.
                 info = fields.mapping(event.get("info"))
@@ -133,8 +169,14 @@ class CodexRollout(IntroducingAdapter):
                 yield from self._actions.connector(_connector_item(event), self._stamp, None)
             case "thread_name_updated":
                 yield SessionInfo(title=fields.text(event.get("thread_name")), **self._stamp)
-            case "error" if message := fields.text(event.get("message")):
-                yield Message(role="system", text=message, **self._stamp)
+            case "error":
+                yield from self._failure(event)
+
+    def _failure(self, error: JsonObject) -> Iterator[Event]:
+        """An error is an event of its own, or a part of the turn's end, or both."""
+        if (text := fields.text(error.get("message"))) and text != self._last_error:
+            self._last_error = text
+            yield Message(role="system", text=text, failed=True, **self._stamp)
 
     def _item(self, item: JsonObject, started: float | None) -> Iterator[Event]:
         match item.get("type"):
@@ -158,6 +200,11 @@ class CodexRollout(IntroducingAdapter):
             self._last_said = last
             return
         message = Message(id=self._id_for(role + text), role=role, text=text, **self._stamp)
+        if role == "user" and text.lstrip().startswith(("#", "<")) and (request := _REQUEST.search(text)):
+            message.text = text[request.end() :].strip()
+            yield message
+            yield self._aside(text[: request.start()].strip())
+            return
         if role == "assistant" and not self._marks_turns:
             message.ends_turn_after = QUIET_END
         yield message

@@ -12,6 +12,9 @@ from followspot.util.text import split_lines
 SHELLS = frozenset({"shell", "shell_command", "exec_command", "local_shell", "container.exec"})
 PATCH = "apply_patch"
 POLL = "write_stdin"
+SCRIPT = "exec"
+WAIT = "wait"
+"""Waits for a script that has yielded."""
 
 _HEADER = re.compile(
     r"(?:Command: (?s:.*?)\n(?=Chunk ID:|Wall time))?"  # some versions repeat the command, on as many lines as it has
@@ -20,6 +23,7 @@ _HEADER = re.compile(
 )
 _EXIT_CODE = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?[0-9]{1,10})\s*$")
 _PROCESS = re.compile(r"(?m)^Process running with session ID (\S+)")
+_CELL = re.compile(r"Script running with cell ID (\S+)")
 _REFUSAL = re.compile(r"(?:Wall time.*\n)?(?:[\w ]{0,20} )?(?:rejected|aborted|cancelled) by user|user rejected")
 _FAILURE = re.compile(
     r"unsupported (?:custom tool )?call|failed to parse|tool call (?:error|failed)|\w+(?: \w+)? failed:|err: |aborted$"
@@ -42,6 +46,11 @@ class Header(NamedTuple):
     def process(self) -> str | None:
         """The number under which a command that is still running can be polled."""
         return running[1] if (running := _PROCESS.search(self.text)) else None
+
+    @property
+    def cell(self) -> str | None:
+        """The id under which a script that is still running can be waited for."""
+        return running[1] if (running := _CELL.match(self.text)) else None
 
 
 class ShellPatch(NamedTuple):

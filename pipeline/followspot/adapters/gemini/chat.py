@@ -20,6 +20,7 @@ from followspot.util.jsontext import JsonObject, objects_in
 _CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the context")
 _FOLDER = re.compile(r"(?:Workspace Directories:\*\*\s+- |working in the directory: )([^\r\n]+)")
 _MESSAGES = ("user", "gemini", "info", "warning", "error")
+_API_ERROR = "[API Error"
 _SETTLED = ("success", "error", "cancelled")
 
 
@@ -45,7 +46,9 @@ class GeminiChat(IntroducingAdapter):
 
     @classmethod
     def folders(cls, home: PurePath, environ: Mapping[str, str]) -> list[PurePath]:
-        return [PurePath(environ.get("GEMINI_CLI_HOME") or home, ".gemini", "tmp")]
+        """Under the sandbox of macOS it may not write to its usual folder, and uses the cache."""
+        root = PurePath(environ.get("GEMINI_CLI_HOME") or home)
+        return [root / ".gemini" / "tmp", root / ".cache" / ".gemini" / "tmp"]
 
     @classmethod
     def sidecars(cls, path: PurePath) -> dict[str, PurePath]:
@@ -93,8 +96,11 @@ class GeminiChat(IntroducingAdapter):
         elif text and message.get("type") == "user":  # those with no text repeat the tools' results
             yield Message(id=message_id, role="user", text=text, **self._stamp)
         elif text:
-            housekeeping = message.get("type") != "error"
-            yield Message(id=message_id, role="system", text=text, housekeeping=housekeeping, **self._stamp)
+            is_error = message.get("type") == "error"
+            failed = is_error and text.startswith(_API_ERROR)  # the others answer a person's slash command
+            yield Message(
+                id=message_id, role="system", text=text, housekeeping=not is_error, failed=failed, **self._stamp
+            )
 
     def _reply(self, reply: JsonObject, reply_id: str | None, text: str) -> Iterator[Event]:
         calls, model = objects_in(reply.get("toolCalls")), fields.text(reply.get("model"))
@@ -103,6 +109,10 @@ class GeminiChat(IntroducingAdapter):
         if usage := split_usage(tokens.get("input"), tokens.get("cached"), written):
             usage_id = reply_id and f"{reply_id}:tokens"  # they may come with a copy that has no text yet
             yield Message(id=usage_id, role="assistant", text="", usage=usage, model=model, **self._stamp)
+        for place, thought in enumerate(objects_in(reply.get("thoughts"))):
+            words = fields.words([thought.get("subject"), thought.get("description")])
+            thought_id = reply_id and f"{reply_id}:thought:{place}"
+            yield Message(id=thought_id, role="assistant", text=words, reasoning=True, **self._stamp)
         if text:
             yield Message(
                 id=reply_id, role="assistant", text=text, model=model, ends_turn_after=QUIET_END, **self._stamp

@@ -15,8 +15,11 @@ _OF_A_MESSAGE = {"type", "timestamp", "role", "content"}
 
 
 class GeminiStream(Adapter):
+    """What a headless run prints."""
+
     name = "gemini-cli"
     title = "gemini -o stream-json"
+    resume = ("gemini", "--resume")
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -58,7 +61,7 @@ class GeminiStream(Adapter):
                 yield self._result(self._ids.for_result(given), record)
             case "error":
                 text, is_warning = fields.words(record.get("message")), record.get("severity") == "warning"
-                yield Message(role="system", text=text, housekeeping=is_warning, **self._stamp)
+                yield Message(role="system", text=text, housekeeping=is_warning, failed=not is_warning, **self._stamp)
             case "result":
                 yield from self._end_of_run(record)
 
@@ -84,8 +87,14 @@ class GeminiStream(Adapter):
 
     def _end_of_run(self, record: JsonObject) -> Iterator[Event]:
         stats = fields.mapping(record.get("stats"))
-        usage = split_usage(stats.get("input_tokens"), stats.get("cached"), stats.get("output_tokens"))
-        failure = fields.words(fields.mapping(record.get("error")).get("message"))
         run = fields.text(record.get("timestamp"))  # as an id, so that a repeat is not counted again
-        yield Message(id=run, role="system", text=failure, usage=usage, **self._stamp)
+        for place, (model, counts) in enumerate((fields.mapping(stats.get("models")) or {"": stats}).items()):
+            usage = split_usage(*map(fields.mapping(counts).get, ("input_tokens", "cached", "output_tokens")))
+            total = Message(role="system", text="", usage=usage, total=True, housekeeping=True, **self._stamp)
+            total.id, total.model = f"{run}:{place}" if run and place else run, model or None
+            yield total
+        error = fields.mapping(record.get("error"))
+        if failure := fields.words(error.get("message")):
+            failed = error.get("type") != "FatalCancellationError"
+            yield Message(id=run and f"{run}:error", role="system", text=failure, failed=failed, **self._stamp)
         yield TurnEnd(**self._stamp)

@@ -84,7 +84,7 @@ class _Trajectory:
                     *(totals.get(f"total_{name}_tokens") for name in ("prompt", "cached", "completion"))
                 )
                 cost = stated_cost(totals.get("total_cost_usd"))
-                yield Message(id="totals", role="assistant", text="", usage=usage, cost=cost, **self._stamp)
+                yield Message(id="totals", role="assistant", text="", usage=usage, cost=cost, total=True, **self._stamp)
             yield TurnEnd(id=f"end-{len(self._steps)}", **self._stamp)
 
     def _step(self, step: JsonObject, step_id: str, place: int) -> Iterator[Event]:

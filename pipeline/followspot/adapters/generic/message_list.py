@@ -94,7 +94,7 @@ class _Conversation:
             {"prompt_tokens": stats.get("tokens_sent"), "completion_tokens": stats.get("tokens_received")}
         ):
             cost = stated_cost(stats.get("instance_cost"))
-            yield Message(id="totals", role="assistant", text="", usage=usage, cost=cost, **self._stamp)
+            yield Message(id="totals", role="assistant", text="", usage=usage, cost=cost, total=True, **self._stamp)
         if info.get("exit_status"):
             yield SessionEnd(id="exit", **self._stamp)
 

@@ -6,9 +6,10 @@ from pathlib import PurePath
 from followspot.adapters import fields
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.copies import as_copies, is_copied
-from followspot.adapters.opencode.database import Version1
+from followspot.adapters.opencode.database import Upgraded, Version1, Version2
 from followspot.adapters.opencode.parts import Parts
 from followspot.adapters.opencode.plugin import plugin_event
+from followspot.adapters.opencode.version2 import restated, restated_part
 from followspot.events import Event, Message, SessionInfo, TurnEnd
 from followspot.util.jsontext import JsonObject, objects_in
 
@@ -18,6 +19,8 @@ _STREAMED = ("step_start", "step_finish", "text", "reasoning", "tool_use")
 
 
 class _OpenCode(Adapter):
+    """What the export and the stream share: the parts of each session."""
+
     name = "opencode"
     resume = ("opencode", "--session")
 
@@ -36,12 +39,12 @@ class OpenCodeExport(_OpenCode):
 
     title = "OpenCode export or database"
     patterns = ("opencode*.db",)
-    schemas = (Version1(),)
+    schemas = (Upgraded(), Version2(), Version1())
     hook = plugin_event
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
-        self._titles: dict[str, str | None] = {}
+        self._described: dict[str, tuple[str | None, str | None]] = {}
 
     @classmethod
     def recognises(cls, record: JsonObject) -> bool:
@@ -49,9 +52,9 @@ class OpenCodeExport(_OpenCode):
 
     @classmethod
     def folders(cls, home: PurePath, environ: Mapping[str, str]) -> list[PurePath]:
-        """The database alone: beside it lie credentials, and a snapshot of every project."""
+        """The databases alone, one for each release channel: beside them lie credentials and copies of projects."""
         data = PurePath(environ.get("XDG_DATA_HOME") or home / ".local" / "share") / "opencode"
-        return [data / (environ.get("OPENCODE_DB") or "opencode.db")]
+        return [data / (environ.get("OPENCODE_DB") or "opencode*.db")]
 
     def read(self, record: JsonObject) -> Iterator[Event]:
         if not self.recognises(record):
@@ -59,7 +62,7 @@ class OpenCodeExport(_OpenCode):
         info = record["info"]
         parts = self._parts_of(fields.identifier(info["id"]) or self.origin.session_id)
         yield from self._describe(parts.session_id, info)
-        for message in objects_in(record["messages"]):
+        for message in map(restated, objects_in(record["messages"])):
             about, content = fields.mapping(message.get("info")), objects_in(message.get("parts"))
             written = _time(about, "created")
             events = (
@@ -67,15 +70,21 @@ class OpenCodeExport(_OpenCode):
             )
             yield from as_copies(events) if is_copied(written, _time(info, "created")) else events
 
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        """The call of a reply that is under way may not be whole yet."""
+        replies = (fields.mapping(message.get("info") or message) for message in objects_in(record.get("messages")))
+        return any(reply.get("finish") == "tool-calls" for reply in replies)
+
     def _describe(self, session_id: str, info: JsonObject) -> Iterator[Event]:
         title = fields.text(info.get("title"))
-        if session_id not in self._titles or title != self._titles[session_id]:
-            self._titles[session_id] = title
+        folder = fields.text(fields.mapping(info.get("location") or info).get("directory"))
+        if self._described.get(session_id) != (title, folder):
+            self._described[session_id] = title, folder
             yield SessionInfo(
                 session_id=session_id,
                 agent=self.name,
                 title=None if title is None or title.startswith(_UNTITLED) else title,
-                cwd=fields.text(info.get("directory")),
+                cwd=folder,
                 parent_id=fields.text(info.get("parentID")),
                 time=_time(info, "created"),
             )
@@ -93,13 +102,15 @@ class OpenCodeExport(_OpenCode):
             return
         yield from parts.usage(message_id, about, fields.text(about.get("modelID")), ended)
         if error:
-            yield parts.failure(error, message_id and f"{message_id}:error", ended)
+            yield from parts.failure(error, message_id and f"{message_id}:error", ended)
         has_calls = any(part.get("type") == "tool" for part in content)
         if error or not (is_compaction or has_calls or about.get("finish") in _GOES_ON):
             yield TurnEnd(session_id=parts.session_id, id=message_id, time=ended)
 
 
 class OpenCodeStream(_OpenCode):
+    """What a headless run prints. It has no prompt, and a call only once that has ended."""
+
     title = "OpenCode run --format json"
 
     def __init__(self, origin: Origin) -> None:
@@ -115,7 +126,7 @@ class OpenCodeStream(_OpenCode):
         if not self.recognises(record):
             raise UnknownRecord
         session_id = fields.text(record["sessionID"]) or self.origin.session_id
-        part, time = fields.mapping(record.get("part")), fields.seconds(record.get("timestamp"))
+        part, time = restated_part(fields.mapping(record.get("part"))), fields.seconds(record.get("timestamp"))
         message_id = fields.text(part.get("messageID"))
         if session_id not in self._sessions:
             yield SessionInfo(session_id=session_id, agent=self.name, time=time)
@@ -127,7 +138,7 @@ class OpenCodeStream(_OpenCode):
         if record["type"] == "step_finish":
             yield from parts.usage(message_id, part, None, time)
         if record["type"] == "error":
-            yield parts.failure(fields.mapping(record.get("error")), None, time)
+            yield from parts.failure(fields.mapping(record.get("error")), None, time)
         if record["type"] == "error" or part.get("reason") not in _GOES_ON:
             self._running.discard(session_id)
             yield TurnEnd(session_id=session_id, id=message_id, time=time)

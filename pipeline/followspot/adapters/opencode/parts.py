@@ -3,24 +3,30 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from followspot.adapters import fields
 from followspot.adapters.call_ids import CallIds
+from followspot.adapters.opencode.results import complete, was_cut_off
 from followspot.adapters.usage import stated_cost, usage_of
-from followspot.events import Event, FileReport, Message, ReadReport, Role, ToolCall, ToolProgress, ToolResult
-from followspot.tools.kinds import kind_of
-from followspot.util.jsontext import JsonObject, objects_in
-from followspot.util.text import join_lines, split_lines
+from followspot.events import Event, Message, Role, ToolCall, ToolProgress, ToolResult
+from followspot.util.jsontext import JsonObject
 
-_CUT_OFF = re.compile(r"<(?:shell|bash)_metadata>[^<]*(?:terminated command|aborted)")
-_REFUSALS = ("The user rejected permission", "The user dismissed", "The user has specified a rule")
+_NOTICE = re.compile(r'<(?:shell id|task id|subagent sessionID)="([^"]+)" state="(\w+)".*\n')
+_STOPPED_BY_A_PERSON = ("MessageAbortedError", "aborted")
 
 
 class Parts:
+    """Turns one session's parts into events, each only once."""
+
     def __init__(self, session_id: str) -> None:
         self.session_id = session_id
         self._call_ids = CallIds()
         self._told: set[str] = set()
         self._output_so_far: dict[str, str | None] = {}
+        self._receipts: dict[str, ToolResult] = {}
+        """Results of work that went to the background, by the id of its shell or its subagent."""
+        self._last_error: str | None = None
 
     def is_news(self, key: str | None) -> bool:
         """True the first time only."""
@@ -40,6 +46,10 @@ class Parts:
             if (text or is_compaction) and self.is_news(part_id):
                 role: Role = "system" if is_compaction else "user"
                 yield self._message(role, text or "Conversation compacted", part_id, time, housekeeping=not typed)
+                if text and not typed:
+                    yield from self._ended(text, fields.mapping(part.get("metadata")), time)
+        if opened:
+            self._last_error = None
 
     def work(
         self, part: JsonObject, model: str | None, time: float | None, *, whole: bool, housekeeping: bool = False
@@ -48,13 +58,14 @@ class Parts:
         part_id, span = fields.text(part.get("id")), fields.mapping(part.get("time"))
         if part_id in self._told:
             return
+        self._last_error = None
         if part.get("type") == "tool":
             yield from self._tool(part, part_id, model, time)
         elif (text := fields.words(part.get("text")).strip()) and (whole or "end" in span) and self.is_news(part_id):
             aside = housekeeping or part.get("type") != "text"
             began = fields.seconds(span.get("start")) or time
             message = self._message("assistant", text, part_id, began, housekeeping=aside)
-            message.model = model
+            message.model, message.reasoning = model, part.get("type") == "reasoning"
             yield message
 
     def usage(
@@ -69,13 +80,32 @@ class Parts:
             message.usage, message.cost, message.model = usage, stated_cost(holder.get("cost")), model
             yield message
 
-    def failure(self, error: JsonObject, message_id: str | None, time: float | None) -> Message:
-        text = fields.text(fields.mapping(error.get("data")).get("message")) or fields.text(error.get("name"))
-        return self._message("system", text or "Error", message_id, time, housekeeping=False)
+    def failure(self, error: JsonObject, message_id: str | None, time: float | None) -> Iterator[Message]:
+        """Reads the error that ended a run. OpenCode 2 states it on the reply, and again when the session goes idle."""
+        name = fields.text(error.get("name") or error.get("type"))
+        text = fields.text(fields.mapping(error.get("data") or error).get("message")) or name or "Error"
+        if text != self._last_error:
+            self._last_error = text
+            message = self._message("system", text, message_id, time, housekeeping=False)
+            message.failed = name not in _STOPPED_BY_A_PERSON
+            yield message
+
+    def _ended(self, notice: str, metadata: JsonObject, time: float | None) -> Iterator[ToolResult]:
+        """Yields the second result of the background work that a notice is about, if it has a code or failed."""
+        found = _NOTICE.match(notice)
+        if found is None or (receipt := self._receipts.pop(found[1], None)) is None:
+            return
+        code, output = fields.integer(metadata.get("exit")), notice[found.end() :].rpartition("\n")[0]
+        has_failed = code is None and (found[2] == "error" or was_cut_off(metadata))
+        if has_failed or code is not None:
+            second = replace(receipt, output=output, printed=None, exit_code=code, time=time, backfill=False)
+            yield replace(second, is_error=True, background=False) if has_failed else second
 
     def _tool(self, part: JsonObject, part_id: str | None, model: str | None, time: float | None) -> Iterator[Event]:
         state, given_id = fields.mapping(part.get("state")), fields.identifier(part.get("callID")) or part_id
-        is_being_written = state.get("status") == "pending" and not state.get("input")
+        is_being_written = state.get("status") == "streaming" or (
+            state.get("status") == "pending" and not state.get("input")
+        )
         if given_id is None or is_being_written:
             return
         call_id, span = self._call_ids.for_call(given_id, part_id), fields.mapping(state.get("time"))
@@ -93,16 +123,19 @@ class Parts:
                 model=model,
                 time=began,
             )
+        metadata = fields.mapping(state.get("metadata"))
         if state.get("status") in ("completed", "error"):
             self.is_news(part_id)
             del self._output_so_far[call_id]
             result = ToolResult(
                 session_id=self.session_id, call_id=call_id, time=fields.seconds(span.get("end")) or began
             )
-            _complete(result, tool, state)
+            complete(result, tool, state)
+            if result.background and (job := result.child_id or fields.text(metadata.get("shellID"))):
+                self._receipts[job] = result
             yield result
             return
-        output = fields.text(fields.mapping(state.get("metadata")).get("output"))
+        output = fields.text(metadata.get("output"))
         if output != self._output_so_far[call_id]:
             self._output_so_far[call_id] = output
             yield ToolProgress(session_id=self.session_id, call_id=call_id, output=output)
@@ -113,38 +146,3 @@ class Parts:
         return Message(
             session_id=self.session_id, id=message_id, role=role, text=text, time=time, housekeeping=housekeeping
         )
-
-
-def _complete(result: ToolResult, tool: str, state: JsonObject) -> None:
-    """The status says "completed" for a failed command, a timeout and a tool that does not exist."""
-    metadata = fields.mapping(state.get("metadata"))
-    result.child_id = fields.text(metadata.get("sessionId")) if tool == "task" else None
-    if state.get("status") == "error":
-        result.output, result.is_error = state.get("error"), True
-        result.refused = fields.words(result.output).removeprefix("Error: ").startswith(_REFUSALS)
-        return
-    result.output, result.exit_code = state.get("output"), fields.integer(metadata.get("exit"))
-    cut_off = kind_of(tool) == "terminal" and result.exit_code is None and _CUT_OFF.search(fields.words(result.output))
-    result.is_error = tool == "invalid" or bool(cut_off)
-    result.read = _read_report(fields.mapping(metadata.get("display")))
-    result.files = [_patched(file) for file in objects_in(metadata.get("files")) if fields.text(file.get("filePath"))]
-    if isinstance(existed := metadata.get("exists"), bool) and (path := fields.text(metadata.get("filepath"))):
-        result.files = [FileReport(path, existed)]
-
-
-def _read_report(display: JsonObject) -> ReadReport | None:
-    if display.get("type") != "file" or not isinstance(text := display.get("text"), str):
-        return None
-    last, total = fields.count(display.get("lineEnd")), fields.count(display.get("totalLines"))
-    # The lines are joined, not ended, so a blank last line would be lost without one more line end.
-    return ReadReport(text + "\n" if text else "", fields.count(display.get("lineStart")) or 1, last < total)
-
-
-def _patched(file: JsonObject) -> FileReport:
-    if file.get("type") == "add":
-        return FileReport(file["filePath"])
-    before = fields.text(file.get("before"))
-    if before is None and file.get("type") == "delete":
-        hunks = fields.words(file.get("patch")).partition("\n@@")[2]
-        before = join_lines([line[1:] for line in split_lines(hunks) if line.startswith("-")])
-    return FileReport(file["filePath"], existed=True, before=before)

@@ -115,6 +115,15 @@ class Edit:
         """Whether the first piece has no old text, which is how some agents create a file."""
         return any(isinstance(piece, Fragment) and not piece.old for piece in self.pieces[:1])
 
+    @property
+    def replaces_all(self) -> bool:
+        return any(isinstance(piece, Fragment) and piece.everywhere for piece in self.pieces)
+
+    def recurs_in(self, text: str) -> bool:
+        """Whether a piece that replaces every occurrence has several in the text."""
+        everywhere = (piece.old for piece in self.pieces if isinstance(piece, Fragment) and piece.everywhere)
+        return self.can_search(text) and any(old and text.count(with_lf(old)) > 1 for old in everywhere)
+
     def can_search(self, text: str) -> bool:
         return len(self.pieces) * len(text) <= _MOST_SCANNED
 

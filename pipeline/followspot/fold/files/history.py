@@ -7,14 +7,18 @@ from msgspec import Struct
 from followspot.events import FileReport
 from followspot.fold.entries import Action
 from followspot.fold.files.changes import Operation
-from followspot.fold.files.operations import operations_of
+from followspot.fold.files.operations import operations_of, reported_operations
 from followspot.fold.files.paths import identity, resolve
 from followspot.fold.state import SessionState, action_key, file_key
 
 
 def operations_in(action: Action) -> list[Operation]:
     """The action's file operations, one for each of its touches."""
-    return operations_of(action.row.kind, action.call) if action.row and action.call and not action.plain else []
+    if action.row is None or action.call is None or action.plain:
+        return []
+    if action.row.kind == "terminal":
+        return reported_operations(action.result.files) if action.result else []
+    return operations_of(action.row.kind, action.call)
 
 
 def reports_of(action: Action) -> dict[str, FileReport]:

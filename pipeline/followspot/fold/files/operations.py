@@ -1,13 +1,13 @@
-"""What a call does to files, read from its arguments."""
+"""What an action does to files: read from a call's arguments, or from what the agent reports of a command."""
 
-from followspot.events import ToolCall
-from followspot.fold.files.changes import Cell, Edit, Fragment, Hunk, Operation, Read, Write
-from followspot.fold.files.patch import parse_patch
+from followspot.events import FileReport, ToolCall
+from followspot.fold.files.changes import Cell, Delete, Edit, Fragment, Hunk, Operation, Read, Write
+from followspot.fold.files.patch import parse_hunks, parse_patch
 from followspot.rows import Kind
 from followspot.tools import arguments as spelt
 from followspot.tools.kinds import FILE_KINDS, PATCH_TOOLS, WRITE_TOOLS, name_of
 from followspot.util.jsontext import JsonObject, as_object, objects_in
-from followspot.util.text import split_lines
+from followspot.util.text import join_lines, split_lines
 
 _LONGEST_PATH = 32_767  # no system has a longer one, and a file's row rides in live frames
 
@@ -18,6 +18,23 @@ def operations_of(kind: Kind, call: ToolCall) -> list[Operation]:
         return []
     operations = _stated(kind, call)
     return [] if any(len(operation.path) > _LONGEST_PATH for operation in operations) else operations
+
+
+def reported_operations(reports: list[FileReport]) -> list[Operation]:
+    """The changes that the agent saw while a command ran."""
+    operations: list[Operation] = []
+    for report in reports:
+        if len(report.path) > _LONGEST_PATH:
+            continue
+        hunks = parse_hunks(report.hunks or "")
+        if report.deleted:
+            operations.append(Delete(report.path, join_lines([line for hunk in hunks for line in hunk.old]) or None))
+        elif report.existed is False:
+            text = join_lines([line for hunk in hunks for line in hunk.new])
+            operations.append(Write(report.path, text, by_patch=True))
+        elif hunks:
+            operations.append(Edit(report.path, [*hunks], by_patch=True))
+    return operations
 
 
 def _stated(kind: Kind, call: ToolCall) -> list[Operation]:

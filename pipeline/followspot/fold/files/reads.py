@@ -95,7 +95,7 @@ def _undecorated(answer: str, arguments: JsonObject) -> Excerpt:
     if opening and wrapped:
         answer, inner_footer = _without_footer(answer[opening.end() : answer.rindex("</")])
         footer = footer or inner_footer
-    lines = split_lines(answer)
+    lines = [] if wrapped and answer == "\n" else split_lines(answer)  # a blank line would have its number
     asked = _asked_line(arguments)
     start_line, lines = _unnumbered(lines, surely=wrapped or footer is not None or asked is not None) or (asked, lines)
     text = join_lines(lines)

@@ -80,6 +80,8 @@ class Versions:
 
     def _edit(self, edit: Edit, reported: str | None) -> None:
         """The hunks that the agent reports are better than those that the model asked for: they have context."""
+        if edit.replaces_all:  # its hunks serve to count, and some agents change their indentation
+            reported = None
         exact = parse_hunks(reported) if reported and "\n\\" not in reported and "\r" not in reported else []
         edit = Edit(edit.path, [*exact]) if exact else edit
         was_whole = self.last is not None

@@ -5,10 +5,12 @@ from typing import Any
 
 import msgspec
 
+from followspot.events import FileReport
 from followspot.fold.entries import Action, Comparison
+from followspot.fold.files.baselines import pieces_of
 from followspot.fold.files.changes import Delete, Edit, Fragment, Hunk, Operation, Read, Write
-from followspot.fold.files.history import operations_in
-from followspot.fold.files.paths import resolve
+from followspot.fold.files.history import operations_in, reports_of
+from followspot.fold.files.paths import identity, resolve
 from followspot.fold.files.reads import excerpt_of
 from followspot.rows import Diff, Raw, ReadView
 from followspot.util.jsontext import as_text
@@ -28,7 +30,7 @@ def detail_of(action: Action) -> dict[str, Any]:
     detail["raw"] = raw_of(action)
     if action.progress is not None:
         detail["progress"] = action.progress
-    if action.row is not None and action.row.kind == "edit":
+    if action.row is not None and (action.row.kind == "edit" or (action.row.kind == "terminal" and action.touches)):
         detail["diffs"] = [file_diff.summary for file_diff in diffs_of(action)]
     if read := read_of(action):
         detail["read"] = read
@@ -51,7 +53,7 @@ def read_of(action: Action) -> ReadView | None:
 
 
 def diffs_of(action: Action) -> list[FileDiff]:
-    diffs = []
+    diffs, reports = [], reports_of(action)
     for operation, touch in zip(operations_in(action), action.touches, strict=False):
         if (comparison := touch.comparison) is None:
             continue
@@ -66,16 +68,19 @@ def diffs_of(action: Action) -> list[FileDiff]:
             moved_from=moved_from and resolve(moved_from, action.cwd),
             deleted=isinstance(operation, Delete),
         )
-        diffs.append(FileDiff(summary, _hunks(operation, comparison)))
+        diffs.append(FileDiff(summary, _hunks(operation, comparison, reports.get(identity(touch.path)))))
     return diffs
 
 
-def _hunks(operation: Operation, comparison: Comparison) -> list[Hunk]:
-    if isinstance(operation, Edit):
+def _hunks(operation: Operation, comparison: Comparison, report: FileReport | None) -> list[Hunk]:
+    if isinstance(operation, Edit) and comparison.before is None:
         line = comparison.line
         return [
             Hunk(*piece.sides(), old_line=line, new_line=line) if isinstance(piece, Fragment) else piece
-            for piece in operation.pieces
+            for piece in pieces_of(operation, report)
         ]
+    before = comparison.before or ""
     after = operation.text if isinstance(operation, Write) else ""
-    return [Hunk(split_lines(comparison.before or ""), split_lines(after), old_line=1, new_line=1)]
+    if isinstance(operation, Edit):
+        after = operation.applied(before)[0]
+    return [Hunk(split_lines(before), split_lines(after), old_line=1, new_line=1)]

@@ -26,6 +26,8 @@ class Root:
     patterns: tuple[str, ...] | None = None
     """None for whatever may be a recording."""
     history_days: float | None = None
+    is_deep: bool = True
+    """False if the folders within it are left alone."""
 
     def not_before(self) -> float:
         """A file that last changed before this time is left alone."""
@@ -33,11 +35,13 @@ class Root:
 
     def reaches(self, path: Path) -> bool:
         """Whether a search of the root passes this path."""
+        if not self.is_deep:
+            return path == self.path
         return path.is_relative_to(self.path) and _NEVER_SEARCHED.isdisjoint(path.parts[len(self.path.parts) :])
 
     def holds(self, path: Path) -> bool:
         """Whether a file at this path would be one of its recordings."""
-        return path == self.path or (bool(self.names.match(path.name)) and self.reaches(path))
+        return path == self.path or (bool(self.names.match(path.name)) and self.reaches(path.parent))
 
     def files(self) -> Iterator[Path]:
         return map(Path, Walk(self))
@@ -58,7 +62,7 @@ class Walk:
     def __init__(self, root: Root, folder: Path | None = None) -> None:
         self.linked: list[Path] = []
         """The folders outside the start that links have led to so far."""
-        self._names, self._start = root.names, folder or root.path
+        self._names, self._start, self._is_deep = root.names, folder or root.path, root.is_deep
         self._real_start = Path(os.path.realpath(self._start))
 
     def __iter__(self) -> Iterator[str]:
@@ -77,7 +81,7 @@ class Walk:
                     if entry.is_file():
                         if self._names.match(entry.name):
                             yield entry.path
-                    elif entry.is_dir() and entry.name not in _NEVER_SEARCHED:
+                    elif self._is_deep and entry.is_dir() and entry.name not in _NEVER_SEARCHED:
                         if entry.is_symlink():
                             self._add_link(Path(os.path.realpath(entry.path)))
                         elif not self.linked or Path(entry.path) not in self.linked:
@@ -104,4 +108,9 @@ def discover(home: Path, environ: Mapping[str, str], history_days: float | None)
         for folder in adapter.folders(home, environ):
             place = Path(folder), adapter.name
             patterns[place] = (*patterns.get(place, ()), *adapter.patterns)
-    return [Root(path, agent, names, history_days) for (path, agent), names in patterns.items()]
+    return [
+        Root(path.parent, agent, (path.name,), history_days, is_deep=False)
+        if "*" in path.name
+        else Root(path, agent, names, history_days)
+        for (path, agent), names in patterns.items()
+    ]

@@ -185,7 +185,8 @@ class Watcher(events.FileSystemEventHandler):
         for root in (self._root, *self._linked[:_WATCHED_LINKS]):
             # A file is watched through its folder, since a rewrite may replace it.
             path, is_folder = root.path, root.path.is_dir()
-            observer.schedule(self, str(path if is_folder else path.parent), recursive=is_folder, event_filter=_CHANGES)
+            folder, is_deep = path if is_folder else path.parent, is_folder and root.is_deep
+            observer.schedule(self, str(folder), recursive=is_deep, event_filter=_CHANGES)
         observer.start()
 
     def _stop_watching(self) -> None:

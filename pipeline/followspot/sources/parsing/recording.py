@@ -14,6 +14,7 @@ import msgspec
 
 from followspot.adapters.base import Adapter, Origin, UnknownRecord
 from followspot.adapters.registry import adapter_for, no_known_format
+from followspot.adapters.unread import UnreadCalls
 from followspot.adapters.usage import with_totals_merged
 from followspot.adapters.validation import validate
 from followspot.adapters.worktrees import repository_of
@@ -51,6 +52,7 @@ class Recording:
         self._splitter = Splitter()
         self._adapter = adapter(self._origin) if adapter else None
         self._early: deque[Piece] = deque(maxlen=_MOST_UNRECOGNISED)
+        self._unread = UnreadCalls()
         self._opening = b""
         self._line = 0
         self._repeats: Counter[bytes] = Counter()
@@ -91,6 +93,7 @@ class Recording:
         reading = self.take(self._splitter.finish(), time)
         if self._adapter is not None:
             self._collect(reading, time, self._adapter.finish)
+            self._collect(reading, time, self._unread.warning, self._adapter, True)
         return reading
 
     def take(self, pieces: Iterable[Piece], time: float) -> Reading:
@@ -107,7 +110,10 @@ class Recording:
             if isinstance(piece, Rejected):
                 reading.skipped.append(piece)
             else:
+                before = len(reading.events)
                 self._collect(reading, time, read, piece.value)
+                self._unread.watch(self._adapter, piece.value, reading.events[before:])
+        self._collect(reading, time, self._unread.warning, self._adapter, False)
         reading.events = with_totals_merged(reading.events)
         return reading
 

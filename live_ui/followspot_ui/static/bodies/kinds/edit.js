@@ -13,23 +13,27 @@ import { t } from "../texts.js";
  * @param {ActionBody} body
  */
 export function edit(body) {
-  const diffs = body.diffs.map((diff, number) =>
+  return [diffCards(body), reply(body, t("reply"))];
+}
+
+/** @param {ActionBody} body */
+export function diffCards(body) {
+  return body.diffs.map((diff, number) =>
     card(
       [filePath(diff.path, body.cwd), lineCounts(diff), number === 0 && layoutSwitch(body.relayout)],
-      h("p", { class: "basis" }, agentText(captionOf(diff, body.row.status))),
+      h("p", { class: "basis" }, agentText(captionOf(diff, body.row))),
       diff.added + diff.removed > 0 ? sheetView(body, `diff-${number}`, { diff: true }) : note(t("diff.same")),
     ),
   );
-  return [diffs, reply(body, t("reply"))];
 }
 
 /**
  * @param {Diff} diff
- * @param {ActionBody["row"]["status"]} status
+ * @param {ActionBody["row"]} row
  */
-function captionOf({ basis, partial, approximate, moved_from, deleted }, status) {
+function captionOf({ basis, partial, approximate, moved_from, deleted }, { kind, status }) {
   const remarks = [
-    t(`basis.${basis}`),
+    t(kind === "terminal" ? "diff.whileItRan" : `basis.${basis}`),
     partial && t("diff.partial"),
     approximate && t("diff.approximate"),
     moved_from && t("diff.moved", { path: moved_from }),

@@ -5,16 +5,18 @@ import { copyButton } from "../copy.js";
 import { note } from "../parts.js";
 import { sheetView } from "../sheet.js";
 import { t } from "../texts.js";
+import { diffCards } from "./edit.js";
 
 /**
  * A terminal window: folder, command and output. Like a real one, it shows the end of a long output.
+ * Below it are the changes that the agent saw while the command ran.
  * @param {import("../types.js").ActionBody} body
  */
 export function terminal(body) {
   const { row, folder } = body;
   const nothing = note(t(row.status === "pending" ? "output.notYet" : "output.none"));
   const output = body.sheets.output.length > 0 ? scrolling(sheetView(body, "output")) : nothing;
-  return h(
+  const screen = h(
     "section",
     { class: "card terminal", "data-status": row.status },
     h(
@@ -27,6 +29,7 @@ export function terminal(body) {
     scrolling(sheetView(body, "command")),
     !body.only_error && output,
   );
+  return [screen, diffCards(body)];
 }
 
 /** @param {HTMLElement} sheet A sheet that scrolls by itself must be within the keyboard's reach. */
