@@ -21,6 +21,7 @@ _RUNS = {"test": "test run", "lint": "lint run", "types": "type check"}
 _BLIND_SPOTS: dict[BlindSpot, str] = {
     "no_exit_codes": "has no exit codes",
     "unread_calls": "has tool calls that could not be read",
+    "unrecorded_commands": "ran commands in scripts that did not record their exit codes",
 }
 
 
