@@ -19,7 +19,7 @@ from tests.adapters.mutations import faults, records_of
 from tests.adapters.reading import NOW, fold, read
 from tests.support.events import ndjson
 from tests.support.processes import followspot
-from tests.support.server import Server
+from tests.support.server import Server, session_path
 from tests.support.waiting import eventually
 
 SAMPLES = sorted((Path(__file__).parent / "samples").iterdir())
@@ -182,7 +182,8 @@ def test_the_server_gives_the_rows_of_report_while_the_file_grows(sample, watchi
     [expected] = json.loads(followspot(watching.home, "report", path, "--json").stdout)["sessions"]
 
     def agrees():
-        assert without_times(watching.whole(expected["id"])) == without_times(expected)
+        turns = watching.rows(session_path(expected["id"], "/turns"))
+        assert without_times(watching.whole(expected["id"]) | {"turns": turns}) == without_times(expected)
         return True
 
     eventually(agrees)
