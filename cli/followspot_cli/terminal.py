@@ -24,11 +24,12 @@ def inert_json(encoded: bytes) -> bytes:
     return _ACTIVE_IN_JSON.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), encoded)
 
 
-def echo(text: str) -> None:
+def echo(text: str, *, newline: bool = True) -> None:
     """To standard output, in colour only where that is wanted."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may not have the agent's characters
-    click.echo(text, color=False if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" else None)
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    click.echo(text, nl=newline, color=False if is_plain else None)
 
 
 def remark(text: str) -> None:

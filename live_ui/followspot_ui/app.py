@@ -24,7 +24,21 @@ from followspot_ui.http.paths import RawPaths
 from followspot_ui.http.request_bodies import BodyReader
 from followspot_ui.http.responses import error_response
 from followspot_ui.page import files
-from followspot_ui.routes import alerts, export, fleet, health, ingest, otlp, page_data, search, sessions, verdict
+from followspot_ui.routes import (
+    alerts,
+    ask,
+    export,
+    fleet,
+    gate,
+    health,
+    ingest,
+    otlp,
+    page_data,
+    search,
+    sessions,
+    usage,
+    verdict,
+)
 from followspot_ui.services import Services
 
 
@@ -37,6 +51,9 @@ def gateway_routes(prefix: str = "") -> list[BaseRoute]:
         *export.routes,
         *fleet.routes,
         *search.routes,
+        *usage.routes,
+        *ask.routes,
+        *gate.routes,
         *alerts.routes,
         *page_data.routes,
         *health.routes,

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from starlette.requests import HTTPConnection
 
 from followspot.archive.sessions import Archive
+from followspot.ask.asker import Asker
 from followspot.fleet.query.overview import Overview
+from followspot.fold.settings import FoldSettings
 from followspot.log.intake import Intake
+from followspot.masking import Masker
 from followspot.sources.status import SourcesStatus
 from followspot.store.reader import Store
 from followspot.store.retention import Keep
@@ -22,6 +25,10 @@ class Services:
     fleet: Overview
     archive: Archive | None
     keep: Keep
+    fold: FoldSettings
+    masker: Masker
+    asker: Asker | None
+    """None while no model is named."""
     sources: Callable[[], SourcesStatus | None]
     """What is known of the followed folders, if this process follows any."""
     trouble: Callable[[], str | None]

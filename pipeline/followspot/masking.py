@@ -18,6 +18,9 @@ from followspot.events import Event, ToolCall, ToolResult
 from followspot.tools.status import readable
 from followspot.util.jsontext import JsonObject, as_object, as_text
 
+LONGEST_SECRET = 20_000
+"""Characters, with room to spare for a private key. Mask so much on either side of a text that is to be cut out."""
+
 _QUOTE = r"""(?:\\?["'])"""
 _NAMES = "password|passwd|passphrase|secret|token|(?:api|access|secret|private|account)[_-]?key"
 _CAPITALS = _NAMES.upper() + "|_PASS|_PWD|KEY_BASE"

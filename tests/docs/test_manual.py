@@ -50,7 +50,7 @@ def test_every_command_is_in_the_reference_with_its_own_flags():
     settings = {"--config", *(f"--{name.replace('_', '-')}" for name in Settings.__struct_fields__)}
     listed = re.findall(r"^\| `([a-z ]+?)(?: [A-Z\[].*?)?` \| .* \|(.*)\|$", text_of("docs/commands.md"), re.MULTILINE)
 
-    assert {name: set(re.findall(r"--[\w-]+", flags)) for name, flags in listed} == {
+    assert {name: set(re.findall(r"--[\w-]+", flags)) - settings for name, flags in listed} == {
         name: {flag for one in command.params for flag in one.opts if flag.startswith("--")} - settings
         for name, command in commands_in(followspot)
     }

@@ -62,4 +62,4 @@ def test_real_answers_fit_their_schemas(document, server, session_id):
             )
             checked += answer.status_code == 200
 
-    assert checked == 16
+    assert checked == 18

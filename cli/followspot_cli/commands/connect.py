@@ -7,7 +7,7 @@ import click
 from followspot.errors import FollowspotError
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
-from followspot_cli.connect.agents import AGENTS
+from followspot_cli.connect.agents import AGENTS, Wanted
 from followspot_cli.connect.changes import Change, apply, show
 from followspot_cli.remote.address import ADDRESS_FILE, find_remote, to_option, tokens_of
 
@@ -16,20 +16,21 @@ _DECLINED = 1
 
 @click.command("connect")
 @click.argument("agent", type=click.Choice(list(AGENTS)))
+@click.option("--gate", is_flag=True, help="Send the agent back when the record does not support what it claims.")
 @click.option("--remove", is_flag=True, help="Take the hook or plugin out again.")
 @click.option("--yes", "-y", is_flag=True, help="Make the change without asking.")
 @to_option
 @with_settings("data_dir")
-def command(settings: Settings, agent: str, remove: bool, yes: bool, to: str | None) -> int:
-    """Let an agent report permission prompts and session ends, which its files lack.
+def command(settings: Settings, agent: str, gate: bool, remove: bool, yes: bool, to: str | None) -> int:
+    """Let an agent report permission prompts and session ends, which its files lack, or give it the gate.
 
-    Shows the change to the agent's settings, and asks before it makes it. The other agents need nothing.
+    Shows the change to the agent's settings, and asks before it makes it. Agents are followed without this.
     """
     own_folder = settings.data_path / "connections" / agent
     given = {} if remove else _given_connection(settings, to)
     connection = [Change.to(own_folder / name, given.get(name), secret=True) for name in (ADDRESS_FILE, "ingest-token")]
-    folder = None if remove else own_folder if given else settings.data_path
-    changes = [change for change in (*connection, *AGENTS[agent](Path.home(), os.environ, folder)) if change.is_needed]
+    wanted = Wanted(None) if remove else Wanted(own_folder if given else settings.data_path, gate)
+    changes = [change for change in (*connection, *AGENTS[agent](Path.home(), os.environ, wanted)) if change.is_needed]
     if not changes:
         click.echo(f"{agent} is {'not' if remove else 'already'} connected. Nothing to change.")
         return 0

@@ -8,6 +8,7 @@ import platformdirs
 from msgspec import Meta, Struct, field
 
 from followspot.alerts.settings import AlertSettings
+from followspot.ask.settings import AskSettings
 from followspot.fold.alerting.rules import Rules
 from followspot.fold.runs import CheckSettings
 from followspot.fold.settings import FoldSettings
@@ -61,6 +62,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     checks: CheckSettings = field(default_factory=CheckSettings)
     alerts: AlertSettings = field(default_factory=AlertSettings)
     prices: dict[str, Rates] = {}
+
+    model_url: Annotated[str, _about("An OpenAI-compatible server, which turns Ask on.", "URL")] = ""
+    model: Annotated[str, _about("The model that answers questions.", "NAME")] = ""
+    model_key: Annotated[str, _about("The key for that server.", secret=True)] = ""
+    ask: AskSettings = field(default_factory=AskSettings)
 
     public_url: Annotated[str, _about("The address that people use, path prefix included.", "URL")] = ""
     allow_host: Annotated[list[str], _about("Another name of this server, or *. Repeatable.", "NAME")] = []

@@ -2,6 +2,7 @@
 
 import ssl
 from collections.abc import Iterator
+from typing import Any
 
 import httpx
 import msgspec
@@ -21,13 +22,17 @@ class _Refusal(msgspec.Struct):
 
 def client_for(remote: Remote, timeout: float | httpx.Timeout) -> httpx.Client:
     with naming_bad_variables():
-        return httpx.Client(
-            base_url=remote.url,
-            headers=remote.headers,
-            timeout=timeout,
-            verify=tls_for(remote) or True,
-            trust_env=not remote.is_local,
-        )
+        return httpx.Client(timeout=timeout, **_options(remote))
+
+
+def async_client_for(remote: Remote, timeout: float) -> httpx.AsyncClient:
+    with naming_bad_variables():
+        return httpx.AsyncClient(timeout=timeout, **_options(remote))
+
+
+def _options(remote: Remote) -> dict[str, Any]:
+    verify = tls_for(remote) or True
+    return {"base_url": remote.url, "headers": remote.headers, "verify": verify, "trust_env": not remote.is_local}
 
 
 def tls_for(remote: Remote) -> ssl.SSLContext | None:

@@ -22,7 +22,7 @@ def sessions(remote: Remote, filters: Filters, limit: int) -> Iterator[Json]:
     """Yields the sessions, and at the end raises FollowspotError if the server left any out."""
     page = None
     while limit > 0:
-        with _asking(remote, "sessions", filters | {"limit": min(limit, _PAGE), "page": page}) as answer:
+        with asking(remote, "sessions", filters | {"limit": min(limit, _PAGE), "page": page}) as answer:
             reply = msgspec.json.decode(answer.read())
         yield from reply["sessions"]
         if (page := _next_page(reply)) is None:
@@ -35,8 +35,8 @@ def hits(remote: Remote, filters: Filters, limit: int) -> Iterator[Json]:
     page = None
     while limit > 0:
         ending: Json = {"error": "the answer was cut off"}
-        with _asking(remote, "search", filters | {"limit": min(limit, _PAGE), "page": page, "stream": True}) as answer:
-            for line in _lines(answer):
+        with asking(remote, "search", filters | {"limit": min(limit, _PAGE), "page": page, "stream": True}) as answer:
+            for line in lines_of(answer):
                 if "session_id" in (found := msgspec.json.decode(line)):
                     yield found
                     limit -= 1
@@ -46,7 +46,7 @@ def hits(remote: Remote, filters: Filters, limit: int) -> Iterator[Json]:
             return
 
 
-def _lines(answer: httpx.Response) -> Iterator[bytes]:
+def lines_of(answer: httpx.Response) -> Iterator[bytes]:
     """httpx would also end a line at characters that JSON leaves as they are, such as U+2028."""
     rest = b""
     for chunk in answer.iter_bytes():
@@ -54,21 +54,26 @@ def _lines(answer: httpx.Response) -> Iterator[bytes]:
         yield from lines
 
 
-def _next_page(reply: Json) -> str | None:
+def check_complete(reply: Json) -> None:
     if ignored := reply.get("ignored"):
         raise FollowspotError(f"the server does not know the filter {ignored[0]}; upgrade it")
     if trouble := reply.get("error") or reply.get("incomplete"):
         raise FollowspotError(f"this list is not complete: {trouble}")
+
+
+def _next_page(reply: Json) -> str | None:
+    check_complete(reply)
     page: str | None = reply["next"]
     return page
 
 
 @contextmanager
-def _asking(remote: Remote, route: str, parameters: Filters) -> Iterator[httpx.Response]:
+def asking(remote: Remote, route: str, parameters: Filters, body: Json | None = None) -> Iterator[httpx.Response]:
+    """Opens a route's answer as a stream. With a body, the request is a POST."""
     try:
         with (
             client_for(remote, _TIMEOUT) as client,
-            client.stream("GET", f"/api/v1/{route}", params=parameters) as answer,
+            client.stream("POST" if body else "GET", f"/api/v1/{route}", params=parameters, json=body) as answer,
         ):
             if not answer.is_success:
                 answer.read()

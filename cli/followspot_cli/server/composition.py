@@ -6,19 +6,23 @@ import os
 import sys
 import threading
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import click
 from msgspec.structs import replace
 
 from followspot.alerts.dispatcher import Dispatcher
+from followspot.alerts.senders.http import is_usable
 from followspot.archive.archiver import Archiver
 from followspot.archive.reader import ArchiveStore
 from followspot.archive.restoring import restore_parents
+from followspot.ask.asker import Asker
+from followspot.ask.log import QuestionLog
+from followspot.ask.model import Model
 from followspot.errors import FollowspotError
 from followspot.fleet.query.overview import Overview
 from followspot.log.deletions import Deletions
@@ -78,6 +82,7 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
         raise FollowspotError("workers and gateways share one Redis: give --redis URL, or run `followspot serve`")
     if parts != WHOLE and not settings.archive:  # they share no folder
         settings = replace(settings, archive="none")
+    _check_model(settings)
     site = Site(settings.public_url, [settings.host, *settings.allow_host], settings.allow_origin)
     masker, tokens, roots = Masker(settings.secret_pattern), tokens_of(settings), _roots(settings, parts)
     async with AsyncExitStack() as stack:
@@ -105,6 +110,9 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
                 Overview(backend.connection, site.prefix, backend.archive),
                 backend.archive,
                 settings.keep,
+                settings.fold,
+                masker,
+                await stack.enter_async_context(_asking(settings, backend, masker)),
                 sources=lambda: tailer.status() if tailer else None,
                 trouble=lambda: (worker.trouble if worker else None) or (tailer.trouble if tailer else None),
             )
@@ -116,6 +124,17 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
             logger.info("the worker has started")
         freeze_heap()
         yield intake
+
+
+@asynccontextmanager
+async def _asking(settings: Settings, backend: Backend, masker: Masker) -> AsyncIterator[Asker | None]:
+    if not settings.model_url:
+        yield None
+        return
+    is_local = is_loopback(urlsplit(settings.model_url).hostname or "")
+    model = Model(settings.model_url, settings.model, settings.model_key, is_local=is_local)
+    async with aclosing(Asker(model, QuestionLog(backend.connection), settings.ask, settings.prices, masker)) as asker:
+        yield asker
 
 
 @asynccontextmanager
@@ -153,6 +172,17 @@ async def _following(
     tailer = Tailer(roots, intake, StoredBookmarks(backend.connection), snapshots, importer)
     async with in_background(tailer.run(), log_import(tailer), *([importer.run()] if importer else [])):
         yield tailer
+
+
+def _check_model(settings: Settings) -> None:
+    if bool(settings.model_url) != bool(settings.model):
+        raise FollowspotError("Ask needs both --model-url and --model")
+    if settings.model_url and not (
+        settings.model_url.startswith(("http://", "https://")) and is_usable(settings.model_url)
+    ):
+        raise FollowspotError("--model-url must be an address such as http://127.0.0.1:8080/v1")
+    if not (settings.model_key.isascii() and settings.model_key.isprintable()):
+        raise FollowspotError("FOLLOWSPOT_MODEL_KEY has characters that cannot be sent")
 
 
 def _roots(settings: Settings, parts: Parts) -> list[Root]:

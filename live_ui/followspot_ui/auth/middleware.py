@@ -14,9 +14,11 @@ from followspot_ui.auth.sign_in import STYLES_PATH, kept_query, sign_in_page
 from followspot_ui.auth.tokens import Role, Tokens, cookie_for
 from followspot_ui.http.responses import error_response
 
+PAGES = ("/", "/ask", "/usage")
+"""The pages' paths, besides those of sessions."""
 OPEN_PATHS = ("/healthz", "/readyz")
 
-_INGEST_PATHS = ("/api/v1/events", "/api/v1/hooks/", "/v1/")
+_INGEST_PATHS = ("/api/v1/events", "/api/v1/hooks/", "/api/v1/gate", "/v1/")
 _COOKIE_LIFE = 30 * 24 * 60 * 60
 _POLICY_VIOLATION = 1008
 
@@ -79,7 +81,7 @@ class AuthMiddleware:
 
 def role_needed(method: str, path: str) -> Role:
     """The role that a request needs, besides the main token's, which may do anything."""
-    if method in ("GET", "HEAD"):
+    if method in ("GET", "HEAD") or (method, path) == ("POST", "/api/v1/ask"):  # that route has a check of its own
         return "view"
     return "ingest" if method == "POST" and path.startswith(_INGEST_PATHS) else "main"
 
@@ -108,7 +110,7 @@ def _while_valid(role: Callable[[], Role | None], send: Send) -> Send:
 
 def _is_page(request: HTTPConnection) -> bool:
     path: str = request.scope["path"]
-    return request.scope.get("method") == "GET" and (path == "/" or path.startswith("/sessions/"))
+    return request.scope.get("method") == "GET" and (path in PAGES or path.startswith("/sessions/"))
 
 
 def _cookie_name(request: HTTPConnection) -> str:

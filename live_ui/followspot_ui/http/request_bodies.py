@@ -62,7 +62,11 @@ class BodyReader:
             raise Unavailable("too many large requests are being read at once") from None
 
 
-def take_body(request: Request, parse: Parse[Value], use: Use[Value]) -> Awaitable[Value]:
+async def _no_use(_: object) -> None:
+    pass
+
+
+def take_body(request: Request, parse: Parse[Value], use: Use[Value] = _no_use) -> Awaitable[Value]:
     reader: BodyReader = request.app.state.bodies
     return reader.take(request, parse, use)
 

@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from followspot_ui.auth.middleware import PAGES
 from followspot_ui.page.bundler import bundle_modules, bundle_styles
 from followspot_ui.services import services
 
@@ -36,14 +37,15 @@ def routes_under(prefix: str) -> list[BaseRoute]:
     """The page's routes. The prefix goes into its `<base>`, to which all its addresses are relative."""
     text = (_STATIC / "index.html").read_text("utf-8").replace('<base href="/"', f'<base href="{escape(prefix)}/"')
 
-    async def fleet(_: Request) -> Response:
+    async def page(_: Request) -> Response:
         return HTMLResponse(text)
 
     async def session(request: Request) -> Response:
         snapshot = escape(await _snapshot(request) or "")
         return HTMLResponse(text.replace('"snapshot" content=""', f'"snapshot" content="{snapshot}"'))
 
-    return [Route("/", fleet), Route("/sessions/{session_id:id}", session), Route("/static/{name:path}", _static)]
+    pages = (Route(path, page) for path in PAGES)
+    return [*pages, Route("/sessions/{session_id:id}", session), Route("/static/{name:path}", _static)]
 
 
 async def _snapshot(request: Request) -> str | None:

@@ -25,7 +25,8 @@ async def search(request: Request) -> Response:
     if not phrase or phrase.isspace() or len(phrase) > LONGEST_PHRASE:
         raise HTTPException(400, f"q must be the text to find, of at most {LONGEST_PHRASE} characters")
     selection = await own.fleet.select(query.without_phrase())
-    searching = Search(own.store.connection, selection, phrase, is_on(request, "reads"))
+    masker = own.masker if is_on(request, "masked") else None
+    searching = Search(own.store.connection, selection, phrase, is_on(request, "reads"), masker)
 
     async def hits_then_ending() -> AsyncIterator[Hit | dict[str, Any]]:
         seen = 0
@@ -33,7 +34,7 @@ async def search(request: Request) -> Response:
             async for hit in hits:
                 if (seen := seen + 1) <= paging.limit:
                     yield hit
-        yield {"next": paging.following(seen)} | remarks(request, searching.trouble, "reads", "stream")
+        yield {"next": paging.following(seen)} | remarks(request, searching.trouble, "reads", "masked", "stream")
 
     if is_on(request, "stream"):
         return StreamingResponse(_lines(hits_then_ending()), 200, _AS_IT_COMES, "application/x-ndjson")

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 import zstandard
+from msgspec.structs import astuple
 
 from followspot.archive.database import ArchiveUnavailable
 from followspot.fold.entries import Entry
 from followspot.fold.views.text import texts_of
+from followspot.fold.views.usage import Use, commands_of, uses_of
 from followspot.rows import ActionRow
 from followspot.store import terms
 from followspot.store.keys import feed_field
@@ -63,6 +65,10 @@ def pack(snapshot: Snapshot, entries: Sequence[Entry] | None = None) -> Packed:
         "terms": [(key, summary.words, terms.lines_of(actions))],
         "labels": [(key, label) for label in summary.labels],
         "files": [(key, file_name_key(path), path) for path in changed],
+        "uses": [
+            (key, *place, *_use(use)) for place, use in uses_of(snapshot.session, entries, snapshot.turns()).items()
+        ],
+        "commands": [(key, *astuple(command)) for command in commands_of(actions)],
         "red_actions": [
             (key, min(row.time, summary.active), row.position, red_words(row), snapshot.rows[feed_field(row.position)])
             for row in red
@@ -90,6 +96,10 @@ def _session(snapshot: Snapshot, summary: Summary, size: int) -> tuple[Any, ...]
     facets = summary.agent, summary.project, summary.model, summary.branch
     numbers = summary.started, summary.active, int(summary.urgency), summary.actions, summary.red
     return *keys, *stamp, *names, *facets, *numbers
+
+
+def _use(use: Use) -> tuple[Any, ...]:
+    return use.usd, int(use.unpriced), use.turns, use.failing, use.unchecked, *map(float, astuple(use.usage))
 
 
 def _folded_texts(entries: Iterable[Entry]) -> tuple[bytes, bytes]:

@@ -64,3 +64,31 @@ CREATE INDEX red_actions_by_time ON red_actions (time, position, key);
 
 -- Sessions that were deleted or removed by retention. What had arrived by that time cannot bring them back.
 CREATE TABLE removals (key INTEGER PRIMARY KEY, time REAL NOT NULL);
+
+-- A session's tokens, cost and turns, by quarter of an hour and by model. Tokens are REAL, so no sum overflows.
+CREATE TABLE uses (
+  key INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  time REAL NOT NULL,
+  model BLOB NOT NULL,
+  usd REAL,
+  unpriced INTEGER NOT NULL,
+  turns INTEGER NOT NULL,
+  failing INTEGER NOT NULL,
+  unchecked INTEGER NOT NULL,
+  input REAL NOT NULL,
+  cached REAL NOT NULL,
+  output REAL NOT NULL,
+  cache_write REAL NOT NULL,
+  cache_write_1h REAL NOT NULL
+);
+CREATE INDEX uses_by_key ON uses (key);
+
+CREATE TABLE commands (
+  key INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  name BLOB NOT NULL,
+  runs INTEGER NOT NULL,
+  failures INTEGER NOT NULL,
+  seconds REAL NOT NULL,
+  longest REAL NOT NULL
+);
+CREATE INDEX commands_by_key ON commands (key);

@@ -20,6 +20,7 @@ from followspot.archive.listing import Listing
 from followspot.archive.sessions import load, versions, with_text
 from followspot.fleet.query.selection import Selection
 from followspot.fold.views.text import Field, RowText, texts_of
+from followspot.masking import LONGEST_SECRET, Masker
 from followspot.store.redis.connection import Connection
 from followspot.store.snapshot import Snapshot, read_snapshot
 from followspot.store.summary import Summary
@@ -52,10 +53,12 @@ class Hit(Struct):
 
 
 class Search:
-    """One search of a selection's sessions. `reads` adds the text of the files that were read."""
+    """One search of a selection's sessions. `reads` adds the files that were read, and `masker` hides secrets."""
 
-    def __init__(self, connection: Connection, selection: Selection, phrase: str, reads: bool) -> None:
-        self._connection, self._phrase, self._reads = connection, phrase.casefold(), reads
+    def __init__(
+        self, connection: Connection, selection: Selection, phrase: str, reads: bool, masker: Masker | None = None
+    ) -> None:
+        self._connection, self._phrase, self._reads, self._masker = connection, phrase.casefold(), reads, masker
         self._archive, self._hidden = selection.archived.archive, selection.archived.hidden
         self._query, self._live = selection.query, {one.id: one for one in selection.live()}
         self.trouble = selection.archived.trouble
@@ -148,7 +151,13 @@ class Search:
 
     def _find(self, row: RowText) -> tuple[Field, tuple[str, str, str]] | None:
         texts: Iterable[tuple[Field, str]] = (one for one in row.texts if self._reads or one[0] != "read")
-        return next(((field, marked) for field, text in texts if (marked := excerpt(text, self._phrase))), None)
+        return next(((field, marked) for field, text in texts if (marked := self._excerpt(text))), None)
+
+    def _excerpt(self, text: str) -> tuple[str, str, str] | None:
+        """Masks before it cuts, since half a secret matches no pattern."""
+        if self._masker and (start := text.casefold().find(self._phrase)) >= 0:
+            text = self._masker.text(text[max(start - LONGEST_SECRET, 0) : start + LONGEST_SECRET])
+        return excerpt(text, self._phrase)
 
 
 def excerpt(text: str, phrase: str) -> tuple[str, str, str] | None:

@@ -63,6 +63,8 @@ class Keys:
         self.bookmarks = prefix + "bookmarks"
         self.set_aside = prefix + "set-aside"
         self.swept = prefix + "swept"
+        self.questions = prefix + "questions"
+        """List: the questions that were put to a model, with their answers, as JSON. The newest is first."""
         self.wake = prefix + "wake"
         """Channel: a JSON list of the sessions that a commit changed."""
 
@@ -73,6 +75,10 @@ class Keys:
     def time_series(self, day: int) -> str:
         """String: for each minute of a day, 32-bit counts of all sessions' actions and red ones. It expires."""
         return f"{self.prefix}pulse:{day}"
+
+    def ask_spend(self, day: int) -> str:
+        """Hash: the dollars and the tokens that a day's questions have used. It expires."""
+        return f"{self.prefix}ask-spend:{day}"
 
     def memory(self, session_id: str) -> str:
         """Hash: the fold's entries."""

@@ -12,7 +12,7 @@ from tests.support.processes import followspot
 from tests.support.server import Viewer
 from tests.support.waiting import eventually
 
-SENDING = {"/api/v1/events", "/api/v1/hooks/x", "/v1/traces", "/v1/x"}
+SENDING = {"/api/v1/gate", "/api/v1/events", "/api/v1/hooks/x", "/v1/traces", "/v1/x"}
 
 
 def every_door():

@@ -56,6 +56,11 @@ def failed_job(line: str, folder: str | None, exit_code: int) -> Job | None:
     return None if asks else job
 
 
+def main_job(line: str, folder: str | None) -> Job | None:
+    """The last job of a line that does work, as opposed to looking around."""
+    return next((step.job for step in reversed(_steps(line, folder)) if step.works and not step.job.probe), None)
+
+
 def passed_jobs(line: str, folder: str | None, output: str, *, has_code: bool = True) -> list[Job]:
     """The jobs that a line which did not fail speaks for.
 
