@@ -78,8 +78,8 @@ class Action(Struct, omit_defaults=True, tag="action"):
     is_failure: bool = False
     """It is among `counts.failures`."""
     dismissed: bool = False
-    has_child: bool = False
-    """The subagent that it started has reported."""
+    subagents: tuple[str, ...] = ()
+    """The sessions that it started, of those that have reported."""
     revisions: int = 0
     """How many times it has been entered in the journal."""
 
@@ -133,6 +133,14 @@ class OpenCall(Struct, omit_defaults=True):
     since: float | None
     """When this wait began, by the log. None if it is not being timed: it is history, or was found stuck."""
     waiting: bool = False
+
+
+class Subagent(Struct, omit_defaults=True, tag="subagent"):
+    """What a session knows of one of its subagents."""
+
+    call_ids: tuple[str, ...] = ()
+    """The calls that started or resumed it."""
+    has_reported: bool = False
 
 
 class PastTurn(Struct, tag="turn"):
@@ -230,4 +238,4 @@ class Head(Struct, omit_defaults=True, tag="head"):
     """Then a second channel that has none cannot say that the session has none."""
 
 
-Entry = Head | Action | Note | File | Page | PastTurn | Journal | JournalPage | RedList | Concerns
+Entry = Head | Action | Note | File | Page | PastTurn | Subagent | Journal | JournalPage | RedList | Concerns

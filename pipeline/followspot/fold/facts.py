@@ -1,5 +1,8 @@
 """The records from which a verdict is derived, and the running tally of them. Part of the stored format."""
 
+from enum import IntEnum
+from typing import Self
+
 from msgspec import Struct, field
 
 from followspot.fold.runs import Run, Scope
@@ -54,12 +57,31 @@ class Statement(Struct, frozen=True, omit_defaults=True):
     """The reply owns up to a failure that may be of this kind."""
 
 
+class Rank(IntEnum):
+    """The order of facts at one position of the feed."""
+
+    TURN = 0
+    ROW = 1
+    DELEGATION = 2
+    SUBAGENT = 3
+
+
 class Place(Struct, frozen=True, order=True, array_like=True):
     """Where a fact stands in the journal: by time, then by the feed."""
 
     time: float
     steps: tuple[tuple[int, int, str], ...]
     """A position in the feed, a rank there and a subagent's id, for each session down to the fact's own."""
+
+    @classmethod
+    def own(cls, time: float, position: int, rank: Rank = Rank.ROW) -> Self:
+        """The place of a fact of the session itself."""
+        return cls(time, ((position, rank, ""),))
+
+    @property
+    def subagent(self) -> str:
+        """The subagent that reported the fact, or nothing for the session's own."""
+        return self.steps[0][2]
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -94,7 +116,11 @@ class Acted(BaseFact, frozen=True, tag="acted"):
 
 
 class Delegated(BaseFact, frozen=True, tag="delegated"):
-    """A call started a subagent. Its revision is 0 until the subagent's own session has been heard from."""
+    """A call started a subagent."""
+
+    call_id: str
+    subagents: tuple[str, ...]
+    """Empty until a subagent's own session has reported."""
 
 
 class Replied(BaseFact, frozen=True, tag="replied"):
@@ -170,6 +196,8 @@ class Tally(Struct, omit_defaults=True):
     """How many actions have changed source."""
     unseen: int = 0
     """How many subagents were started whose sessions are not known. They may have run any check."""
+    started: tuple[tuple[str, str], ...] = ()
+    """The newest subagents, each with the call that started it."""
     changed: tuple[ChangedFile, ...] = ()
     """Since a check last passed."""
     turn: int = 0

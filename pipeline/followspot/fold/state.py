@@ -34,6 +34,10 @@ def turn_key(number: int) -> str:
     return f"turn:{number}"
 
 
+def subagent_key(session_id: str) -> str:
+    return "subagent:" + session_id
+
+
 def journal_page_key(number: int) -> str:
     return f"{JOURNAL}:{number}"
 

@@ -145,6 +145,14 @@ def test_a_subagent_that_is_linked_late_still_counts_once():
     assert verdicts_in(late)["s"] == verdicts_in(replayed(events))["s"]
 
 
+@pytest.mark.parametrize("cut", range(6))
+def test_the_result_alone_can_tie_a_subagent_to_its_call(cut):
+    events = timed(delegates("t", "child", fails("a")), say("All tests pass."))
+    events[1]["parent_call_id"] = None
+    turn = replayed(events[:cut], events[cut:]).sessions["s"].turns[1]
+    assert (turn.standing, [claim.support for claim in turn.claims]) == (("t",), ["contradicted"])
+
+
 def test_sessions_that_name_each_other_as_parent_do_not_report_for_ever():
     sessions = replayed(timed(info(parent_id="child"), delegates("t", "child", fails("a")))).sessions
     assert [session.row.counts.standing for session in sessions.values()] == [1, 1]

@@ -32,7 +32,7 @@ def record(state: SessionState, new: list[Fact]) -> Tallier:
     """Adds facts to the journal. Returns the tallier, which knows what they changed."""
     journal, facts = _journal(state), _in_order(new)
     # A subagent's fact may replace one that stands anywhere among those of its time.
-    start = min(fact.place if len(fact.place.steps) == 1 else Place(fact.place.time, ()) for fact in facts)
+    start = min(Place(fact.place.time, ()) if fact.place.subagent else fact.place for fact in facts)
     if not journal.facts or journal.facts[-1].place < start:
         tallier = Tallier(journal.tally)
     else:

@@ -2,23 +2,10 @@
 
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from followspot.events import Dismissal
 from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.entries import Action, Head, RedList
-from followspot.fold.facts import (
-    Acted,
-    Delegated,
-    Fact,
-    Failure,
-    Job,
-    Origin,
-    Place,
-    Replied,
-    SubagentReport,
-    TurnBegan,
-)
+from followspot.fold.facts import Acted, Fact, Failure, Job, Origin, Place, Rank, Replied, SubagentReport, TurnBegan
 from followspot.fold.runs import CheckSettings, Run
 from followspot.fold.state import REDS, SessionState, action_key
 from followspot.fold.turns import Turns
@@ -26,6 +13,7 @@ from followspot.fold.verdict import actions, journal
 from followspot.fold.verdict.checks import stashed_after
 from followspot.fold.verdict.claims import read_claims
 from followspot.fold.verdict.report import check_of, check_run_of
+from followspot.fold.verdict.subagents import Subagents
 from followspot.fold.verdict.tally import Fate, Tallier, false_claims, session_verdict, standing_in, task_of
 from followspot.rows import ActionRef, LastRed, TurnRow
 from followspot.tools.status import printed_by
@@ -35,10 +23,6 @@ _COMMAND_LENGTH = 200
 _SHORT_COMMAND_LENGTH = 80
 _MOST_FAILED_TASKS = 64
 _MOST_JOBS = 16
-_MOST_DEPTH = 64
-
-# The order of facts at one position of the feed.
-_TURN, _ROW, _SUBAGENT = range(3)
 
 
 class Ruling(NamedTuple):
@@ -53,7 +37,7 @@ class Ruling(NamedTuple):
 
 
 class Judge:
-    """Serves one batch of events. Facts wait until `settle`, so that many late ones share one replay."""
+    """Keeps a session's verdict through one batch of events. Facts wait for `settle`, to share one replay."""
 
     def __init__(
         self, state: SessionState, head: Head, changed: ChangedActions, turns: Turns, settings: CheckSettings
@@ -62,7 +46,7 @@ class Judge:
         self._waiting: list[Fact] = []
         self._for_parent: list[Acted] = []
         self._fates: dict[str, Fate] = {}
-        self._link_before = head.row.parent_id, head.row.parent_call_id
+        self._subagents = Subagents(state, head)
 
     def start(self) -> None:
         """Call it before events. A session from before verdicts brings the failures that it had left red."""
@@ -76,7 +60,7 @@ class Judge:
             assert action.row is not None
             if action.row.turn != head.judged_turn:
                 head.judged_turn = action.row.turn
-                self._waiting.append(TurnBegan(action.row.turn, place=_place(0, action.row.position, _TURN)))
+                self._waiting.append(TurnBegan(action.row.turn, place=Place.own(0, action.row.position, Rank.TURN)))
             action.is_failure = True
             self._enter(action)
             if red.unreported:
@@ -95,14 +79,15 @@ class Judge:
         self._advance(row.time)
         action.clock = head.clock
         head.awaited_codes += row.kind == "terminal"
-        if row.kind == "subtask":
-            head.newest_subtask = row.position
-            self._delegated(action)
+        if row.kind == "subtask" or action.subagents:
+            self._add(self._subagents.called(action))
         if action.result is not None:
             self.answered(action)
 
     def answered(self, action: Action) -> None:
         head, row = self._head, action.row
+        if row is not None and row.child_id:
+            self._add(*self._subagents.answered(row.id, row.child_id))
         if row is None or row.kind not in ("terminal", "edit"):
             return
         is_final = row.kind == "terminal" and (row.exit_code is not None or row.status == "error")
@@ -120,7 +105,7 @@ class Judge:
         self._advance(time)
         head, statements = self._head, read_claims(text, self._settings)
         if statements or head.has_claims:
-            self._waiting.append(Replied(statements, place=_place(head.clock, head.row.counts.feed, _ROW)))
+            self._waiting.append(Replied(statements, place=Place.own(head.clock, head.row.counts.feed)))
         head.has_claims = bool(statements)
 
     def dismiss(self, dismissal: Dismissal) -> None:
@@ -132,16 +117,7 @@ class Judge:
                 self._enter(action)
 
     def take_report(self, report: SubagentReport) -> None:
-        """Takes a subagent's facts. Where times are equal, they follow the call that started it."""
-        head = self._head
-        call = self._hear_from(report.parent_call_id) if report.parent_call_id else None
-        position = call.row.position if call and call.row else head.newest_subtask
-        step = (head.row.counts.feed - 1 if position is None else position), _SUBAGENT, report.session_id
-        for fact in report.facts:
-            steps = (step, *fact.place.steps)
-            if len(steps) <= _MOST_DEPTH and all(session_id != head.row.id for *_, session_id in steps):  # no cycle
-                origin = replace(fact.origin, through=report.parent_call_id)
-                self._add(replace(fact, place=Place(fact.place.time, steps), origin=origin))
+        self._add(*self._subagents.facts_in(report))
 
     def settle(self) -> Ruling | None:
         """Records the facts that wait, and updates the rows. None if there were none."""
@@ -173,17 +149,8 @@ class Judge:
         return [failure for failure in failures if failure.origin.ref.session_id == self._head.row.id]
 
     def report_for_parent(self) -> SubagentReport | None:
-        """The checks and changes that the parent has yet to hear of. Call it once the facts are settled."""
-        head, session, facts = self._head, self._head.row, self._for_parent
-        if session.parent_id is None:
-            return None
-        is_newly_linked = self._link_before != (session.parent_id, session.parent_call_id)
-        if is_newly_linked:
-            facts = [fact for fact in journal.all_facts(self._state) if isinstance(fact, Acted)]
-        facts = [replace(fact, failed_job=None, passed_jobs=()) for fact in facts if _concerns_parent(fact)]
-        if not (facts or is_newly_linked):
-            return None
-        return SubagentReport(session.id, session.parent_id, session.parent_call_id, facts, head.heard, head.live)
+        """Call it once the facts are settled."""
+        return self._subagents.report(self._for_parent)
 
     def _advance(self, time: float) -> None:
         """A message or call has entered its turn. The clock never goes back, which keeps facts in the feed's order."""
@@ -194,21 +161,7 @@ class Judge:
         head, turn = self._head, self._head.turn
         if turn is not None and turn.id != head.judged_turn:
             head.judged_turn, head.has_claims, head.stashed = turn.id, False, False
-            self._waiting.append(TurnBegan(turn.id, place=_place(head.clock, turn.position, _TURN)))
-
-    def _hear_from(self, call_id: str) -> Action:
-        """Notes that the subagent which this call started is known. The call itself may not be, yet."""
-        action = self._state.get(action_key(call_id), Action) or Action()
-        if not action.has_child:
-            action.has_child = True
-            self._state.put(action_key(call_id), action)
-            self._delegated(action)
-        return action
-
-    def _delegated(self, action: Action) -> None:
-        if action.row is not None and action.row.kind == "subtask":
-            place = _place(action.clock, action.row.position, _ROW)
-            self._waiting.append(Delegated(place=place, revision=int(action.has_child)))
+            self._waiting.append(TurnBegan(turn.id, place=Place.own(head.clock, turn.position, Rank.TURN)))
 
     def _enter(self, action: Action) -> None:
         """Makes the action's fact, or a new revision of it."""
@@ -229,7 +182,7 @@ class Judge:
             command = clip(row.object or "", _COMMAND_LENGTH) if row.kind == "terminal" else ""
             gist = row.gist and clip(row.gist, _COMMAND_LENGTH)
             origin = Origin(ActionRef(head.row.id, row.id), row.time, command, row.exit_code, gist=gist)
-            place = _place(action.clock, row.position, _ROW)
+            place = Place.own(action.clock, row.position)
             self._add(Acted(origin, changed, runs, job, jobs, action.dismissed, place=place, revision=action.revisions))
             action.revisions += 1
         self._changed.save(action)
@@ -250,9 +203,9 @@ class Judge:
             line, output = actions.command_of(action), printed_by(action.result)
             self._head.stashed = stashed_after(line, output, action.row.exit_code, stashed=self._head.stashed)
 
-    def _add(self, fact: Acted) -> None:
-        self._waiting.append(fact)
-        self._for_parent.append(fact)
+    def _add(self, *facts: Fact) -> None:
+        self._waiting += facts
+        self._for_parent += (fact for fact in facts if isinstance(fact, Acted))
 
     def _show_checks(self, action: Action, runs: tuple[Run, ...], is_failure: bool) -> None:
         counts, row = self._head.row.counts, action.row
@@ -286,14 +239,6 @@ class Judge:
         action = self._state.get(action_key(call_id), Action)
         assert action is not None
         return action
-
-
-def _place(clock: float, position: int, rank: int) -> Place:
-    return Place(clock, ((position, rank, ""),))
-
-
-def _concerns_parent(fact: Acted) -> bool:
-    return bool(fact.runs or fact.changed or fact.revision)
 
 
 def _passed_tasks(fact: Acted) -> list[str]:

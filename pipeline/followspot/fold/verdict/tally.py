@@ -28,6 +28,7 @@ _MOST_REPEATS = 32
 _MOST_RUNS = 32
 _MOST_CHANGED = 100
 _MOST_EARLIER_CLAIMS = 32
+_MOST_STARTED = 64
 
 
 class Fate(NamedTuple):
@@ -100,7 +101,7 @@ class Tallier:
             case Acted():
                 self._acted(fact)
             case Delegated():
-                self.tally.unseen += not fact.revision
+                self._delegated(fact)
             case Replied():
                 self.tally.claims = judge_claims(fact.statements, self.tally)
             case TurnBegan():
@@ -131,8 +132,15 @@ class Tallier:
         action_ids = dict.fromkeys(origin.through or origin.ref.action_id for origin in origins)
         return TurnVerdict("failing" if origins else tally.turn_verdict, tuple(action_ids), tally.claims)
 
+    def _delegated(self, fact: Delegated) -> None:
+        tally = self.tally
+        tally.unseen += not fact.subagents
+        tally.started = (*tally.started, *((child_id, fact.call_id) for child_id in fact.subagents))[-_MOST_STARTED:]
+
     def _acted(self, fact: Acted) -> None:
         origin = fact.origin
+        if fact.place.subagent:
+            origin = replace(origin, through=dict(self.tally.started).get(fact.place.subagent))
         if fact.revision:  # its earlier revision may lie too far back to have been replaced
             self._close(lambda failure: failure.origin.ref == origin.ref, Fate())
             self._fates[origin.ref] = Fate()
