@@ -57,7 +57,10 @@ class RowWriter:
             if self._redis.hexists(keys.sessions, parent_id):
                 self._touch(commit, parent_id, [RELOAD])
             else:
-                commit.add("UNLINK", keys.revisions(parent_id), *([] if commit.is_move else [keys.inbox(parent_id)]))
+                commit.add("UNLINK", keys.revisions(parent_id))
+                if not commit.is_move:
+                    commit.add("UNLINK", keys.inbox(parent_id))
+                    commit.add("SREM", keys.awaited, parent_id)
 
     def _order_files(self, commit: Commit, session_id: str, files: dict[str, FileRow | None]) -> None:
         scored: list[Word] = [word for path, file in files.items() if file for word in (file.order, file_field(path))]
