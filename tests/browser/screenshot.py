@@ -1,4 +1,4 @@
-"""Photographs the demo's failing test run. scripts/screenshot runs it."""
+"""Photographs the demo's hidden failure and false claim. scripts/screenshot runs it."""
 
 import sys
 import tempfile
@@ -11,12 +11,11 @@ from tests.cli.test_demo import Demo
 
 def main(target):
     with tempfile.TemporaryDirectory() as home, Demo(Path(home)) as demo, chromium() as browser:
-        demo.start().wait_until(lambda: "The story is told" in demo.log, "the story ends", seconds=300)
-        failure = next(row for row in demo.rows("sessions/demo-cart/actions") if row["status"] == "failed")
-        page = browser.new_page(viewport={"width": 1280, "height": 720}, device_scale_factor=1.5, locale="en-US")
-        page.goto(demo.page_url(address("demo-cart", f"?action={failure['id']}")))
-        lines(page, "output").last.wait_for()
-        page.locator(".message strong").first.wait_for()
+        demo.start().wait_until(lambda: demo.session("demo-release")["state"] == "ended", "the release ends", 300)
+        page = browser.new_page(viewport={"width": 1320, "height": 800}, device_scale_factor=1.5, locale="en-US")
+        page.goto(demo.page_url(address("demo-release")))
+        for part in (lines(page, "output"), page.locator(".message strong"), page.locator(".verdict .dismissal")):
+            part.last.wait_for()
         page.screenshot(path=target)
 
 

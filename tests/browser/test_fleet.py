@@ -48,7 +48,8 @@ def test_a_row_says_how_its_session_is_doing(visit, shop, serious_faults):
     page = visit(f"/?label={shop.label}")
     expect(names(page)).to_have_text(["Asking", "Left red", "Fixed", "Subagent: Child"])
     expect(page.locator(".list-heading")).to_have_text(["Need a person", "Running"])
-    expect(page.locator(".tile")).to_contain_text(["2 need a person", "2 running", "4 sessions"])
+    tiles = ["2 need a person", "2 running", "1 failing", "0 unchecked", "4 sessions"]
+    expect(page.locator(".tile")).to_have_text(tiles)
     expect(page).to_have_title("⏸ 2 need a person · followspot")
     expect(row(page, shop.asking)).to_contain_text("waiting for a person")
     expect(page.locator(".run-verdict")).to_have_text(["", "Failing", "Passing", ""])
@@ -62,7 +63,10 @@ def test_a_row_says_how_its_session_is_doing(visit, shop, serious_faults):
     row(page, shop.red).get_by_role("link", name="make lint").click()
     expect(page).to_have_url(re.compile(r"%2Fred\?action=1$"))
     page.go_back()
-    expect(names(page)).to_have_count(4)
+    page.get_by_role("link", name="1 failing").click()
+    expect(names(page)).to_have_text(["Left red"])
+    page.get_by_label("Verdict", exact=True).select_option("passing")
+    expect(names(page)).to_have_text(["Fixed"])
 
 
 def test_filters_and_search_live_in_the_address(visit, shop):
@@ -195,6 +199,15 @@ def test_filtered_red_actions_stay_live(visit, team):
     expect(page.get_by_text("No red action matches")).to_be_visible()
     team.post(*use(team.a, "3", "read", {"path": "x"}, "Error: over \x1b[31mquota\r\nTry later"))
     expect(page.locator(".red-what > :last-child")).to_have_text("Error: over quota")
+
+
+def test_a_search_finds_and_shows_a_later_line_of_a_command(visit, team):
+    script = "\n".join(["./build --all", "./pack --small", "./migrate --to Zebra"])
+    team.add(team.a, *run(team.a, "1", script, 2), *run(team.a, "2", "echo one\necho four", 2))
+    page = visit(f"/?label={team.label}&q=to+zebra")
+    expect(row(page, team.a).locator("mark")).to_have_text("to Zebra")
+    page.get_by_role("link", name="Red actions").click()
+    expect(page.locator(".red-action .object")).to_have_text([re.compile("^….*migrate --to Zebra$")])
 
 
 def test_red_actions_that_failed_to_load_come_with_the_connection(visit, team):

@@ -46,7 +46,7 @@ def test_markup_links_images_and_escapes_stay_inert_in_every_field(visit, server
     page.get_by_text("Call and result as they are").click()
     expect(page.locator(".raw")).to_contain_text("␛]0;a title␇")
     page.get_by_role("tab", name="Files (2)").click()
-    expect(page.locator(".file-row")).to_have_count(2)
+    expect(page.locator(".file-row:not(.shell-changes *)")).to_have_count(2)
     expect_inert()
 
 

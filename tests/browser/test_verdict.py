@@ -99,8 +99,10 @@ def test_next_red_goes_through_subagents_at_any_depth(visit, team):
 
 def test_nothing_is_green_where_a_failure_may_have_gone_unseen(visit, team):
     thought = message(team.a, "Perhaps the tax", "assistant", reasoning=True)
-    team.add(team.a, thought, *run(team.a, "1", "pytest", 0, PASSED), exit_codes=False)
-    team.server.post(*run(team.a, "2", "mypy . | head -0", 0, ""), message(team.a, "Overloaded", "system", failed=True))
+    team.add(team.a, thought, *run(team.a, "1", "pytest", None, PASSED))
+    team.server.post(
+        *run(team.a, "2", "mypy . | head -0", None, ""), message(team.a, "Overloaded", "system", failed=True)
+    )
     page = visit(address(team.a))
     expect(verdict(page)).to_contain_text(re.compile("Stopped on an error: Overloaded.*may have gone unseen"))
     expect(page.locator(".fold").first).to_have_text("Reasoning")

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { excerpt } from "../../live_ui/followspot_ui/static/fleet/found.js";
 import { duration } from "../../live_ui/followspot_ui/static/lib/format.js";
 import { Latest } from "../../live_ui/followspot_ui/static/lib/latest.js";
 import { setPreference } from "../../live_ui/followspot_ui/static/lib/preferences.js";
@@ -30,4 +31,10 @@ test("an urgent wish aborts the load in flight", async () => {
   const latest = new Latest(async (wish, signal) => void Object.assign(signals, { [wish]: signal }));
   await Promise.all([latest.ask("slow"), latest.ask("picked", { urgent: true })]);
   assert.deepEqual([signals.slow.aborted, signals.picked.aborted], [true, false]);
+});
+
+test("an excerpt begins near the phrase, which is matched as the server matches it", () => {
+  const command = "cd /a/very/long/folder/indeed &&\n  Pytest  tests\\cart.py[x] -q";
+  assert.deepEqual(excerpt(command, "pytest tests/cart.py["), ["…r/indeed && ", "Pytest tests\\cart.py[", "x] -q"]);
+  assert.equal(excerpt(command, "c.rt"), null);
 });

@@ -13,7 +13,9 @@ from followspot.fold.entries import Action, Note
 from followspot.fold.files.shell_changes import changes_by
 from followspot.fold.files.versions import versions_of
 from followspot.fold.state import SessionState, action_key, note_key
+from followspot.fold.verdict.actions import command_of
 from followspot.rows import ActionRow, FeedRow, MessageRow
+from followspot.store.terms import LONGEST_TERM
 from followspot_ui import family
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
@@ -69,6 +71,11 @@ async def get_next_red(request: Request) -> Response:
 
 async def get_row(request: Request) -> Response:
     return json_response((await _action(request)).row)
+
+
+async def get_command(request: Request) -> Response:
+    """As much of an action's command as the fleet's `q` looks through."""
+    return json_response(command_of(await _action(request))[:LONGEST_TERM])
 
 
 async def get_rows(request: Request) -> Response:
@@ -201,6 +208,7 @@ routes: list[BaseRoute] = [
     Route(_SESSION + "/family", get_family),
     Route(_SESSION + "/next-red", get_next_red),
     Route(_SESSION + "/row", get_row),
+    Route(_SESSION + "/command", get_command),
     Route(_SESSION + "/rows", get_rows),
     Route(_SESSION + "/search", search_rows),
     Route(_SESSION + "/action", get_action),

@@ -16,7 +16,6 @@ from followspot.archive.database import ArchiveUnavailable
 from followspot.fold.entries import Entry
 from followspot.fold.views.text import texts_of
 from followspot.fold.views.usage import Use, commands_of, uses_of
-from followspot.rows import ActionRow
 from followspot.store import terms
 from followspot.store.keys import feed_field
 from followspot.store.snapshot import Snapshot, actions_in
@@ -45,11 +44,6 @@ def file_name_key(path: str) -> int:
     return key_of(path.rpartition("/")[2])
 
 
-def red_words(row: ActionRow) -> str:
-    """Returns what `q` looks through in a red action."""
-    return terms.plain("\0".join(filter(None, (row.object, row.tool, row.error))))
-
-
 def pack(snapshot: Snapshot, entries: Sequence[Entry] | None = None) -> Packed:
     """`entries` are the snapshot's own, for a caller that has them decoded already."""
     entries = snapshot.decoded_entries() if entries is None else entries
@@ -57,7 +51,7 @@ def pack(snapshot: Snapshot, entries: Sequence[Entry] | None = None) -> Packed:
     summary, actions = Summary.of(snapshot.json, snapshot.arrived, now=0), actions_in(entries)
     key, compress = key_of(summary.id), zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress
     changed = [terms.plain(file.path) for file in snapshot.files if file.state != "read"]
-    red = [row for action in actions if (row := action.row) and row.is_red]
+    red = [(row, terms.red_words(row, action)) for action in actions if (row := action.row) and row.is_red]
     parts = (msgspec.msgpack.encode(part) for part in (snapshot.rows, snapshot.entries))
     tables: dict[str, list[tuple[Any, ...]]] = {
         "snapshots": [(key, snapshot.json, *map(compress, parts))],
@@ -70,8 +64,8 @@ def pack(snapshot: Snapshot, entries: Sequence[Entry] | None = None) -> Packed:
         ],
         "commands": [(key, *astuple(command)) for command in commands_of(actions)],
         "red_actions": [
-            (key, min(row.time, summary.active), row.position, red_words(row), snapshot.rows[feed_field(row.position)])
-            for row in red
+            (key, min(row.time, summary.active), row.position, words, snapshot.rows[feed_field(row.position)])
+            for row, words in red
         ],
     }
     size = sum(_size_of(row) for rows in tables.values() for row in rows)

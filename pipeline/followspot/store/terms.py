@@ -8,8 +8,9 @@ from collections.abc import Iterable
 
 from followspot.fold.entries import Action
 from followspot.fold.verdict.actions import command_of
+from followspot.rows import ActionRow
 
-_LONGEST_TERM = 2000
+LONGEST_TERM = 2000
 _DIGITS, _HIDDEN_DIGITS = b"0123456789", bytes(range(0xF6, 0x100))
 _HIDE, _SHOW = bytes.maketrans(_DIGITS, _HIDDEN_DIGITS), bytes.maketrans(_HIDDEN_DIGITS, _DIGITS)
 
@@ -31,12 +32,18 @@ def lines_of(actions: Iterable[Action]) -> bytes:
         assert action.row is not None
         paths = [touch.path for touch in action.touches]
         for text in paths if paths and action.row.kind != "terminal" else [*paths, command_of(action)]:
-            positions[text[:_LONGEST_TERM]] = action.row.position
+            positions[text[:LONGEST_TERM]] = action.row.position
     return b"".join(
         b"%s%s\n" % ((b"%d" % position).translate(_HIDE), plain(text).encode(errors="replace"))
         for text, position in sorted(positions.items(), key=lambda pair: pair[1])
         if text
     )
+
+
+def red_words(row: ActionRow, action: Action | None = None) -> str:
+    """Returns what `q` looks through in a red action. A row alone has only the first line of its command."""
+    command = command_of(action)[:LONGEST_TERM] if action else row.object
+    return plain("\0".join(filter(None, (command, row.tool, row.error))))
 
 
 def last_position(lines: bytes, phrase: str) -> int | None:

@@ -53,7 +53,6 @@ export class PagedRows {
       while (page !== null) {
         const answer = await this.#read(page, AbortSignal.any([this.#signal, own.signal]));
         [rows, page] = [[...rows, ...answer.rows], answer.next];
-        // A page of a long search may be empty.
         if (answer.rows.some(({ id, time }) => !reach || id === reach.id || time < reach.time)) break;
       }
       [this.rows, this.next, this.error] = [rows, page, undefined];

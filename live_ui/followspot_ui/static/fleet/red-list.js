@@ -8,9 +8,10 @@ import { icon } from "../lib/icons.js";
 import { sessionAddress } from "../lib/router.js";
 import { serverStatus } from "../lib/server-status.js";
 import { failureLabel } from "../lib/verdicts.js";
-import { actionTitle, emptyState, errorState, loadingState, sessionName } from "../lib/widgets.js";
+import { emptyState, errorState, loadingState, sessionName } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
 import { t as common } from "../texts/common.js";
+import { foundTitle } from "./found.js";
 import { watchHold } from "./hold.js";
 import { PagedRows } from "./paged-rows.js";
 import { ageLabel, factList, projectOf, slot } from "./pieces.js";
@@ -134,7 +135,7 @@ function drawRow(row, { action, session }) {
   fill(
     row,
     icon("cross"),
-    h("span", { class: "red-what" }, actionTitle(action, session.cwd), error && h("span", {}, errorText(error))),
+    h("span", { class: "red-what" }, foundTitle(action, session), error && h("span", {}, errorText(error))),
     h("span", { class: "red-status" }, failureLabel(action), status),
     h(
       "span",

@@ -8,6 +8,7 @@ import { blindSpotOf, verdictLabel } from "../lib/verdicts.js";
 import { actionTitle, costOf, iconButton, lineCounts, sessionName, tokenCount } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
 import { confirmDeletion } from "./deletion.js";
+import { foundTitle } from "./found.js";
 import { age, ageLabel, factList, projectOf, slot } from "./pieces.js";
 import { addressWith } from "./query.js";
 import { t } from "./texts.js";
@@ -51,7 +52,9 @@ export function sessionRow(row) {
       agentText(name),
     ]);
     facts.show([id, state, namesOf(session), folded], () => factsOf(session, folded));
-    doing.show([session.doing, session.match, state, isAlive(session)], () => doingOf(session));
+    doing.show([session.doing, session.match, session.match && location.search, state, isAlive(session)], () =>
+      doingOf(session),
+    );
     const { error, last_failure, last_red, contradicted } = session;
     trouble.show([id, error, last_failure, last_red, contradicted, counts.standing], () => troubleOf(session));
     verdict.show([session.verdict, blindSpotOf(session)], () => verdictOf(session));
@@ -97,7 +100,7 @@ function factsOf(session, folded) {
 /** @param {FleetSession} session */
 function doingOf(session) {
   const { match, doing, cwd, state } = session;
-  if (match) return [h("span", { class: "run-found" }, t("found")), actionTitle(match, cwd)];
+  if (match) return [h("span", { class: "run-found" }, t("found")), foundTitle(match, session)];
   if (!doing) return null;
   const isUnderWay = doing.status === "pending" && isAlive(session);
   // The verbs are in the past tense, and "Ran" must not be said of a command that waits for permission.

@@ -29,7 +29,7 @@ export function createActionPane(controller) {
   const lead = h("div", { class: "action-lead" });
   const body = h("div", { class: "action-body" });
   const raw = h("div");
-  const scroller = h("div", { class: "action-scroller", tabindex: 0 }, lead, body, raw);
+  const scroller = h("div", { class: "action-scroller", tabindex: 0 }, body, raw);
   const newer = h("button", { class: "resume", hidden: true, onclick: () => withheld?.() }, icon("down"), t("newer"));
   const changed = { wish: changeDetector(), id: changeDetector(), header: changeDetector(), lead: changeDetector() };
   /** @type {string | null} The action on show. Under a flood it trails the selected one, header and body together. */
@@ -133,7 +133,7 @@ export function createActionPane(controller) {
   }
 
   return {
-    element: h("div", { class: "pane action-pane" }, header, scroller, newer),
+    element: h("div", { class: "pane action-pane" }, header, lead, scroller, newer),
     paint() {
       const { selectedId: id, follow } = controller;
       if (wishChanged()) {

@@ -18,7 +18,7 @@ export function terminal(body) {
   const output = body.sheets.output.length > 0 ? scrolling(sheetView(body, "output")) : nothing;
   const screen = h(
     "section",
-    { class: "card terminal", "data-status": row.status },
+    { class: "card terminal", "data-status": row.hidden ? "failed" : row.status },
     h(
       "div",
       { class: "card-bar" },
