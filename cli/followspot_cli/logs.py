@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from followspot.util.text import inert
 from followspot_cli.config.settings import Settings
-from followspot_cli.terminal import inert
 
 
 class _Text(logging.Formatter):

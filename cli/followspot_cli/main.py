@@ -14,8 +14,9 @@ from followspot_cli.terminal import discard_output, remark
 _COMMANDS = {
     "serve": "Follow this machine's agents, and serve the page (the default).",
     "demo": "Serve a throwaway store while scripted agents work.",
-    "report": "Print the actions and files of recordings, with no server.",
+    "report": "Print the verdicts of recordings, gate CI or write a document, with no server.",
     "send": "Send recordings, a stream or a machine's agents to a server.",
+    "status": "Print a session's verdict and its evidence.",
     "tail": "Follow a session in the terminal.",
     "sessions": "List sessions, live and archived.",
     "search": "Find a phrase in the commands, output and messages of all sessions.",

@@ -8,15 +8,10 @@ import time
 
 import click
 
-# C0 and C1 controls, and the marks that reverse the direction of text.
-_ACTIVE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from followspot.util.text import inert
+
 _ACTIVE_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
-"""Those of them that a JSON encoder does not escape, in UTF-8."""
-
-
-def inert(text: str) -> str:
-    """One line, with every character that a terminal would obey spelt out as an escape."""
-    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
+"""The characters that a terminal obeys and a JSON encoder does not escape, in UTF-8."""
 
 
 def inert_json(encoded: bytes) -> bytes:
@@ -45,7 +40,3 @@ def discard_output() -> None:
 def local_time(seconds: float) -> str:
     """The date and the minute, in this machine's time zone."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

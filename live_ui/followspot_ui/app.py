@@ -33,6 +33,7 @@ from followspot_ui.routes import (
     health,
     ingest,
     otlp,
+    overlaps,
     page_data,
     search,
     sessions,
@@ -56,6 +57,7 @@ def gateway_routes(prefix: str = "") -> list[BaseRoute]:
         *gate.routes,
         *alerts.routes,
         *page_data.routes,
+        *overlaps.routes,
         *health.routes,
         *files.routes_under(prefix),
     ]

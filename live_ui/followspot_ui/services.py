@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from msgspec import Struct
 from starlette.requests import HTTPConnection
 
 from followspot.archive.sessions import Archive
@@ -17,6 +18,14 @@ from followspot.store.retention import Keep
 from followspot.store.wakeups import Wakeups
 
 
+class Invocation(Struct, frozen=True):
+    """How to run the server's own program from another shell, as shell words."""
+
+    program: str
+    options: str
+    """What leads a command to the server's tokens."""
+
+
 @dataclass(frozen=True, slots=True)
 class Services:
     store: Store
@@ -29,6 +38,7 @@ class Services:
     masker: Masker
     asker: Asker | None
     """None while no model is named."""
+    invocation: Invocation
     sources: Callable[[], SourcesStatus | None]
     """What is known of the followed folders, if this process follows any."""
     trouble: Callable[[], str | None]

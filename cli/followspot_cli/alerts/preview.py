@@ -16,8 +16,8 @@ from followspot.fold.alerting.lifecycle import AlertChange
 from followspot.fold.settings import FoldSettings
 from followspot.masking import Masker
 from followspot.sources.inputs import Inputs
-from followspot.util.text import clip
-from followspot_cli.terminal import echo, inert, remark
+from followspot.util.text import clip, inert
+from followspot_cli.terminal import echo, remark
 
 _LINE_LENGTH = 100
 

@@ -8,13 +8,14 @@ import msgspec
 
 from followspot.ask.answers import Answer, Citation, Line, Step, Text
 from followspot.errors import FollowspotError
+from followspot.util.text import inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.remote.address import Remote, find_remote, to_option
 from followspot_cli.remote.api import Api
 from followspot_cli.remote.filters import Filters, with_filters
 from followspot_cli.remote.lists import asking, lines_of
-from followspot_cli.terminal import echo, inert, inert_json, remark
+from followspot_cli.terminal import echo, inert_json, remark
 from followspot_ui.documents.summary import dollars
 
 _line: msgspec.json.Decoder[Line] = msgspec.json.Decoder(Line)
@@ -55,9 +56,7 @@ def _lines(remote: Remote, question: str, scope: Filters) -> Iterator[Line]:
 
 def _whole_id(remote: Remote, prefix: str) -> str:
     with Api(remote) as api:
-        if (session := api.session(prefix)) is None:
-            raise FollowspotError(f"there is no session {prefix!r}")
-    return session.id
+        return api.named_session(prefix).id
 
 
 def _show(line: Line, url: str) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 import click
 
 from followspot.errors import FollowspotError, Unavailable
+from followspot.util.text import inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.doctor import hook, machine, server
 from followspot_cli.doctor.findings import Finding
 from followspot_cli.remote.address import NeverRan, find_remote, to_option
-from followspot_cli.terminal import inert
 
 Section = tuple[str, Iterable[Finding]]
 

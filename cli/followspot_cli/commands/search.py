@@ -5,17 +5,19 @@ from urllib.parse import quote
 import click
 import msgspec
 
+from followspot.util.text import inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.remote import lists
 from followspot_cli.remote.address import find_remote, to_option
+from followspot_cli.remote.api import Api
 from followspot_cli.remote.filters import Filters, with_filters
-from followspot_cli.terminal import echo, inert, inert_json, local_time, remark
+from followspot_cli.terminal import echo, inert_json, local_time, remark
 
 
 @click.command("search")
 @click.argument("phrase", nargs=-1, required=True)
-@click.option("--session", metavar="ID", help="Search this session only.")
+@click.option("--session", metavar="ID", help="Search this session only. A prefix will do.")
 @click.option("--reads", is_flag=True, help="Also search the text of the files that were read.")
 @with_filters
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True, metavar="N", help="How many hits.")
@@ -37,6 +39,9 @@ def command(
     PHRASE is literal text, in any letter case. It exits 1 if nothing is found.
     """
     remote, shown, above = find_remote(settings, to, "view"), 0, None
+    if session:
+        with Api(remote) as api:
+            session = api.named_session(session).id
     for hit in lists.hits(remote, filters | {"q": " ".join(phrase), "session": session, "reads": reads}, limit + 1):
         if shown == limit:
             remark("there are more hits; raise --limit to see them")

@@ -11,6 +11,7 @@ from followspot.errors import FollowspotError
 from followspot.masking import Masker
 from followspot.sources.inputs import STANDARD_INPUT, Inputs
 from followspot.util.jsontext import scrub
+from followspot.util.text import counted
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.lifetime import run_until_stopped
@@ -20,7 +21,6 @@ from followspot_cli.send.following import keep_sending
 from followspot_cli.send.once import send_all
 from followspot_cli.send.shipping import Shipper
 from followspot_cli.send.spool import Spool
-from followspot_cli.terminal import counted
 
 logger = logging.getLogger(__name__)
 

@@ -4,13 +4,13 @@ import click
 import msgspec
 
 from followspot.store.summary import project_of
-from followspot.util.text import clip
+from followspot.util.text import clip, inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.remote import lists
 from followspot_cli.remote.address import find_remote, to_option
 from followspot_cli.remote.filters import Filters, with_filters
-from followspot_cli.terminal import echo, inert, inert_json, local_time, remark
+from followspot_cli.terminal import echo, inert_json, local_time, remark
 
 _COLOURS = {"failing": "red", "unchecked": "yellow", "passing": "green"}
 _HEADINGS = ("LAST ACTIVE", "VERDICT", "STATE", "AGENT", "PROJECT", "ID", "TITLE")

@@ -7,12 +7,13 @@ import msgspec
 import tzlocal
 
 from followspot.fleet.usage import By, Group, UsageReport
+from followspot.util.text import inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.remote.address import find_remote, to_option
 from followspot_cli.remote.filters import Filters, with_filters
 from followspot_cli.remote.lists import asking, check_complete
-from followspot_cli.terminal import echo, inert, inert_json, remark
+from followspot_cli.terminal import echo, inert_json, remark
 
 _HEADINGS = ("COST", "INPUT", "CACHED", "OUTPUT", "TURNS", "FAILING", "UNCHECKED")
 

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import click
 
 from followspot.errors import FollowspotError
-from followspot.util.text import decoded, split_lines
-from followspot_cli.terminal import echo, inert
+from followspot.util.text import decoded, inert, split_lines
+from followspot_cli.terminal import echo
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

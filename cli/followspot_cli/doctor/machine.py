@@ -15,10 +15,10 @@ from followspot.store import format as stored_format
 from followspot.store.redis.connection import Connection, explain
 from followspot.store.redis.install import installed
 from followspot.store.redis.journal import Journal
+from followspot.util.text import counted
 from followspot_cli.config.settings import Settings, expanded
 from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
 from followspot_cli.doctor.recordings import blind_spots
-from followspot_cli.terminal import counted
 
 _LITTLE_DISK = 500 * limits.MIB
 

@@ -7,10 +7,10 @@ import msgspec
 
 from followspot import limits
 from followspot.rows import DestinationRow
+from followspot.util.text import counted
 from followspot_cli.doctor.findings import NO_DESTINATIONS, Finding
 from followspot_cli.remote.address import Remote
 from followspot_cli.remote.http import client_for, refused, unreachable
-from followspot_cli.terminal import counted
 from followspot_ui.routes.health import Status
 
 _LONG_BACKLOG = 1000

@@ -7,6 +7,7 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
+from followspot.errors import FollowspotError
 from followspot.rows import SessionRow, VerdictReport
 from followspot_cli.remote.address import Remote
 from followspot_cli.remote.http import client_for, refused, unreachable
@@ -55,6 +56,12 @@ class Api:
             return _top_of_newest(self.get("sessions", _Sessions, limit=_NEWEST).sessions)
         exact = self.request(f"api/v1/{session_path(prefix)}")
         return self._decoded(exact, SessionRow) if exact.is_success else by_prefix(prefix, self._all_sessions())
+
+    def named_session(self, prefix: str | None) -> SessionRow:
+        """As `session`, but one must be there."""
+        if (found := self.session(prefix)) is None:
+            raise FollowspotError(f"no session's id begins with {prefix}" if prefix else "there is no session yet")
+        return found
 
     def _all_sessions(self) -> Iterator[SessionRow]:
         following: str | None = ""

@@ -45,6 +45,7 @@ from followspot_cli.lifetime import in_background, run_until_stopped
 from followspot_cli.logs import set_up_logging
 from followspot_cli.remote.address import ADDRESS_FILE, address_of, tokens_of
 from followspot_cli.server.backend import Backend, open_backend
+from followspot_cli.server.invocation import invocation_of
 from followspot_cli.server.worker import loop_for, set_up_offload
 from followspot_ui.app import create_app, gateway_routes
 from followspot_ui.auth.origins import Site, is_loopback
@@ -113,6 +114,7 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
                 settings.fold,
                 masker,
                 await stack.enter_async_context(_asking(settings, backend, masker)),
+                invocation_of(settings),
                 sources=lambda: tailer.status() if tailer else None,
                 trouble=lambda: (worker.trouble if worker else None) or (tailer.trouble if tailer else None),
             )

@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from followspot_ui.auth.middleware import PAGES
+from followspot_ui.http.responses import json_response
 from followspot_ui.page.bundler import bundle_modules, bundle_styles
 from followspot_ui.services import services
 
@@ -45,7 +46,12 @@ def routes_under(prefix: str) -> list[BaseRoute]:
         return HTMLResponse(text.replace('"snapshot" content=""', f'"snapshot" content="{snapshot}"'))
 
     pages = (Route(path, page) for path in PAGES)
-    return [*pages, Route("/sessions/{session_id:id}", session), Route("/static/{name:path}", _static)]
+    shared = Route("/static/{name:path}", _static), Route("/page/invocation", _invocation)
+    return [*pages, Route("/sessions/{session_id:id}", session), *shared]
+
+
+async def _invocation(request: Request) -> Response:
+    return json_response(services(request).invocation)
 
 
 async def _snapshot(request: Request) -> str | None:

@@ -13,7 +13,6 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from followspot.masking import Masker
 from followspot.rows import FeedRow, FileRow, SessionRow
 from followspot.store.reader import Store
 from followspot_ui.documents.formats import FORMATS
@@ -28,7 +27,7 @@ _ID_LENGTH = 8
 
 
 async def export_session(request: Request) -> Response:
-    store, masker, session = services(request).store, Masker(), await session_of(request)
+    store, masker, session = services(request).store, services(request).masker, await session_of(request)
     title = masker.text(session.title or session.prompt or "session")
     stem = f"{title[:_TITLE_LENGTH]} {session.id[:_ID_LENGTH]}"
     name = request.query_params.get("format") or _EVENTS

@@ -6,6 +6,7 @@ import { onNavigate } from "../lib/router.js";
 import { mayChange, onServerStatus, serverStatus } from "../lib/server-status.js";
 import { emptyState, loadingState } from "../lib/widgets.js";
 import { bindKeys } from "../shell/keys.js";
+import { overlapWarning } from "../shell/overlaps.js";
 import { showInTab } from "../shell/tab.js";
 import { alertList } from "./alert-list.js";
 import { toneOf } from "./alert-row.js";
@@ -42,6 +43,7 @@ export function fleetView({ root, header, signal, kept }) {
     "div",
     { class: "fleet" },
     h("h1", { class: "spoken-only" }, t("title")),
+    overlapWarning(signal),
     h("div", { class: "fleet-summary" }, tiles.element, chart.element),
     h("div", { class: "fleet-bar" }, tabBar.element, filters.element, filters.chips),
     h("div", { class: "fleet-lists" }, sessions.element, reds.element, cover.element),

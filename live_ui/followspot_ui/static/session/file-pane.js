@@ -9,6 +9,7 @@ import { Latest } from "../lib/latest.js";
 import { currentQuery } from "../lib/router.js";
 import { errorState, loadingState } from "../lib/widgets.js";
 import { actionRowContent } from "./action-line.js";
+import { sessionsThatChanged } from "./file-sessions.js";
 import { backToFiles, fileTitle } from "./files-pane.js";
 import { loadFile, netDiff } from "./net-diff.js";
 import { t } from "./texts.js";
@@ -18,6 +19,8 @@ export function createFilePane(controller) {
   const bar = h("div", { class: "pane-bar" });
   const content = h("div", { class: "pane-content", tabindex: 0 });
   const changed = { file: changeDetector(), path: changeDetector() };
+  /** @type {HTMLElement | undefined} */
+  let otherSessions;
 
   /** @param {import("../bodies/types.js").FileBody} body */
   const history = ({ history: actions, earlier }) =>
@@ -41,7 +44,7 @@ export function createFilePane(controller) {
     try {
       const body = await loadFile(controller, path, signal);
       const onlyRead = controller.store.files.get(path)?.state === "read";
-      fill(content, !onlyRead && netDiff(body, h("h3", {}, t("net"))), history(body));
+      fill(content, !onlyRead && netDiff(body, h("h3", {}, t("net"))), history(body), otherSessions);
     } catch (error) {
       const retry = () => latest.ask(path);
       if (!signal.aborted) fill(content, errorState(error, retry));
@@ -56,7 +59,10 @@ export function createFilePane(controller) {
       const file = files.get(path);
       if (!changed.file(path, file, diffLayout())) return;
       const urgent = changed.path(path);
-      if (urgent) fill(content, loadingState());
+      if (urgent) {
+        fill(content, loadingState());
+        otherSessions = sessionsThatChanged(path, controller.id);
+      }
       fill(bar, backToFiles(), file ? fileTitle(file, session?.cwd) : filePath(path), layoutSwitch(controller.changed));
       latest.ask(path, { urgent });
     },

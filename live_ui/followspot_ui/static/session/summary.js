@@ -8,6 +8,7 @@ import { dateAndTime, day, duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { UNKNOWN } from "../lib/marks.js";
 import { costOf, lineCounts, sessionName, stateBadge, tokenCount } from "../lib/widgets.js";
+import { overlapWarning } from "../shell/overlaps.js";
 import { t as common } from "../texts/common.js";
 import { exportMenu } from "./export-menu.js";
 import { createStrip } from "./strip.js";
@@ -19,8 +20,11 @@ import { createVerdict } from "./verdict.js";
 
 const NARROWEST_MARK = 6;
 
-/** @param {import("./controller.js").Controller} controller */
-export function createSummary(controller) {
+/**
+ * @param {import("./controller.js").Controller} controller
+ * @param {AbortSignal} signal
+ */
+export function createSummary(controller, signal) {
   const name = h("div", { class: "session-name" });
   const facts = h("ul", { class: "facts" });
   const metrics = h("ul", { class: "metrics" });
@@ -37,6 +41,7 @@ export function createSummary(controller) {
       h("div", { class: "summary-line" }, name, identity, subagents.element, exportMenu(controller.id)),
       h("div", { class: "summary-line summary-details" }, facts, metrics),
       verdict.element,
+      overlapWarning(signal, controller.id),
       strip.element,
     ),
     /** @param {SessionRow} session */

@@ -30,7 +30,7 @@ export function sessionView(stage, id) {
     // A tab in the background gets no frames, and that is when its title matters.
     if (document.hidden) paintTab();
   });
-  const summary = createSummary(controller);
+  const summary = createSummary(controller, signal);
   const toolbar = createToolbar(controller, signal);
   const feed = createFeed(controller);
   const inspector = createInspector(controller);
