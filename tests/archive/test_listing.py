@@ -31,6 +31,7 @@ QUERIES = [
     Query(Scope(labels=frozenset({"team=web"}))),
     Query(Scope(parent="s0")),
     Query(Scope(session="s7")),
+    Query(Scope(prefix="s1")),
     Query(Scope(since=NOW - 2 * DAY, until=NOW - DAY)),
     Query(Scope(phrase="cargo test")),
     Query(Scope(phrase="invoice rounding")),

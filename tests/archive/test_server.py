@@ -14,7 +14,7 @@ import pytest
 
 from tests.archive.rig import DAY, turn_end
 from tests.store.make_format import FORMATS, restore, served
-from tests.support.events import info, message, ndjson, run, use
+from tests.support.events import call, info, message, ndjson, run, use
 from tests.support.postgres import postgres_program
 from tests.support.processes import children_running, followspot
 from tests.support.server import Server
@@ -95,6 +95,16 @@ def test_an_imported_subagents_failure_reaches_its_parent_in_either_order(own_se
     own_server.start("--watch", tmp_path / "logs")
 
     eventually(lambda: [own_server.session(one)["counts"]["standing"] for one in ("first", "last")] == [1, 1])
+
+
+def test_an_imported_session_that_is_still_running_gets_its_timer(own_server, redis_server, tmp_path):
+    running = [call("s", "c1", "x" * 300_000, time=time.time() - 60)]  # too large for the live lane
+    record(tmp_path / "logs", "s", running)
+
+    own_server.start("--watch", tmp_path / "logs", "--redis", redis_server.url)
+
+    assert eventually(lambda: redis_server.client.zscore("followspot:timers:0", "s")) == running[0]["time"] + 600
+    assert own_server.metric("followspot_events_accepted_total") == 0
 
 
 def test_a_store_of_the_first_release_moves_in_whole(own_server, redis_server, archive_address):

@@ -55,7 +55,7 @@ class Api:
         if not prefix:
             return _top_of_newest(self.get("sessions", _Sessions, limit=_NEWEST).sessions)
         exact = self.request(f"api/v1/{session_path(prefix)}")
-        return self._decoded(exact, SessionRow) if exact.is_success else by_prefix(prefix, self._all_sessions())
+        return self._decoded(exact, SessionRow) if exact.is_success else by_prefix(prefix, self._sessions(prefix))
 
     def named_session(self, prefix: str | None) -> SessionRow:
         """As `session`, but one must be there."""
@@ -63,10 +63,11 @@ class Api:
             raise FollowspotError(f"no session's id begins with {prefix}" if prefix else "there is no session yet")
         return found
 
-    def _all_sessions(self) -> Iterator[SessionRow]:
+    def _sessions(self, prefix: str) -> Iterator[SessionRow]:
+        """A server of the first release ignores the prefix, and gives all."""
         following: str | None = ""
         while following is not None:
-            page = self.get("sessions", _Sessions, limit=_PAGE_LENGTH, page=following)
+            page = self.get("sessions", _Sessions, limit=_PAGE_LENGTH, page=following, prefix=prefix)
             yield from page.sessions
             following = page.next
 

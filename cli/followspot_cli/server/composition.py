@@ -19,7 +19,7 @@ from followspot.alerts.dispatcher import Dispatcher
 from followspot.alerts.senders.http import is_usable
 from followspot.archive.archiver import Archiver
 from followspot.archive.reader import ArchiveStore
-from followspot.archive.restoring import restore_parents
+from followspot.archive.restoring import restore_awaited
 from followspot.ask.asker import Asker
 from followspot.ask.log import QuestionLog
 from followspot.ask.model import Model
@@ -153,7 +153,7 @@ async def _working(
     async with AsyncExitStack() as stack:
         if archive := backend.archive:
             archiver = Archiver(archive, connection, settings.keep, settings.fold, backend.log.assigned)
-            jobs += archiver.run(wakeups), restore_parents(archive, connection, backend.log)
+            jobs += archiver.run(wakeups), restore_awaited(archive, connection, backend.log)
             stack.push_async_callback(archiver.finish)
         if offload:
             stack.push_async_callback(offload.stop)

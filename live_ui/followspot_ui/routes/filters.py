@@ -21,7 +21,21 @@ _MOST_VALUES = 100
 _STATES = {"state": ("state", RunState), "red": ("redness", Redness), "verdict": ("verdict", Verdict)}
 """Each parameter, with the field of a summary that it filters and the values that it may have."""
 _KNOWN = frozenset(
-    {*FACETS, *_STATES, "q", "label", "parent", "session", "file", "since", "until", "attention", "sort", "fold"}
+    {
+        *FACETS,
+        *_STATES,
+        "q",
+        "label",
+        "parent",
+        "session",
+        "prefix",
+        "file",
+        "since",
+        "until",
+        "attention",
+        "sort",
+        "fold",
+    }
     | {"page", "limit", "token"}
 )
 
@@ -38,6 +52,7 @@ def query_of(request: HTTPConnection) -> Query:
         labels=frozenset(_values(request, "label")),
         parent=given.get("parent", ""),
         session=given.get("session", ""),
+        prefix=given.get("prefix", ""),
         since=_time(request, "since", Scope().since),
         until=_time(request, "until", Scope().until),
         phrase=phrase,

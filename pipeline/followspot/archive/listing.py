@@ -130,6 +130,8 @@ class Listing:
             where = where.also("(key = ? OR parent = ?)", *[key_of(scope.parent)] * 2)
         if scope.session:
             where = where.also("key = ?", key_of(scope.session))
+        if scope.prefix:  # no UTF-8 has the byte 0xFF
+            where = where.also("id >= ? AND id < ?", scope.prefix, scope.prefix.encode() + b"\xff")
         if scope.since > -math.inf:
             where = where.also("active >= ?", scope.since)
         if scope.until < math.inf:

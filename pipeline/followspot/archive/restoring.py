@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 _LOOK_UP_SECONDS = 1
 _LOAD_SECONDS = 5
-_PARENTS_EVERY = 1
+_AWAITED_EVERY = 1
 
 
 class Past(NamedTuple):
@@ -98,11 +98,11 @@ class Restorer:
             return removal_times(sql, [session_id]).get(session_id, -math.inf) >= (arrived or 0)
 
 
-async def restore_parents(archive: Archive, connection: Connection, log: Log) -> None:
-    """Brings back the archived sessions for which a subagent's report waits. Runs until it is cancelled."""
+async def restore_awaited(archive: Archive, connection: Connection, log: Log) -> None:
+    """Brings back archived sessions that have a report to fold or a timer to set. Runs until it is cancelled."""
     redis, keys = connection.redis, connection.keys
     while True:
-        await asyncio.sleep(_PARENTS_EVERY)
+        await asyncio.sleep(_AWAITED_EVERY)
         with suppress(RedisError, Unavailable):  # others report that
             if awaited := [one.decode() for one in await redis.smembers(keys.awaited)]:
                 archived = await archive.read(partial(versions, session_ids=awaited))

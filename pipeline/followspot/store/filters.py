@@ -22,6 +22,8 @@ class Scope:
     """That session, and its subagents."""
     session: str = ""
     """That session alone."""
+    prefix: str = ""
+    """The beginning of the session's id."""
     since: float = -math.inf
     until: float = math.inf
     """The time from a session's first event to its last must overlap `since` to `until`."""
@@ -35,6 +37,7 @@ class Scope:
             and (not self.labels or self.labels.issubset(session.labels))
             and (not self.parent or self.parent in (session.id, session.parent_id))
             and self.session in ("", session.id)
+            and session.id.startswith(self.prefix)
             and session.active >= self.since
             and session.started < self.until
         )

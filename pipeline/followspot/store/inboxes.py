@@ -4,11 +4,13 @@ A report is added by the subagent's commit and removed by the parent's, so it is
 It waits for a parent that does not exist yet.
 """
 
+from collections.abc import Sequence
+
 import msgspec
 
 from followspot.fold.facts import SubagentReport
 from followspot.store.commit import Commit
-from followspot.store.redis.connection import Connection
+from followspot.store.redis.connection import Connection, script
 
 _READ_AT_ONCE = 64
 
@@ -44,6 +46,12 @@ class Inboxes:
     def remove(self, commit: Commit, session_id: str, count: int) -> None:
         commit.add("LTRIM", self._keys.inbox(session_id), count, -1)
         self.flag(commit, session_id)
+
+    def remove_now(self, session_id: str, reports: Sequence[SubagentReport]) -> None:
+        """Removes reports that were folded into the archive. It blocks."""
+        keys, encoded = self._keys, map(msgspec.msgpack.encode, reports)
+        take = self._connection.blocking.register_script(script("take_reports"))
+        take([keys.inbox(session_id), keys.partitions, keys.awaited], [session_id, *encoded])
 
     def flag(self, commit: Commit, session_id: str) -> None:
         """Brings `unread` and `awaited` up to date for the session. Call it when one enters or leaves Redis, too."""

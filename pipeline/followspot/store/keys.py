@@ -55,7 +55,7 @@ class Keys:
         self.unread = prefix + "unread"
         """Hash: the sessions whose inbox holds something, each with its partition."""
         self.awaited = prefix + "awaited"
-        """Set: the sessions whose inbox holds something, but that are not in Redis."""
+        """Set: the sessions that are not in Redis, but have something in their inbox or need a timer."""
         self.removing = prefix + "removing"
         """Sorted set: the deleted sessions that the archive may still have, by when they were deleted."""
         self.archive_trouble = prefix + "archive-trouble"

@@ -1,11 +1,12 @@
 """Imports history straight into the archive. A pool of processes parses, folds and stores one file each.
 
-Neither the log nor Redis holds any of it, so live sessions never wait behind an import. A file that is
-not plain history is declined, and goes through the log.
+Neither the log nor Redis holds any of it, so live sessions never wait behind an import. A file that has
+new events, or whose session is live, is declined, and goes through the log.
 """
 
 import asyncio
 import logging
+import math
 import os
 import sys
 import time
@@ -13,17 +14,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from msgspec.structs import replace
-
 from followspot.archive.database import ArchiveUnavailable
 from followspot.archive.folding import fold_onto
 from followspot.archive.packing import pack
-from followspot.archive.sessions import Write, load, open_archive, removal_times, versions
+from followspot.archive.sessions import Version, Write, load, open_archive, removal_times, versions
 from followspot.errors import Unavailable
 from followspot.events import Event
 from followspot.fleet.index import time_series
+from followspot.fold.facts import SubagentReport
 from followspot.fold.settings import FoldSettings
-from followspot.log.records import OLD_AFTER, by_session
+from followspot.log.records import by_session
 from followspot.masking import Masker
 from followspot.sources.files.reader import Step
 from followspot.sources.files.reader_cache import ReadRequest, read_whole
@@ -93,6 +93,7 @@ class FileImport:
     def __init__(self, settings: ImportSettings) -> None:
         self._settings = settings
         self._archive, self._connection = open_archive(settings.archive), Connection(settings.redis)
+        self._inboxes = Inboxes(self._connection)
 
     def __call__(self, request: ReadRequest) -> Step | None:
         """Returns None to decline. While the archive is down it declines recent files, and older ones wait."""
@@ -107,42 +108,57 @@ class FileImport:
     def _import(self, request: ReadRequest) -> Step | None:
         step, now = read_whole(request, self._settings.snapshots), time.time()
         events, step.reading.events = step.reading.events, []
-        if any(event.time is not None and event.time > now - OLD_AFTER for event in events):
+        if not all(event.backfill for event in events):  # it may have to alert
             return None
-        sessions = by_session([replace(event, backfill=True) for event in events], now, self._settings.masker)
-        if sessions and self._concern_redis([*sessions]):
+        sessions = by_session(events, now, self._settings.masker)
+        if any(map(self._concerns_redis, sessions)):
             return None
         for session_id, own in sessions.items():
-            while not self._store(session_id, own, now):
-                pass  # another process has stored the session meanwhile
+            waiting = self._inboxes.read(session_id)
+            if self._extend(session_id, own, waiting) and waiting:
+                self._inboxes.remove_now(session_id, waiting)
         return step
 
-    def _concern_redis(self, session_ids: list[str]) -> bool:
-        """Whether any of the sessions is live, or was deleted: the log knows how to go on with those."""
+    def _concerns_redis(self, session_id: str) -> bool:
+        """Whether the session is live, or was deleted: the log knows how to go on with those."""
         keys, reads = self._connection.keys, self._connection.blocking.pipeline(transaction=False)
-        live, deleted = reads.hmget(keys.partitions, session_ids).hmget(keys.deleted, session_ids).execute()
-        return any(found is not None for found in (*live, *deleted))
+        return any(reads.hexists(keys.partitions, session_id).hexists(keys.deleted, session_id).execute())
 
-    def _store(self, session_id: str, events: list[Event], now: float) -> bool:
-        with self._archive.database.transaction() as sql:
-            held, removed = versions(sql, [session_id]).get(session_id), removal_times(sql, [session_id])
-            base = load(sql, session_id) or Snapshot(b"", now, 0)
-        if session_id in removed:  # an event with no time of its own was given the present, and proves nothing
-            events = [event for event in events if removed[session_id] < (event.time or 0) < now - OLD_AFTER]
-        if not events:
-            return True
-        snapshot, changes, entries = fold_onto(base, session_id, events, now, self._settings.fold)
+    def _extend(self, session_id: str, events: list[Event], reports: list[SubagentReport]) -> bool:
+        """Folds these into the archive. Returns False if it lacks the session, and the events do not begin it."""
+        while True:
+            with self._archive.database.transaction() as sql:
+                held, base = versions(sql, [session_id]).get(session_id), load(sql, session_id)
+                removed = removal_times(sql, [session_id]).get(session_id, -math.inf)
+            new = [event for event in events if (event.time or 0) > removed]
+            if base is None and not new:
+                return False
+            if self._store(session_id, base or Snapshot(b"", 0, 0), held, new, reports):
+                return True
+
+    def _store(
+        self, session_id: str, base: Snapshot, held: Version | None, events: list[Event], reports: list[SubagentReport]
+    ) -> bool:
+        """Returns False if another process has stored the session meanwhile."""
+        now = time.time()
+        snapshot, changes, entries = fold_onto(base, session_id, events, now, self._settings.fold, reports)
         if (snapshot.rows, snapshot.entries) == (base.rows, base.entries):
             return True
+        if changes.report:  # before the session is stored, since a report that comes twice changes nothing
+            self._deliver(changes.report)
         # With a new origin, a copy that has gone to Redis meanwhile is merged with this one and does not replace it.
         snapshot.arrived, snapshot.revision, snapshot.rows[ORIGIN_FIELD] = now, base.revision + 1, new_origin()
-        if changes.report:  # first, since a report that comes twice changes nothing
-            Inboxes(self._connection).add_now(changes.report.parent_id, changes.report)
         if self._archive.store([Write(pack(snapshot, entries), held)]):
             return False
+        if changes.deadline is not None:  # it is still running, and only a worker has timers
+            self._connection.blocking.sadd(self._connection.keys.awaited, session_id)
         time_series.count_now(self._connection, time_series.increments_of(changes), now)
         self._connection.wake([session_id])
         return True
+
+    def _deliver(self, report: SubagentReport) -> None:
+        if self._concerns_redis(report.parent_id) or not self._extend(report.parent_id, [], [report]):
+            self._inboxes.add_now(report.parent_id, report)
 
 
 def _set_up(settings: ImportSettings) -> Callable[[ReadRequest], Step | None]:

@@ -114,7 +114,7 @@ class WholeFiles:
 
     def suits(self, file: FollowedFile) -> bool:
         is_unread = file.bookmark == Bookmark() and file not in self._declined
-        return is_unread and file.is_text and not file.is_active and file.stamp.size <= _WHOLE_FILE_BYTES
+        return is_unread and file.is_text and file.stamp.size <= _WHOLE_FILE_BYTES
 
     async def feed(self, importer: FileImporter) -> None:
         """Runs once for each of the importer's workers."""

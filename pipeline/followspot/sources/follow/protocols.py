@@ -29,7 +29,7 @@ class Sink(Protocol[Parcel]):
 
 
 class FileImporter(Protocol):
-    """Stores whole cold files by a faster way than the sink. `reader_cache.read_whole` reads one."""
+    """Stores whole files of history by a faster way than the sink. `reader_cache.read_whole` reads one."""
 
     @property
     def workers(self) -> int:

@@ -4,7 +4,7 @@ Each changed file goes to one of four lanes, so that none waits behind work that
 
 - live: a small append to an active file
 - catching up: an active file with a large append, or whose parser state must be rebuilt first
-- whole files: a cold file that was never read, if there is an importer to take it
+- whole files: a file that was never read, if there is an importer to take it
 - history: all the rest, newest first
 """
 
@@ -66,9 +66,9 @@ class Tailer:
 
     @property
     def trouble(self) -> str | None:
-        """Says so if a lane has work and makes no progress."""
+        """Says so if a lane has work and makes no progress. The importer waits only for the archive, which says why."""
         backfills = (lane.in_hand for lane in (*self._catching_up, self._history))
-        return next(filter(None, map(stall_of, (self._live.in_hand, *backfills, self._whole_files.in_hand))), None)
+        return next(filter(None, map(stall_of, (self._live.in_hand, *backfills))), None)
 
     def status(self) -> SourcesStatus:
         roots, read, imported = [watcher.status() for watcher in self._watchers], self._progress, self._imported()
