@@ -158,3 +158,12 @@ def test_the_files_tab_says_when_there_are_none_and_then_grows(visit, server, se
     expect(page.get_by_text("The session read and changed no files by calls of its own")).to_be_visible()
     server.post(*use(session_id, "c2", "write", {"file_path": "/a.txt", "content": "a\n"}))
     expect(page.locator(".file-row")).to_have_text(["/a.txtcreated+1 −0"])
+
+
+def test_a_commands_reported_changes_are_shown_below_its_output(visit, server, session_id):
+    changed = [{"path": "/srv/a.py", "hunks": "@@ -1 +1 @@\n-size = 2\n+width = 2\n"}]
+    server.post(*run(session_id, "c1", files=changed))
+    server.settled(session_id, 1)
+    page = visit(address(session_id, "?action=c1"))
+    expect(body(page)).to_contain_text("changed while the command ran")
+    expect(body(page).locator("del")).to_have_text(["size = 2"])

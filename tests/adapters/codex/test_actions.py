@@ -97,3 +97,11 @@ def test_a_subagent_that_fails_turns_its_call_red(state, status):
     for ending in (notified, waited):
         action = session_of(*spawned, *ending).actions["c"]
         assert (action["status"], action["child_id"]) == (status, "a1")
+
+
+def test_a_subagent_that_is_known_by_its_path_reports_its_failure_in_a_message():
+    started = item("SubAgentActivity", id="c", agent_thread_id="a1", agent_path="/root/count")
+    report = [{"text": "Sender: /root/count\nPayload:\nAgent errored: No quota\n\nTry again."}]
+    failed = line("response_item", type="agent_message", author="/root/count", content=report)
+    action = session_of(meta(), call("c", "spawn_agent"), started, answer("c", "{}"), failed).actions["c"]
+    assert (action["error"], action["child_id"]) == ("Agent errored: No quota", "a1")

@@ -196,3 +196,14 @@ def test_the_streams_tokens_are_priced_by_model():
     stats = {"output_tokens": 3, "models": {"large": {"output_tokens": 1}, "small": {"output_tokens": 2}}}
     row = session_of({"type": "init", "session_id": "s", "model": "auto"}, {"type": "result", "stats": stats}).row
     assert (row.usage.output, row.cost.unpriced) == (3, ("large", "small"))
+
+
+def test_what_an_editor_or_a_hook_adds_is_not_the_prompt():
+    editor = {"id": "u1", "type": "user", "content": "Here is the user's editor context as a JSON object. {}"}
+    asked = {"id": "u2", "type": "user", "content": [{"text": "Go"}, {"text": "<hook_context>Mind</hook_context>"}]}
+    session = session_of(HEADER, editor, asked)
+    assert (session.said, session.row.counts.turns, len(session.messages)) == ([("user", "Go")], 1, 3)
+
+
+def test_a_prompt_that_is_taken_back_ends_its_turn():
+    assert session_of(HEADER, {"id": "u", "type": "user", "content": "Go"}, {"$rewindTo": "u"}).row.state == "idle"

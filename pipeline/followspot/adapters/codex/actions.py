@@ -53,7 +53,7 @@ class CodexActions:
         self._running: dict[str, _Process] = {}
         self._answered: set[str] = set()
         self._spawned: dict[str, str] = {}
-        """The call that started each subagent."""
+        """The call that started each subagent, by its id and by its path."""
         self._cells: dict[str, Sequence[scripts.Step]] = {}
         """The steps of the scripts that have yielded, by the id under which they are waited for."""
 
@@ -149,6 +149,8 @@ class CodexActions:
     def spawned(self, item: JsonObject) -> None:
         if call := self._calls.get(self._id_of(item)):
             call.child_id = fields.text(item.get("agent_thread_id"))
+            if call.tool == "spawn_agent" and (path := fields.text(item.get("agent_path"))):
+                self._spawned[path] = self._id_of(item)
 
     def awaits_answer(self, item: JsonObject) -> bool:
         """Whether the item is of a direct call that did not go on in the background."""

@@ -137,6 +137,9 @@ class CodexRollout(IntroducingAdapter):
             yield Message(id=self._id_for(thought), role="assistant", text=thought, reasoning=True, **self._stamp)
         elif kind == "agent_message" and text:
             yield self._aside(text)
+            if (report := text.partition("\nPayload:\n")[2]).startswith("Agent errored: "):
+                states = {fields.words(item.get("author")): {"errored": report.partition("\n\n")[0]}}
+                yield from self._actions.subagents_seen(states, self._stamp)
         elif bare and kind not in ("message", "reasoning"):
             raise UnknownRecord
 

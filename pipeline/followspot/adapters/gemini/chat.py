@@ -11,6 +11,7 @@ from followspot.adapters.base import Origin, Stamp, UnknownRecord
 from followspot.adapters.call_ids import CallIds
 from followspot.adapters.gemini import tools
 from followspot.adapters.hook_payloads import named_hook
+from followspot.adapters.injected import split_injected
 from followspot.adapters.unmarked import QUIET_END, IntroducingAdapter
 from followspot.adapters.usage import split_usage
 from followspot.events import Event, FileReport, Message, SessionInfo, ToolCall, ToolProgress, ToolResult, TurnEnd
@@ -18,6 +19,7 @@ from followspot.tools import arguments as spelt
 from followspot.util.jsontext import JsonObject, objects_in
 
 _CONTEXT = ("<session_context>", "This is the Gemini CLI. We are setting up the context")
+_FROM_AN_EDITOR = ("Here is the user's editor context", "Here is a summary of changes in the user's editor context")
 _FOLDER = re.compile(r"(?:Workspace Directories:\*\*\s+- |working in the directory: )([^\r\n]+)")
 _MESSAGES = ("user", "gemini", "info", "warning", "error")
 _API_ERROR = "[API Error"
@@ -25,6 +27,8 @@ _SETTLED = ("success", "error", "cancelled")
 
 
 class GeminiChat(IntroducingAdapter):
+    """A session's or a subagent's file under ~/.gemini/tmp."""
+
     name = "gemini-cli"
     title = "Gemini CLI chat"
     patterns = ("session-*.json", "????????-????-????-????-????????????.json", "*.jsonl")
@@ -64,7 +68,9 @@ class GeminiChat(IntroducingAdapter):
         elif "$set" in record:
             yield from self._contents(fields.mapping(record["$set"]))
         # These two change what the model is told from now on. What was done stays done.
-        elif "$patch" not in record and "$rewindTo" not in record:
+        elif "$rewindTo" in record:  # also all that a headless run writes when a request fails
+            yield TurnEnd(**self._stamp)
+        elif "$patch" not in record:
             raise UnknownRecord
 
     def _header(self, header: JsonObject) -> SessionInfo:
@@ -94,7 +100,7 @@ class GeminiChat(IntroducingAdapter):
         elif text.startswith(_CONTEXT):
             yield from self._learn_folder(found[1] if (found := _FOLDER.search(text)) else None)
         elif text and message.get("type") == "user":  # those with no text repeat the tools' results
-            yield Message(id=message_id, role="user", text=text, **self._stamp)
+            yield from self._prompt(message_id, text)
         elif text:
             is_error = message.get("type") == "error"
             failed = is_error and text.startswith(_API_ERROR)  # the others answer a person's slash command
@@ -102,11 +108,20 @@ class GeminiChat(IntroducingAdapter):
                 id=message_id, role="system", text=text, housekeeping=not is_error, failed=failed, **self._stamp
             )
 
+    def _prompt(self, message_id: str | None, text: str) -> Iterator[Event]:
+        injected, typed = ([text], "") if text.startswith(_FROM_AN_EDITOR) else split_injected(text, ("hook_context",))
+        if typed:
+            yield Message(id=message_id, role="user", text=typed, **self._stamp)
+        if injected:
+            aside_id = message_id and f"{message_id}:injected"
+            yield Message(id=aside_id, role="user", text="\n".join(injected), housekeeping=True, **self._stamp)
+
     def _reply(self, reply: JsonObject, reply_id: str | None, text: str) -> Iterator[Event]:
         calls, model = objects_in(reply.get("toolCalls")), fields.text(reply.get("model"))
         tokens = fields.mapping(reply.get("tokens"))
         written = fields.count(tokens.get("output")) + fields.count(tokens.get("thoughts"))
-        if usage := split_usage(tokens.get("input"), tokens.get("cached"), written):
+        prompt = fields.count(tokens.get("input")) + fields.count(tokens.get("tool"))  # what Google's own tools fetched
+        if usage := split_usage(prompt, tokens.get("cached"), written):
             usage_id = reply_id and f"{reply_id}:tokens"  # they may come with a copy that has no text yet
             yield Message(id=usage_id, role="assistant", text="", usage=usage, model=model, **self._stamp)
         for place, thought in enumerate(objects_in(reply.get("thoughts"))):

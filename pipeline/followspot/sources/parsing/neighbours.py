@@ -14,6 +14,7 @@ from followspot.util.text import decoded
 _LONGEST_LINE = 16 * limits.MIB
 _SMALL_FILE = 256 * 1024
 _OPENING_LINES = 50
+_REMEMBERED_FOLDERS = 64
 _REMEMBERED_OPENINGS = 20_000
 
 
@@ -31,25 +32,28 @@ class NeighbourFiles:
         return _records(_lines(Path(path)), containing)
 
     def opening_alike(self, path: PurePath, field: str) -> list[PurePath]:
-        with suppress(OSError), os.scandir(path.parent) as folder:
-            entries = [entry for entry in folder if entry.name.endswith(path.suffix)]
-            openings = {entry.name: _opening_of(entry, field) for entry in entries}
-            if own := openings.get(path.name):
-                alike = [entry for entry in entries if openings[entry.name] == own]
-                return [Path(one.path) for one in sorted(alike, key=lambda one: (one.stat().st_mtime, one.name))]
+        file = Path(path)
+        with suppress(OSError, LookupError):
+            by_opening = _by_opening(file.parent, file.parent.stat().st_mtime_ns, file.suffix, field)
+            alike = {file, *by_opening.get(_first_value(str(file), file.stat().st_ino, field), ())}
+            return sorted(alike, key=lambda one: (one.stat().st_mtime, one.name))
         return [path]
 
 
-def _opening_of(entry: os.DirEntry[str], field: str) -> str | None:
-    try:
-        return _first_value(entry.path, entry.inode(), field)
-    except LookupError:
-        return None
+@lru_cache(_REMEMBERED_FOLDERS)
+def _by_opening(folder: Path, _changed: int, suffix: str, field: str) -> dict[str, list[Path]]:
+    """Every file of a folder asks for this, so it is kept until a file comes or goes."""
+    files: dict[str, list[Path]] = {}
+    for entry in list(os.scandir(folder)):
+        if entry.name.endswith(suffix):
+            with suppress(LookupError):
+                files.setdefault(_first_value(entry.path, entry.inode(), field), []).append(Path(entry.path))
+    return files
 
 
 @lru_cache(_REMEMBERED_OPENINGS)
 def _first_value(path: str, _inode: int, field: str) -> str:
-    """Every file of a folder asks this of every other. It raises while there is none, so that is not remembered."""
+    """Raises LookupError while the file has none, so that only a value is remembered."""
     for record in _records(islice(_lines(Path(path)), _OPENING_LINES), f'"{field}"'):
         if isinstance(value := record.get(field), str):
             return value[: limits.ID_LENGTH]

@@ -152,7 +152,7 @@ class Recording:
         if self._adapter and info.agent and not info.parent_id:
             info.resume = info.resume or self._adapter.resume_command(info.session_id)
         if info.cwd:
-            info.repository = info.repository or repository_of(info.cwd)
+            info.repository = info.repository or repository_of(info.cwd, self._origin.neighbours)
 
     def _id_for(self, event: Event) -> str:
         """The same on every reading. With no time to tell it from its like elsewhere, it is this recording's own."""
