@@ -81,6 +81,9 @@ def test_a_failure_is_dismissed_and_brought_back_on_a_russian_phone(visit, team,
     expect(card).not_to_have_attribute("data-verdict", "failing")
     card.get_by_role("button", name="Вернуть").tap()
     expect(card).to_have_attribute("data-verdict", "failing")
+    card.get_by_role("link", name="cart.py").tap()
+    expect(header(page)).to_contain_text("cart.py")
+    expect(header(page)).to_be_in_viewport()
 
 
 def test_next_red_goes_through_subagents_at_any_depth(visit, team):
@@ -95,6 +98,14 @@ def test_next_red_goes_through_subagents_at_any_depth(visit, team):
         page.keyboard.press(key)
         expect(page.get_by_role("heading", level=1)).to_have_text(session)
         expect(selected(page)).to_have_attribute("data-id", call_id)
+
+
+def test_the_way_back_from_a_subagent_that_only_its_parent_names(visit, team):
+    task = use(team.a, "task", "task", {"description": "Review"}, child_id=team.b)
+    team.add(team.a, *task, *run(team.a, "later", "ls"), title="Parent")
+    team.add(team.b, *run(team.b, "1", "ls"), parent_id=team.a)
+    page = visit(address(team.b))
+    expect(page.get_by_role("link", name="Parent", exact=True)).to_have_attribute("href", re.compile("action=task$"))
 
 
 def test_nothing_is_green_where_a_failure_may_have_gone_unseen(visit, team):

@@ -16,15 +16,16 @@ import { t } from "./texts.js";
  * @param {SessionStore} store
  */
 export function leadOf(action, store) {
-  const { error, child_id, checks = [], failure } = action;
+  const { error, child_id, checks = [] } = action;
+  const fate = fateOf(action, store);
   const children = store.childrenOf(action);
   return [
-    (checks.length > 0 || failure) &&
+    (checks.length > 0 || fate) &&
       h(
         "div",
         { class: "action-checks" },
         checks.length > 0 && h("ul", { class: "findings" }, checks.map(checkItem)),
-        fateOf(action, store),
+        fate,
       ),
     error && h("pre", { class: "action-error", tabindex: 0 }, errorText(error)),
     children.map((child) => h("a", { class: "child", href: sessionAddress(child.id) }, childSummary(child, store))),
@@ -46,7 +47,8 @@ function checkItem(check) {
  * @param {ActionRow} action
  * @param {SessionStore} store
  */
-function fateOf({ id, failure, fixed_by, repeated_by }, store) {
+function fateOf({ id, status, failure, fixed_by, repeated_by }, store) {
+  if (!failure && status === "failed") return h("p", { class: "fate" }, t("fate.none"));
   if (!failure || !store.session) return null;
   const later = failure === "fixed" ? fixed_by : failure === "repeated" && repeated_by;
   const own = { session_id: store.session.id, action_id: id };

@@ -6,6 +6,7 @@ import { icon } from "../lib/icons.js";
 import { actionAddress } from "../lib/router.js";
 import { mayChange } from "../lib/server-status.js";
 import { blindSpotOf, evidenceOf, toneOfVerdict, verdictLabel } from "../lib/verdicts.js";
+import { iconButton } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
 import { claimItems, dismissButton, finding } from "./evidence.js";
 import { t } from "./texts.js";
@@ -21,11 +22,10 @@ export function createVerdict(controller) {
   const checks = h("ul", { class: "verdict-checks", "aria-label": t("checks") });
   const caveats = h("div", { class: "verdict-caveats" });
   const details = h("div", { class: "verdict-details", id: "verdict-details" });
-  const opener = h(
-    "button",
-    { class: "button quiet", "aria-label": t("verdict.evidence"), "aria-controls": details.id, onclick: toggle },
-    icon("down"),
-  );
+  const opener = iconButton("down", t("verdict.evidence"), {
+    "aria-controls": details.id,
+    onclick: () => setOpen(!element.hasAttribute("data-open")),
+  });
   const element = h(
     "section",
     { class: "verdict", "aria-label": t("verdict") },
@@ -35,14 +35,19 @@ export function createVerdict(controller) {
   );
   const changed = changeDetector();
 
-  function toggle() {
-    details.hidden = !details.hidden;
-    element.toggleAttribute("data-open", !details.hidden);
-    setAttributes(opener, { "aria-expanded": !details.hidden });
+  /** @param {boolean} open */
+  function setOpen(open) {
+    details.hidden = !open;
+    setAttributes(element, { "data-open": open });
+    setAttributes(opener, { "aria-expanded": open });
   }
-  // A small screen has no room to spare for the evidence until it is asked for.
-  details.hidden = matchMedia("(width >= 760px) and (height >= 600px)").matches;
-  toggle();
+
+  // A small screen has room for either the evidence or the action that it leads to.
+  const small = matchMedia("(width < 760px) or (height < 600px)");
+  setOpen(!small.matches);
+  element.addEventListener("click", ({ target }) => {
+    if (small.matches && target instanceof Element && target.closest("a[href]")) setOpen(false);
+  });
 
   return {
     element,
@@ -96,7 +101,9 @@ function lastResult(kind, { standing, checks, changed }, isTrusted) {
   if (!run) return h("li", { title: t("result.none") }, icon("dash"), name, spoken(t("result.none")));
   const result = run.outcome === "passed" && changed.length > 0 ? "earlier" : run.outcome;
   const tone = standing.includes(run) ? "failing" : result === "passed" && isTrusted ? "passing" : "none";
-  const title = [t(`result.${result}`), run.name, run.evidence].filter(Boolean).join("\n");
+  const title = [`${t("turn", { number: run.turn })}: ${t(`result.${result}`)}`, run.name, run.evidence]
+    .filter(Boolean)
+    .join("\n");
   const words = [icon(SIGNS[result]), name, spoken(t(`result.${result}`))];
   return h("li", {}, h("a", { href: actionAddress(run), "data-verdict": tone, title }, words));
 }
