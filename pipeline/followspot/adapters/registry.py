@@ -15,6 +15,7 @@ from followspot.adapters.gemini.chat import GeminiChat
 from followspot.adapters.gemini.stream import GeminiStream
 from followspot.adapters.generic.atif import Atif
 from followspot.adapters.generic.message_list import MessageList
+from followspot.adapters.kilo.adapter import KiloExport
 from followspot.adapters.native import Native
 from followspot.adapters.opencode.adapters import OpenCodeExport, OpenCodeStream
 from followspot.adapters.pi.adapter import Pi
@@ -33,6 +34,7 @@ _LISTED: tuple[type[Adapter], ...] = (
     Copilot,
     GeminiChat,
     GeminiStream,
+    KiloExport,
     MessageList,
     Native,
     OpenCodeExport,
@@ -52,7 +54,8 @@ def adapter_for(record: JsonObject) -> type[Adapter] | None:
 
 def adapter_for_database(file_name: str, tables: Set[str]) -> tuple[type[Adapter], list[Schema]] | None:
     """Returns the adapter with schemas for these tables, and those schemas. If several have, the name decides."""
-    for adapter in sorted(ADAPTERS, key=lambda one: not any(fnmatch(file_name, name) for name in one.patterns)):
+    named = [adapter for adapter in ADAPTERS if any(fnmatch(file_name, name) for name in adapter.patterns)]
+    for adapter in named + [adapter for adapter in ADAPTERS if adapter.resembles is None]:
         if schemas := [schema for schema in adapter.schemas if tables >= set(schema.tables)]:
             return adapter, schemas
     return None

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from followspot.sources.files.discovery import Root, discover
 from tests.sources.following import append
 
@@ -21,6 +23,24 @@ def test_each_agents_own_variables_are_honoured():
         ("opencode", "/x/opencode"),
     }
     assert ("opencode", "/elsewhere/my.db") in places({"OPENCODE_DB": "/elsewhere/my.db"})
+
+
+@pytest.mark.parametrize(
+    ("agent", "environ", "path"),
+    [
+        ("copilot", {}, "/home/me/.copilot/session-state/1/events.jsonl"),
+        ("copilot", {"COPILOT_HOME": "/c"}, "/c/session-state/1/events.jsonl"),
+        ("pi", {}, "/home/me/.pi/agent/sessions/--p--/1_a.jsonl"),
+        ("pi", {"PI_CODING_AGENT_DIR": "/p"}, "/p/sessions/--p--/1_a.jsonl"),
+        ("qwen-code", {}, "/home/me/.qwen/projects/-p/chats/1eec968b-6863-49e2-ab78-6b921cbd1184.jsonl"),
+        ("qwen-code", {"QWEN_HOME": "/q"}, "/q/projects/-p/subagents/1/agent-Explore-t.jsonl"),
+        ("cline", {}, "/home/me/.cline/data/sessions/1/1.messages.json"),
+        ("cline", {"CLINE_DIR": "/c"}, "/c/data/sessions/1/agent_2.messages.json"),
+        ("kilo", {}, "/home/me/.local/share/kilo/kilo.db"),
+    ],
+)
+def test_a_recording_is_held_by_its_agents_place_alone(agent, environ, path):
+    assert [root.agent for root in discover(Path("/home/me"), environ, 7) if root.holds(Path(path))] == [agent]
 
 
 def test_a_folder_is_searched_for_what_may_be_a_recording(tmp_path):

@@ -40,6 +40,9 @@ class Acp(Adapter):
         events = self._request(method, record) if method else self._response(record)
         return as_copies(events) if was_replaying else events
 
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        return not any(session.calls for session in self._sessions.values())  # a draft gives no event yet
+
     def finish(self) -> Iterator[Event]:
         for session in self._sessions.values():
             yield from session.flush()

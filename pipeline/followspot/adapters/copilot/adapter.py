@@ -60,6 +60,9 @@ class Copilot(IntroducingAdapter):
     def folders(cls, home: PurePath, environ: Mapping[str, str]) -> list[PurePath]:
         return [PurePath(environ.get("COPILOT_HOME") or home / ".copilot", "session-state")]
 
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        return not fields.words(record.get("type")).startswith(("assistant.", "hook."))  # before a call starts
+
     def _events_of(self, record: JsonObject) -> Iterator[Event]:
         kind, data = fields.words(record.get("type")), fields.mapping(record.get("data"))
         if kind == "session.start":

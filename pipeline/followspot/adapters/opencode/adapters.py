@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
+from typing import ClassVar
 
 from followspot.adapters import fields
-from followspot.adapters.base import Adapter, Origin, UnknownRecord
+from followspot.adapters.base import Adapter, HookReader, Origin, UnknownRecord
 from followspot.adapters.copies import as_copies, is_copied
 from followspot.adapters.opencode.database import Upgraded, Version1, Version2
 from followspot.adapters.opencode.parts import Parts
@@ -40,7 +41,7 @@ class OpenCodeExport(_OpenCode):
     title = "OpenCode export or database"
     patterns = ("opencode*.db",)
     schemas = (Upgraded(), Version2(), Version1())
-    hook = plugin_event
+    hook: ClassVar[HookReader | None] = plugin_event
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
@@ -57,7 +58,7 @@ class OpenCodeExport(_OpenCode):
         return [data / (environ.get("OPENCODE_DB") or "opencode*.db")]
 
     def read(self, record: JsonObject) -> Iterator[Event]:
-        if not self.recognises(record):
+        if not OpenCodeExport.recognises(record):
             raise UnknownRecord
         info = record["info"]
         parts = self._parts_of(fields.identifier(info["id"]) or self.origin.session_id)

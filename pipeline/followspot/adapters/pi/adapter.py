@@ -49,6 +49,10 @@ class Pi(IntroducingAdapter):
         sessions = PurePath(environ.get("PI_CODING_AGENT_DIR") or home / ".pi" / "agent", "sessions")
         return [PurePath(environ.get("PI_CODING_AGENT_SESSION_DIR") or sessions)]
 
+    def may_hold_calls(self, record: JsonObject) -> bool:
+        is_whole = fields.mapping(record.get("message")).get("stopReason") not in ("pending", "error", "aborted")
+        return is_whole and record.get("type") not in ("message_start", "message_update", "agent_end")
+
     def _events_of(self, record: JsonObject) -> Iterator[Event]:
         kind, message = fields.words(record.get("type")), fields.mapping(record.get("message"))
         self._stamp["time"] = fields.seconds(record.get("timestamp") or message.get("timestamp")) or self._stamp["time"]
