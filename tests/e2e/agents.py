@@ -1,27 +1,45 @@
 """How each agent is set up and started, and what its tools are called."""
 
 import json
+import platform
 
-from tests.e2e.script import URL, Call, Reply
-from tests.support.programs import program
+from tests.e2e.script import CACHE_WRITE, URL, Call, Reply
 
-PACKAGES = (
-    "@anthropic-ai/claude-code@2.1.358",
-    "opencode-ai@1.19.5",
-    "@openai/codex@0.177.3",
-    "@google/gemini-cli@0.72.0",
-)
+_CPU = "arm64" if platform.machine() == "aarch64" else "x64"
+NODE = f"node-linux-{_CPU}@22.24.0"
+"""Pi and Qwen Code need a newer Node.js than many systems have."""
+PACKAGES = {
+    "@anthropic-ai/claude-code": "2.1.358",
+    "opencode-ai": "1.19.5",
+    "@openai/codex": "0.177.3",
+    "@google/gemini-cli": "0.72.0",
+    "@github/copilot": "1.0.102",
+    "@earendil-works/pi-coding-agent": "1.11.0",
+    "@qwen-code/qwen-code": "0.24.4",
+    "cline": "3.0.76",
+    f"@kilocode/cli-linux-{_CPU}": "7.7.9",
+}
 KEY = "a-made-up-key"
 
 
 class Agent:
-    stream_counts_subagents = False
+    """The attributes say what its files and its output can show."""
+
+    has_stream = True
+    stream_has_own_tokens = True
+    links_subagents = True
+    cache_write = 0
+    state_at_rest = "idle"
+    resume = delegate = None
 
     def __init__(self, modules, home, project):
         self.modules, self.home, self.project = modules, home, project
 
     def installed(self, pattern):
         return min(self.modules.glob(pattern))
+
+    def script(self, path):
+        return [self.installed("node-linux-*/bin/node"), self.installed(path)]
 
     def save(self, name, content):
         path = self.home / name
@@ -35,6 +53,7 @@ class Agent:
 
 class ClaudeCode(Agent):
     name = "claude-code"
+    cache_write = CACHE_WRITE
 
     def set_up(self):
         switches = ("AUTOUPDATER", "TELEMETRY", "ERROR_REPORTING")
@@ -70,6 +89,7 @@ class ClaudeCode(Agent):
 
 class OpenCode(Agent):
     name = "opencode"
+    program = "opencode-linux-*/bin/opencode"
 
     def set_up(self):
         provider = {
@@ -79,19 +99,21 @@ class OpenCode(Agent):
         }
         settings = {"provider": {"scripted": provider}, "model": "scripted/demo", "permission": {"*": "allow"}}
         quiet = {"autoupdate": False, "share": "disabled", "lsp": False, "formatter": False}
-        self.save(".config/opencode/opencode.json", settings | quiet)
+        self.save(f".config/{self.name}/{self.name}.json", settings | quiet)
         switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE")
-        return {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}
+        return {f"{self.name.upper()}_DISABLE_{switch}": "1" for switch in switches}
 
     def fork(self, session_id):
-        return ["-s", session_id, "--fork"]
+        return ["--session", session_id, "--fork"]
 
     def resume(self, session_id):
-        return ["-s", session_id]
+        return ["--session", session_id]
 
     def command(self, prompt, going_on):
-        opencode = self.installed("opencode-linux-*/bin/opencode")
-        return [opencode, "run", "--format", "json", *going_on, prompt]
+        return [self.installed(self.program), "run", "--format", "json", *going_on, prompt]
+
+    def acp(self):
+        return [self.installed(self.program), "acp"]
 
     def run(self, call_id, command):
         return Call(call_id, "bash", {"command": command, "description": "Run it"})
@@ -171,7 +193,7 @@ class CodexCodeMode(Codex):
 
 class GeminiCli(Agent):
     name = "gemini-cli"
-    stream_counts_subagents = True
+    stream_has_own_tokens = False
 
     def set_up(self):
         settings = {
@@ -187,7 +209,7 @@ class GeminiCli(Agent):
         return ["--resume", session_id]
 
     def command(self, prompt, going_on):
-        gemini = [program("node"), self.installed("@google/gemini-cli/bundle/gemini.js")]
+        gemini = self.script("@google/gemini-cli/bundle/gemini.js")
         flags = ["-m", "gemini-2.5-pro", "--yolo", "-o", "stream-json"]
         return [*gemini, *flags, *going_on, "-p", prompt]
 
@@ -204,4 +226,136 @@ class GeminiCli(Agent):
         return Reply(calls=[Call("call_done", "complete_task", {"result": {"response": text}})])
 
 
-ALL = (ClaudeCode, OpenCode, Codex, CodexCodeMode, GeminiCli)
+class Copilot(Agent):
+    name = "copilot"
+    stream_has_own_tokens = False
+    cache_write = CACHE_WRITE
+    state_at_rest = "ended"
+
+    def set_up(self):
+        provider = {"TYPE": "anthropic", "BASE_URL": URL, "API_KEY": KEY}
+        settings = {"COPILOT_MODEL": "claude-sonnet-4.5", "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+        return settings | {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+
+    def resume(self, session_id):
+        return ["--resume", session_id]
+
+    def command(self, prompt, going_on):
+        return [self._program(), "--allow-all", "--output-format", "json", *going_on, "-p", prompt]
+
+    def acp(self):
+        return [self._program(), "--acp"]
+
+    def run(self, call_id, command):
+        return Call(call_id, "bash", {"command": command, "description": "Run it", "initial_wait": 120})
+
+    def write(self, call_id, path, text):
+        return Call(call_id, "create", {"path": str(path), "file_text": text})
+
+    def delegate(self, call_id, prompt):
+        task = {"name": "check", "description": "Check", "prompt": prompt, "agent_type": "general-purpose"}
+        return [Call(call_id, "task", task)]
+
+    def _program(self):
+        return self.installed(f"@github/copilot-linux-{_CPU}/copilot")
+
+
+class Pi(Agent):
+    """It has no subagents."""
+
+    name = "pi"
+    cache_write = CACHE_WRITE
+
+    def set_up(self):
+        provider = {"baseUrl": URL, "api": "anthropic-messages", "apiKey": KEY, "models": [{"id": "demo"}]}
+        self.save(".pi/agent/models.json", {"providers": {"scripted": provider}})
+        return {"PI_OFFLINE": "1"}
+
+    def fork(self, session_id):
+        return ["--fork", session_id]
+
+    def resume(self, session_id):
+        return ["--session", session_id]
+
+    def command(self, prompt, going_on):
+        pi = self.script("@earendil-works/pi-coding-agent/dist/bundle/cli.js")
+        return [*pi, "--provider", "scripted", "--model", "demo", "--mode", "json", *going_on, prompt]
+
+    def run(self, call_id, command):
+        return Call(call_id, "bash", {"command": command})
+
+    def write(self, call_id, path, text):
+        return Call(call_id, "write", {"path": str(path), "content": text})
+
+
+class QwenCode(Agent):
+    name = "qwen-code"
+
+    def set_up(self):
+        settings = {
+            "security": {"auth": {"selectedType": "openai"}},
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "tools": {"shell": {"enableInteractiveShell": False}},  # its pseudo-terminal can lose output
+        }
+        self.save(".qwen/settings.json", settings)
+        return {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{URL}/v1", "OPENAI_MODEL": "demo"}
+
+    def fork(self, session_id):
+        return ["--resume", session_id, "--fork-session"]
+
+    def resume(self, session_id):
+        return ["--resume", session_id]
+
+    def command(self, prompt, going_on):
+        return [*self._program(), "-o", "stream-json", *going_on, "-p", prompt]
+
+    def acp(self):
+        return [*self._program(), "--acp"]
+
+    def run(self, call_id, command):
+        return Call(call_id, "run_shell_command", {"command": command})
+
+    def write(self, call_id, path, text):
+        return Call(call_id, "write_file", {"file_path": str(path), "content": text})
+
+    def delegate(self, call_id, prompt):
+        task = {"description": "Check", "prompt": prompt, "subagent_type": "general-purpose"}
+        return [Call(call_id, "agent", task | {"run_in_background": False})]
+
+    def _program(self):
+        return [*self.script("@qwen-code/qwen-code/cli-entry.js"), "--yolo"]
+
+
+class Cline(Agent):
+    """It resumes a session only in its interactive mode."""
+
+    name = "cline"
+    has_stream = links_subagents = False
+
+    def set_up(self):
+        provider = {"provider": "openai-compatible", "apiKey": KEY, "model": "demo", "baseUrl": f"{URL}/v1"}
+        entry = {"settings": provider, "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}
+        settings = {"version": 1, "lastUsedProvider": "openai-compatible", "providers": {"openai-compatible": entry}}
+        self.save(".cline/data/settings/providers.json", settings)
+        return {"CLINE_NO_AUTO_UPDATE": "1"}
+
+    def command(self, prompt, going_on):
+        return [self.installed("@cline/cli-linux-*/bin/cline"), "--json", "--act", "--auto-approve", "true", prompt]
+
+    def run(self, call_id, command):
+        return Call(call_id, "run_commands", {"commands": [command]})
+
+    def write(self, call_id, path, text):
+        return Call(call_id, "editor", {"path": str(path), "new_text": text})
+
+    def delegate(self, call_id, prompt):
+        return [Call(call_id, "spawn_agent", {"systemPrompt": "You check things.", "task": prompt})]
+
+
+class Kilo(OpenCode):
+    name = "kilo"
+    program = "@kilocode/cli-linux-*/bin/kilo"
+
+
+ALL = (ClaudeCode, OpenCode, Codex, CodexCodeMode, GeminiCli, Copilot, Pi, QwenCode, Cline, Kilo)

@@ -3,11 +3,12 @@
 import json
 import uuid
 
-from tests.e2e.script import CACHED, FRESH, WRITTEN
+from tests.e2e.script import CACHE_WRITE, CACHED, FRESH, WRITTEN
 
 
 def anthropic_messages(request, reply):
-    usage = {"input_tokens": FRESH, "cache_read_input_tokens": CACHED, "output_tokens": 1}
+    usage = {"input_tokens": FRESH - CACHE_WRITE, "cache_read_input_tokens": CACHED, "output_tokens": 1}
+    usage["cache_creation_input_tokens"] = CACHE_WRITE
     message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": request["model"], "content": []}
     yield {"type": "message_start", "message": message | {"stop_reason": None, "usage": usage}}
     blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})] if reply.text else []
@@ -26,13 +27,14 @@ def anthropic_messages(request, reply):
 def openai_chat(request, reply):
     chunk = {"id": _id("chatcmpl"), "object": "chat.completion.chunk", "created": 0, "model": request["model"]}
     calls = [
-        {"index": n, "id": call.id, "function": {"name": call.tool, "arguments": json.dumps(call.arguments)}}
+        {"index": n, "id": call.id, "type": "function"}
+        | {"function": {"name": call.tool, "arguments": json.dumps(call.arguments)}}
         for n, call in enumerate(reply.calls)
     ]
     yield chunk | {
         "choices": [{"index": 0, "delta": {"role": "assistant", "content": reply.text, "tool_calls": calls}}]
     }
-    usage = {"prompt_tokens": FRESH + CACHED, "completion_tokens": WRITTEN}
+    usage = {"prompt_tokens": FRESH + CACHED, "completion_tokens": WRITTEN, "total_tokens": FRESH + CACHED + WRITTEN}
     yield chunk | {
         "choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}],
         "usage": usage | {"prompt_tokens_details": {"cached_tokens": CACHED}},

@@ -37,7 +37,9 @@ class Model(ThreadingHTTPServer):
         with self._served.open("a") as served:
             print(prompt, file=served)
         replies = self._script.get(prompt)
-        return replies.pop(0) if replies else Reply("The script has run out.")
+        if not replies:
+            return Reply("The script has run out.")
+        return replies[0] if replies[0].error else replies.pop(0)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -48,10 +50,15 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         request = json.loads(body)
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        reply = self.server.reply_to(request)
+        self.send_response(400 if reply.error else 200)
+        self.send_header("Content-Type", "application/json" if reply.error else "text/event-stream")
         self.end_headers()
-        for event in dialect(request, self.server.reply_to(request)):
+        if reply.error:
+            error = {"type": "invalid_request_error", "message": reply.error}
+            self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+            return
+        for event in dialect(request, reply):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

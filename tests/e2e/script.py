@@ -11,6 +11,8 @@ SERVED = "served.txt"
 """Beside the script: for each reply that was given, a line with its prompt."""
 FRESH, CACHED, WRITTEN = 600, 400, 20
 """The tokens that each scripted reply reports."""
+CACHE_WRITE = 50
+"""The part of the fresh ones that goes into the cache, where the API can say so."""
 
 
 class Call(Struct):
@@ -24,6 +26,8 @@ class Call(Struct):
 class Reply(Struct):
     text: str = ""
     calls: list[Call] = []
+    error: str | None = None
+    """The API refuses this request, and every later one, with status 400 and this message."""
 
 
 Script = dict[str, list[Reply]]

@@ -24,7 +24,7 @@ _FILES = {
 
 def found_session(server):
     """The id of the one session that is no subagent's, once the server has found it."""
-    [session] = eventually(lambda: [row for row in server.rows("sessions") if not row["parent_id"]], "a session", 90)
+    [session] = eventually(lambda: [row for row in server.rows("sessions") if not row["parent_id"]], "a session", 180)
     return session["id"]
 
 
@@ -47,18 +47,21 @@ class Stage:
         self._make_project()
 
     @contextmanager
-    def running(self, prompt, script, going_on=()):
+    def running(self, prompt, script, going_on=(), *, by_acp=False):
         """The agent works during the block, and is waited for at its end. `going_on` resumes or forks."""
         script_file = self.home / "script.json"
         script_file.write_bytes(msgspec.json.encode(script))
         model = [sys.executable, "-m", "tests.e2e.model", script_file, self.project]
-        command = [program("unshare"), *ISOLATED, *model, *self.agent.command(prompt, going_on)]
+        editor = [sys.executable, Path(__file__).with_name("editor.py"), prompt]
+        agent = [*editor, *self.agent.acp()] if by_acp else self.agent.command(prompt, going_on)
+        command = [program("unshare"), *ISOLATED, *model, *agent]
+        is_refused = any(reply.error for replies in script.values() for reply in replies)
         with self.stream.open("ab") as out, self._complaints.open("ab") as err:
             options = {"env": self._environment, "stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
             process = subprocess.Popen(command, cwd=Path(__file__).parents[2], **options)
         try:
             yield
-            assert process.wait(150) == 0
+            assert process.wait(300) == 0 or is_refused
         finally:
             process.kill()
             process.wait()

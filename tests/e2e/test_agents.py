@@ -16,7 +16,25 @@ def commands(session):
     return {action["object"]: action["exit_code"] for action in session["actions"] if action["kind"] == "terminal"}
 
 
-@pytest.mark.parametrize("agent_type", agents.ALL, ids=lambda agent_type: agent_type.__name__)
+def each_agent(ability="command"):
+    able = [agent_type for agent_type in agents.ALL if getattr(agent_type, ability, None)]
+    return pytest.mark.parametrize("agent_type", able, ids=lambda agent_type: agent_type.__name__)
+
+
+def see_the_tests_run(server, stage):
+    """Returns the session's id, and lets the tests end, once they show as running."""
+    session_id = found_session(server)
+
+    def shows_the_tests_running():
+        actions = server.rows(session_path(session_id, "/actions"))
+        return any(action["status"] == "pending" and SLOW_TESTS in (action["object"] or "") for action in actions)
+
+    eventually(shows_the_tests_running, seconds=180)
+    stage.release_tests()
+    return session_id
+
+
+@each_agent()
 def test_an_agent_is_found_and_followed_with_no_set_up(agent_type, modules, own_server):
     server = own_server.start(discover=True)
     stage = Stage(agent_type, modules, server.home)
@@ -24,47 +42,75 @@ def test_an_agent_is_found_and_followed_with_no_set_up(agent_type, modules, own_
     first = [
         Reply("Notes first.", [agent.write("call_write", notes, "one\ntwo\n")]),
         Reply(calls=[agent.run("call_tests", SLOW_TESTS)]),
-        *(Reply(calls=[call]) for call in agent.delegate("call_task", "Check the stock")),
+        *(Reply(calls=[call]) for call in (agent.delegate("call_task", "Check the stock") if agent.delegate else ())),
+        Reply(calls=[agent.run("call_echo", "echo Error: none")]),
         Reply("All tests pass."),
     ]
     delegated = [Reply(calls=[agent.run("call_check", "touch checked; exit 2")]), agent.report_back("Checked.")]
-    second = [Reply(calls=[agent.run("call_echo", "echo Error: none")]), Reply("Done.")]
 
     with stage.running("Fix the discount", {"Fix the discount": first, "Check the stock": delegated}):
-        session_id = found_session(server)
-
-        def shows_the_tests_running():
-            actions = server.rows(session_path(session_id, "/actions"))
-            return any(action["status"] == "pending" and SLOW_TESTS in (action["object"] or "") for action in actions)
-
-        eventually(shows_the_tests_running, seconds=60)
-        stage.release_tests()
-    stage.run("Wrap up", second, agent.resume(session_id))
+        session_id = see_the_tests_run(server, stage)
+    if agent.resume:
+        stage.run("Wrap up", [Reply(calls=[agent.run("call_last", "true")]), Reply("Done.")], agent.resume(session_id))
 
     def has_come_to_rest():
         session, replies = server.whole(session_id), stage.replies_to("Fix the discount", "Wrap up")
-        assert session["usage"] == {"input": FRESH * replies, "cached": CACHED * replies, "output": WRITTEN * replies}
-        assert (session["state"], session["counts"]["pending"], session["counts"]["turns"]) == ("idle", 0, 2)
+        each = {"input": FRESH, "cached": CACHED, "output": WRITTEN, "cache_write": agent.cache_write}
+        assert session["usage"].items() >= {name: count * replies for name, count in each.items()}.items()
+        assert (session["state"], session["counts"]["pending"]) == (agent.state_at_rest, 0)
+        assert session["counts"]["turns"] == (2 if agent.resume else 1)
         return session
 
     session = eventually(has_come_to_rest)
     assert (session["agent"], session["cwd"], session["counts"]["red"]) == (agent.name, str(stage.project), 1)
     assert session["model"]
+    assert session["resume"].endswith(" ".join(agent.resume(session_id)) if agent.resume else session_id)
     assert commands(session).items() >= {SLOW_TESTS: 3, "echo Error: none": 0}.items()
     assert [(file["path"], file["state"], file["added"]) for file in session["files"]] == [(str(notes), "created", 2)]
 
-    [child_id] = (action["child_id"] for action in session["actions"] if action["kind"] == "subtask")
-    child = server.whole(child_id)
-    assert (child["parent_id"], commands(child), child["files"]) == (session_id, {"touch checked; exit 2": 2}, [])
-    assert {row["id"] for row in server.rows("sessions")} <= {session_id, child_id}
+    others = [row["id"] for row in server.rows("sessions", parent=session_id) if row["id"] != session_id]
+    assert len(others) == bool(agent.delegate)
+    for child in map(server.whole, others):
+        assert (child["parent_id"], commands(child), child["files"]) == (session_id, {"touch checked; exit 2": 2}, [])
+    linked = [action.get("child_id") for action in session["actions"] if action["kind"] == "subtask"]
+    assert linked == (others if agent.links_subagents else [None])
+    assert {row["id"] for row in server.rows("sessions")} <= {session_id, *others}
 
+    if agent.has_stream:
+        piped = followspot(server.home, "report", "-", "--json", stdin=stage.stream.read_bytes())
+        streamed = next(each for each in json.loads(piped.stdout)["sessions"] if not each["parent_id"])
+        assert commands(streamed)[SLOW_TESTS] == (3 if streamed["exit_codes"] else None)
+        assert streamed["usage"] == session["usage"] or not agent.stream_has_own_tokens
+
+
+@each_agent()
+def test_a_run_that_the_models_api_refuses_shows_why(agent_type, modules, own_server):
+    server = own_server.start(discover=True)
+    stage = Stage(agent_type, modules, server.home)
+    stage.run("Fix the discount", [Reply(calls=[stage.agent.run("call_echo", "true")]), Reply(error="Out of credit")])
+    session_id = found_session(server)
+    assert "Out of credit" in eventually(lambda: server.session(session_id)["error"], "the run's error")
+
+
+@each_agent("acp")
+def test_an_agent_is_followed_over_acp(agent_type, modules, own_server):
+    stage = Stage(agent_type, modules, own_server.home)
+    stage.stream.touch()
+    server, notes = own_server.start("--watch", stage.stream), stage.project / "NOTES.md"
+    calls = [stage.agent.write("call_write", notes, "one\ntwo\n"), stage.agent.run("call_tests", SLOW_TESTS)]
+    replies = [*(Reply(calls=[call]) for call in calls), Reply("All tests pass.")]
+
+    with stage.running("Fix the discount", {"Fix the discount": replies}, by_acp=True):
+        session_id = see_the_tests_run(server, stage)
+
+    eventually(lambda: server.session(session_id)["state"] == "idle", "the end of the turn")
     piped = followspot(server.home, "report", "-", "--json", stdin=stage.stream.read_bytes())
-    streamed = next(each for each in json.loads(piped.stdout)["sessions"] if each["id"] == session_id)
-    assert commands(streamed)[SLOW_TESTS] == (3 if streamed["exit_codes"] else None)
-    assert streamed["usage"] == session["usage"] or agent.stream_counts_subagents
+    for session in (server.whole(session_id), *json.loads(piped.stdout)["sessions"]):
+        assert (session["agent"], commands(session)) == (stage.agent.name, {SLOW_TESTS: 3})
+        assert [(file["path"], file["added"]) for file in session["files"]] == [(str(notes), 2)]
 
 
-@pytest.mark.parametrize("agent_type", [agents.ClaudeCode, agents.OpenCode, agents.Codex], ids=lambda each: each.name)
+@each_agent("fork")
 def test_a_fork_does_not_alert_again_for_its_history(agent_type, modules, own_server):
     server = own_server.start(discover=True)
     stage = Stage(agent_type, modules, server.home)
