@@ -28,6 +28,7 @@ class Agent:
     has_stream = True
     stream_has_own_tokens = True
     links_subagents = True
+    records_its_failure = True
     cache_write = 0
     state_at_rest = "idle"
     resume = delegate = None
@@ -193,6 +194,7 @@ class CodexCodeMode(Codex):
 
 class GeminiCli(Agent):
     name = "gemini-cli"
+    records_its_failure = False
     stream_has_own_tokens = False
 
     def set_up(self):

@@ -83,7 +83,7 @@ def test_an_agent_is_found_and_followed_with_no_set_up(agent_type, modules, own_
         assert streamed["usage"] == session["usage"] or not agent.stream_has_own_tokens
 
 
-@each_agent()
+@each_agent("records_its_failure")
 def test_a_run_that_the_models_api_refuses_shows_why(agent_type, modules, own_server):
     server = own_server.start(discover=True)
     stage = Stage(agent_type, modules, server.home)
