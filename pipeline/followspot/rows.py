@@ -33,7 +33,7 @@ Basis = Literal["fragment", "written", "read", "unseen", "patch", "reported"]
 RunState = Literal["running", "waiting", "idle", "silent", "ended"]
 FileState = Literal["created", "modified", "read", "deleted"]
 BlindSpot = Literal["unread_calls", "no_exit_codes", "unrecorded_commands"]
-RuleName = Literal["red_exit", "ended_red", "failure_loop", "stuck", "tool_error"]
+RuleName = Literal["red_exit", "ended_red", "failure_loop", "stuck", "tool_error", "verdict", "risky", "cost"]
 AlertState = Literal["firing", "resolved"]
 CheckKind = Literal["test", "build", "lint", "types", "delivery"]
 CheckOutcome = Literal["passed", "failed", "unknown"]
@@ -238,6 +238,8 @@ class ActionRow(Struct, omit_defaults=True, tag="action", tag_field="type"):
     fixed_by: ActionRef | None = None
     repeated_by: ActionRef | None = None
     """The later failure of the same check, which stands for both."""
+    risky: str | None = None
+    """`force_push`, `skipped_hooks`, `deleted_test`, `read_env`, or the pattern from the settings that it matches."""
 
     @property
     def is_red(self) -> bool:
@@ -355,6 +357,18 @@ class AlertRow(Struct):
     labels: dict[str, str] = {}
     hidden: bool = False
     """The action's failure is hidden: its exit code does not show it."""
+    evidence: str | None = None
+    """The line of the action's output that tells of the error."""
+    still_red: tuple[LastRed, ...] = ()
+    """For `ended_red`, every command that is still red."""
+    standing: tuple[CheckRun, ...] = ()
+    """For `verdict`, every failure that stands in the session."""
+    claim: str | None = None
+    """For `verdict`, the sentence that the record contradicts."""
+    risky: str | None = None
+    """For `risky`, the action's mark."""
+    usd: float | None = None
+    """For `cost`, what the session has cost."""
     # The fold leaves the rest empty. They are filled in when the alert is read.
     url: str = ""
     acknowledged: bool = False

@@ -74,8 +74,8 @@ def flat(items):
 class Folded:
     """Between batches it keeps only bytes, unless it is told to keep the memory at hand too."""
 
-    def __init__(self, *items, rules=None, prices=None, cached=False):
-        self.settings = msgspec.convert({"rules": rules or {}, "prices": prices or {}}, FoldSettings)
+    def __init__(self, *items, rules=None, prices=None, cached=False, **settings):
+        self.settings = msgspec.convert({"rules": rules or {}, "prices": prices or {}, **settings}, FoldSettings)
         self.now = START
         self.stored, self.feed, self.turns, self.ledger = {}, {}, {}, {}
         self.alerts, self.passed_over = [], []

@@ -16,7 +16,7 @@ from followspot.fold.alerting.lifecycle import AlertChange
 from followspot.fold.settings import FoldSettings
 from followspot.masking import Masker
 from followspot.sources.inputs import Inputs
-from followspot.util.text import clip, inert
+from followspot.util.text import clip, inert, last_part
 from followspot_cli.terminal import echo, remark
 
 _LINE_LENGTH = 100
@@ -68,9 +68,15 @@ def _lines_of(change: AlertChange, routing: Routing) -> Iterator[str]:
     alert, names = change.alert, ", ".join(destination.name for destination in routing.of(change))
     when = datetime.fromtimestamp(alert.updated, UTC).astimezone().strftime("%Y-%m-%d %H:%M:%S")
     to = f"  → {names or 'the page only'}" if routing.destinations else ""
-    yield f"{when}  {alert.rule:<12}  {headline(alert)}: {_one_line(alert.command)}{to}"
-    if alert.last_words and alert.state == "firing":
-        yield f"{'':35}Last words: {_one_line(alert.last_words)}"
+    yield f"{when}  {alert.rule:<12}  {headline(alert)}: {_one_line(alert.command or alert.reason)}{to}"
+    if alert.state != "firing":
+        return
+    for failure in alert.standing:
+        yield f"{'':35}Failing: {_one_line(failure.command)}: {_one_line(failure.evidence)}"
+    if alert.claim:
+        yield f"{'':35}Claim: {_one_line(alert.claim)}"
+    elif alert.last_words:
+        yield f"{'':35}Last words: {_one_line(last_part(alert.last_words, _LINE_LENGTH))}"
 
 
 def _reasons(rehearsal: Rehearsal, masker: Masker) -> Iterator[str]:

@@ -21,7 +21,7 @@ def command() -> None:
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--why", is_flag=True, help="Also say why a rule sent nothing for a red exit.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@with_settings("notify")
+@with_settings("notify", "notify_on")
 def show_preview(settings: Settings, paths: tuple[str, ...], why: bool, as_json: bool) -> None:
     """Show the notices that the rules would have sent for recordings. Nothing is sent."""
     routing, masker = Routing(settings.alerts, settings.notify, settings.rules), Masker(settings.secret_pattern)

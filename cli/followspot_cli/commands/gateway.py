@@ -6,7 +6,7 @@ from followspot_cli.server import composition
 
 
 @click.command("gateway")
-@with_settings(unlisted=("no_open", "no_discover", "history_days", "fsync", "notify", "events_topic"))
+@with_settings(unlisted=("no_open", "no_discover", "history_days", "fsync", "notify", "notify_on", "events_topic"))
 def command(settings: Settings) -> None:
     """Take events into the log, and serve the API and the page.
 

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 
 from followspot.alerts.settings import AlertSettings
 from followspot.ask.settings import AskSettings
-from followspot.fold.alerting.rules import Rules
+from followspot.fold.alerting.rules import NotifyOn, Rules
 from followspot.fold.runs import CheckSettings
 from followspot.fold.settings import FoldSettings
 from followspot.pricing import Rates
@@ -58,6 +58,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     secret_pattern: Annotated[list[str], _about("A regular expression for more secrets. Repeatable.", "REGEX")] = []
 
     notify: Annotated[list[str], _about("Send alerts to this webhook or Apprise address. Repeatable.", "URL")] = []
+    notify_on: Annotated[NotifyOn, _about("Which alerts are sent. `verdict` is the quiet choice.")] = "red"
     rules: Rules = field(default_factory=Rules)
     checks: CheckSettings = field(default_factory=CheckSettings)
     alerts: AlertSettings = field(default_factory=AlertSettings)
@@ -97,7 +98,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def fold(self) -> FoldSettings:
-        return FoldSettings(rules=self.rules, checks=self.checks, prices=self.prices)
+        return FoldSettings(rules=self.rules, notify_on=self.notify_on, checks=self.checks, prices=self.prices)
 
     @property
     def keep(self) -> Keep:

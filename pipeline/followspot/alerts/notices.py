@@ -1,7 +1,7 @@
 """Notices: one change of an alert, the summary of a storm, and the ticket that queues a notice."""
 
 import re
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -10,6 +10,10 @@ from msgspec.structs import replace
 from followspot.masking import Masker
 from followspot.rows import AlertRow, AlertState
 
+Row = TypeVar("Row", bound=Struct)
+
+_AGENT_TEXTS = ("command", "tool", "last_words", "agent", "title", "cwd", "evidence", "claim")
+_CHECK_TEXTS = ("name", "command", "evidence", "hidden_by")
 _OUTPUT_LENGTH = 2000
 _CUT_WORD = re.compile(r"\S{1,256}…\Z")
 
@@ -41,11 +45,19 @@ class Notice(Struct, frozen=True):
     def for_outside(self, public_url: str, masker: Masker) -> "Notice":
         """A copy to send: with a link, and with secrets masked in all that an agent wrote."""
         alert = self.alert
-        words = {name: getattr(alert, name) for name in ("command", "tool", "last_words", "agent", "title", "cwd")}
-        masked = {name: text and _masked(text, masker) for name, text in words.items()}
-        labels = {name: _masked(masker.value(value, name), masker) for name, value in alert.labels.items()}
-        shown = replace(alert, url=public_url + path_of(alert), labels=labels, **masked)
+        shown = replace(
+            _with_masked(alert, _AGENT_TEXTS, masker),
+            url=public_url + path_of(alert),
+            labels={name: _masked(masker.value(value, name), masker) for name, value in alert.labels.items()},
+            still_red=tuple(_with_masked(red, ("command",), masker) for red in alert.still_red),
+            standing=tuple(_with_masked(failure, _CHECK_TEXTS, masker) for failure in alert.standing),
+        )
         return Notice(shown, self.output and masker.text(self.output)[-_OUTPUT_LENGTH:])
+
+
+def _with_masked(row: Row, fields: tuple[str, ...], masker: Masker) -> Row:
+    texts = {name: getattr(row, name) for name in fields}
+    return replace(row, **{name: text and _masked(text, masker) for name, text in texts.items()})
 
 
 def _masked(text: str, masker: Masker) -> str:

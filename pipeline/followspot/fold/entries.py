@@ -173,7 +173,7 @@ class Concern(Struct, omit_defaults=True):
     """What first raised it. The alert's id comes from this."""
     call_id: str | None
     waits_on: list[str]
-    """The tasks, tools or calls that must come right for it to resolve."""
+    """The tasks, failures, tools or calls that must come right for it to resolve."""
     touched: float
     reason: str
     count: int = 1
@@ -183,6 +183,7 @@ class Concern(Struct, omit_defaults=True):
     agent: str | None = None
     labels: dict[str, str] = {}
     """With `agent`, as they were when it fired: Alertmanager knows an alert by them."""
+    claim: str | None = None
 
 
 class Concerns(Struct, tag="concerns"):
@@ -226,6 +227,10 @@ class Head(Struct, omit_defaults=True, tag="head"):
     """Of the commands that failed and are no checks, the newest."""
     unreported: list[str] = []
     """The live failures since a turn last ended."""
+    told: list[str] = []
+    """The failures and false claims of this turn that the `verdict` rule has dealt with."""
+    own_tests: list[str] = []
+    """The names of the newest test files that the session wrote."""
     alerts_due: float | None = None
     """The first deadline of a concern. None if there is no concern."""
     alerts_fired: int = 0

@@ -83,6 +83,8 @@ class Run(Struct, frozen=True, omit_defaults=True):
     no_tests: bool = False
     """It found no tests. Its outcome is `unknown`."""
     skips_hooks: bool = False
+    forced: bool = False
+    """A push that may overwrite the remote's history."""
     by_hook: bool = False
     """A hook ran this check, or refused this delivery."""
     fixer: bool = False

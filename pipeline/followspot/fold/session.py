@@ -65,7 +65,7 @@ class Fold:
         self._turns, changed = Turns(state, self._head), ChangedActions(state, self._head)
         self._actions = Actions(state, self._head, changed, self._turns)
         self._judge = Judge(state, self._head, changed, self._turns, settings.checks)
-        self._monitor = Monitor(state, self._head, self._judge, settings.rules)
+        self._monitor = Monitor(state, self._head, self._judge, settings.rules, settings.notify_on)
         self._costs = Costs(self._head, settings.prices)
         self._messages: list[MessageRow] = []
         self._judge.start()
@@ -77,7 +77,10 @@ class Fold:
             self.pass_time(arrived)
         for event in events:
             time = arrived if event.time is None else event.time
-            if not self._apply(event, time, arrived) or isinstance(event, Dismissal):  # that is no work of the agent
+            cost_before, is_new = session.cost, self._apply(event, time, arrived)
+            if session.cost is not cost_before and not event.backfill:
+                self._monitor.spent((cost_before and cost_before.usd) or 0, arrived)
+            if not is_new or isinstance(event, Dismissal):  # that is no work of the agent
                 continue
             if (heard := time if event.backfill else arrived) > head.heard:
                 head.heard = heard
@@ -93,7 +96,8 @@ class Fold:
         """Folds the checks and changes of subagents."""
         for report in reports:
             self._judge.take_report(report)
-        self._settle(max(self._head.heard, *(report.heard for report in reports)))
+        now = max(self._head.heard, *(report.heard for report in reports))
+        self._settle(now, live=any(report.live for report in reports))
 
     def pass_time(self, now: float) -> None:
         head = self._head
@@ -136,13 +140,13 @@ class Fold:
         if isinstance(event, ToolCall):
             if action := self._actions.call(event, time, arrived if live else None):
                 self._judge.called(action)
-                self._settle(arrived)
+                self._settle(arrived, live)
                 self._monitor.called(action, arrived, live)
             return action is not None
         if isinstance(event, ToolResult):
             if action := self._actions.result(event):
                 self._judge.answered(action)
-                self._settle(arrived)
+                self._settle(arrived, live)
                 self._monitor.answered(action, arrived, live)
             return action is not None
         if (note := self._note(event, time)) is None:
@@ -152,7 +156,7 @@ class Fold:
         match event:
             case Message():
                 self._message(event, time, arrived if live else time)
-                self._settle(arrived)
+                self._settle(arrived, live)
                 self._costs.charge(note, time)
                 if event.failed:
                     self._turns.fail(event.text, time)
@@ -161,7 +165,7 @@ class Fold:
                 return self._actions.progress(event, arrived if live else None)
             case Dismissal():
                 self._judge.dismiss(event)
-                self._settle(arrived)
+                self._settle(arrived, live=False)
             case SessionInfo():
                 self._describe_session(event)
             case TurnEnd() | SessionEnd():
@@ -171,9 +175,9 @@ class Fold:
                 self._monitor.ended(arrived, live)
         return True
 
-    def _settle(self, now: float) -> None:
+    def _settle(self, now: float, live: bool) -> None:
         if ruling := self._judge.settle():
-            self._monitor.ruled(ruling, now)
+            self._monitor.ruled(ruling, now, live)
 
     def _note(
         self, event: SessionInfo | Message | ToolProgress | TurnEnd | SessionEnd | Dismissal, time: float
@@ -199,11 +203,11 @@ class Fold:
         if message.role == "user" and not housekeeping:
             self._turns.prompt(message.text, time)
             self._judge.prompted(time)
-            self._monitor.said("")
+            self._monitor.said("", heard)
         elif message.role == "assistant" and message.text and not (housekeeping or message.failed):
             self._turns.work(time)
             self._judge.replied(message.text, time)
-            self._monitor.said(message.text)
+            self._monitor.said(message.text, heard)
             if message.ends_turn_after is not None and not head.open_calls:
                 head.quiet_end = heard + message.ends_turn_after
         if not message.text:

@@ -36,6 +36,11 @@ def first_line(text: str) -> str:
     return text.lstrip().partition("\n")[0].rstrip()
 
 
+def last_part(text: str, length: int) -> str:
+    """The end of a text, from the start of a word."""
+    return text if len(text) <= length else "…" + text[1 - length :].split(maxsplit=1)[-1]
+
+
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

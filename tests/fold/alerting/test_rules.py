@@ -18,7 +18,8 @@ from tests.fold.harness import (
 )
 
 MINUTE, HOUR = 60, 3600
-NO_RED_EXIT = {"red_exit": {"enabled": False}}
+NO_VERDICT = {"verdict": {"enabled": False}}
+NO_RED_EXIT = NO_VERDICT | {"red_exit": {"enabled": False}}
 
 
 def test_a_red_exit_fires_at_once_groups_repeats_and_resolves():
@@ -70,8 +71,8 @@ def test_an_end_with_a_command_still_red_carries_the_last_words(end):
     alert = change.alert
     assert (alert.rule, alert.action_id, alert.count, alert.last_words) == ("ended_red", "b", 2, "All tests pass.")
     folded.take(prompt("Thanks"), run("c", "pytest"), TURN_END).wait(HOUR)
-    assert len(folded.alerts) == 1
-    assert folded.take(run("d", "make")).notices[1:] == [("ended_red", "resolved", "b")]
+    assert len(folded.notices) == 1
+    assert folded.take(run("d", "make")).notices[1:] == [("ended_red", "resolved", "a")]
 
 
 def test_an_end_that_overtakes_the_last_lines_waits_for_them():
@@ -123,7 +124,7 @@ def test_tool_errors_are_off_by_default_and_a_refusal_is_never_one():
 
 @pytest.mark.parametrize(("end", "lifetime"), [([], 12 * HOUR), ([SESSION_END], MINUTE)])
 def test_an_alert_that_can_no_longer_resolve_expires_without_a_notice(end, lifetime):
-    folded = Folded(run("a", "make", 2), end, rules={"ended_red": {"enabled": False}})
+    folded = Folded(run("a", "make", 2), end, rules=NO_VERDICT | {"ended_red": {"enabled": False}})
     assert len(folded.wait(lifetime - 1).alerts) == 1
     change = folded.wait(1).alerts[-1]
     assert (change.alert.state, change.alert.expired, change.notify) == ("resolved", True, False)

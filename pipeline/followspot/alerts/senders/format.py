@@ -5,8 +5,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from followspot.alerts.notices import Notice, Summary
-from followspot.rows import AlertRow, RuleName
-from followspot.util.text import clip
+from followspot.rows import AlertRow, CheckRun, RuleName
+from followspot.util.text import clip, last_part
 
 _HEADLINES: dict[RuleName, str] = {
     "red_exit": "Exit code {exit_code}",
@@ -14,7 +14,12 @@ _HEADLINES: dict[RuleName, str] = {
     "failure_loop": "Failed {count} times running",
     "stuck": "Stuck",
     "tool_error": "Tool error",
+    "verdict": "Ended failing",
+    "risky": "Risky action",
+    "cost": "Cost limit passed",
 }
+_IF_HIDDEN: dict[RuleName, str] = {"red_exit": "Hidden failure", "ended_red": "Ended with a hidden failure standing"}
+_FALSE_CLAIM = "False claim"
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _GAP = "\u200b"
 # Backticks would end the quotation; `<` opens Slack's mentions and HTML; the gaps break mentions and links.
@@ -50,10 +55,16 @@ def wording_of(news: Notice | Summary, room: int | None = None) -> Wording:
 
 def _notice_lines(notice: Notice, length: int) -> list[str]:
     alert = notice.alert
+    is_firing, has_list = alert.state == "firing", bool(alert.standing) or len(alert.still_red) > 1
+    words = alert.last_words if is_firing and not alert.claim else None
     lines = [
-        alert.command and quoted(alert.command, length),
+        not has_list and alert.command and quoted(alert.command, length),
         alert.reason.capitalize() + ".",
-        alert.state == "firing" and alert.last_words and "Last words: " + quoted(alert.last_words, length),
+        is_firing and alert.claim and "Claim: " + quoted(alert.claim, length),
+        *(_standing_line(failure, length) for failure in alert.standing),
+        *("Still red: " + quoted(red.command or "", length) for red in alert.still_red if has_list),
+        is_firing and not alert.standing and alert.evidence and "Error: " + quoted(alert.evidence, length),
+        words and "Last words: " + quoted(last_part(words, length), length),
         notice.output and "Output: " + quoted(notice.output.strip()[-2 * length :], 2 * length),
         " · ".join(quoted(part, length) for part in (alert.agent, alert.title or alert.session_id, alert.cwd) if part),
         alert.url,
@@ -61,8 +72,15 @@ def _notice_lines(notice: Notice, length: int) -> list[str]:
     return [line for line in lines if line]
 
 
+def _standing_line(failure: CheckRun, length: int) -> str:
+    line = "Failing: " + quoted(failure.command, length)
+    line += f": {quoted(failure.evidence, length)}" if failure.evidence else ""
+    return line + (f", hidden by {quoted(failure.hidden_by, length)}" if failure.hidden_by else "")
+
+
 def headline(alert: AlertRow) -> str:
-    trouble = _HEADLINES[alert.rule].format(exit_code=alert.exit_code, count=alert.count)
+    template = (_HEADLINES | _IF_HIDDEN if alert.hidden else _HEADLINES)[alert.rule]
+    trouble = _FALSE_CLAIM if alert.claim else template.format(exit_code=alert.exit_code, count=alert.count)
     if alert.state == "firing":
         return trouble
     return f"{'Expired' if alert.expired else 'Resolved'}: {trouble[0].lower()}{trouble[1:]}"

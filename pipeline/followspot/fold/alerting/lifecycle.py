@@ -3,11 +3,17 @@
 from hashlib import blake2b
 from typing import NamedTuple
 
-from followspot.fold.alerting.rules import Rules, seconds
+from msgspec.structs import replace
+
+from followspot.fold.alerting.failures import evidence_of, is_about, own_failures
+from followspot.fold.alerting.rules import NotifyOn, Rules, seconds
 from followspot.fold.entries import Action, Concern, Concerns, Head
 from followspot.fold.state import CONCERNS, HEAD, SessionState, action_key
 from followspot.fold.verdict.actions import command_of
-from followspot.rows import AlertRow, AlertState, RuleName
+from followspot.fold.verdict.journal import current_tally
+from followspot.fold.verdict.report import check_run_of
+from followspot.fold.verdict.tally import standing_in
+from followspot.rows import AlertRow, AlertState, LastRed, RuleName
 from followspot.tools.status import printed_by
 from followspot.util.text import clip
 
@@ -15,6 +21,7 @@ _FIRED = "alerts"
 _MOST_CONCERNS = 160
 _AFTER_THE_END = 60
 """Seconds that an alert outlives its session: word of the end can overtake the result that resolves it."""
+_OUTLIVE_THE_SESSION = ("ended_red", "verdict", "risky", "cost")
 _COMMAND_LENGTH = 500
 
 
@@ -37,14 +44,18 @@ def alert_ids(state: SessionState) -> list[str]:
 class Alerts:
     """Serves one batch of events. A concern is known by its rule and its group."""
 
-    def __init__(self, state: SessionState, head: Head, rules: Rules) -> None:
+    def __init__(self, state: SessionState, head: Head, rules: Rules, notify_on: NotifyOn) -> None:
         self._state = state
         self._head = head
         self._rules = rules
+        self._notify_on = notify_on
         self.changes: list[AlertChange] = []
 
     def find(self, rule: RuleName, group: str) -> Concern | None:
         return next((one for one in self._open() if one.group == group and one.rule == rule), None)
+
+    def of_rule(self, rule: RuleName) -> list[Concern]:
+        return [one for one in self._open() if one.rule == rule]
 
     def add(self, news: Concern, threshold: int = 1) -> Concern:
         """Opens the concern, or joins it to the open one of its group, and gives the one that is open."""
@@ -58,6 +69,7 @@ class Alerts:
             concern.count += news.count
             concern.call_id, concern.touched, concern.reason = news.call_id, news.touched, news.reason
             concern.waits_on = list(dict.fromkeys(concern.waits_on + news.waits_on))
+            concern.claim = news.claim
         if concern.fired is not None:
             self._announce(concern, "firing", news.touched, concern.reason, notify=False)
         elif concern.due is None and concern.count >= threshold:
@@ -76,9 +88,10 @@ class Alerts:
                 self._announce(concern, "resolved", now, reason)
             self._keep(concerns)
 
-    def amend(self, concern: Concern, last_words: str) -> None:
-        concern.last_words = last_words
+    def amend(self, concern: Concern, now: float) -> None:
+        """Keeps a change to an open concern, and shows it without a notice."""
         self._keep(self._open())
+        self._announce(concern, "firing", now, concern.reason, notify=False)
 
     def session_ended(self, now: float) -> None:
         if concerns := self._open():
@@ -115,7 +128,7 @@ class Alerts:
         return concern.touched + (min(lifetime, _AFTER_THE_END) if self._ends_with_session(concern) else lifetime)
 
     def _ends_with_session(self, concern: Concern) -> bool:
-        return self._head.ended is not None and concern.rule != "ended_red"
+        return self._head.ended is not None and concern.rule not in _OUTLIVE_THE_SESSION
 
     def _id_of(self, concern: Concern) -> str:
         return blake2b(repr((concern.rule, self._head.row.id, concern.origin)).encode(), digest_size=10).hexdigest()
@@ -148,10 +161,32 @@ class Alerts:
             cwd=session.cwd,
             labels=concern.labels,
             hidden=row.hidden if row else False,
+            evidence=evidence_of(action) if action else None,
+            claim=concern.claim,
+            risky=row.risky if row and concern.rule == "risky" else None,
         )
-        notify = notify and not expired and rule.enabled
+        is_sent = self._rules.is_sent(concern.rule, self._notify_on)
+        notify = notify and not expired and rule.enabled and is_sent
         output = printed_by(action.result) if notify and action and action.result else ""
-        self.changes.append(AlertChange(alert, notify, rule.to, output))
+        self.changes.append(AlertChange(self._with_details(alert, concern), notify, rule.to if is_sent else (), output))
+
+    def _with_details(self, alert: AlertRow, concern: Concern) -> AlertRow:
+        """Adds what only one rule tells."""
+        session = self._head.row
+        if concern.rule == "cost":
+            return replace(alert, usd=session.cost and session.cost.usd)
+        if alert.state == "resolved" and not alert.expired:
+            return alert
+        if concern.rule == "verdict":
+            standing = tuple(map(check_run_of, standing_in(current_tally(self._state))))
+            return replace(alert, standing=standing, count=len(standing))
+        if concern.rule == "ended_red":
+            origins = [
+                one.origin for one in own_failures(current_tally(self._state), session.id) if is_about(concern, one)
+            ]
+            reds = {one.ref.action_id: LastRed(one.ref.action_id, one.command, one.exit_code) for one in origins}
+            return replace(alert, still_red=tuple(reds.values()))
+        return alert
 
     def _open(self) -> list[Concern]:
         stored = None if self._head.alerts_due is None else self._state.get(CONCERNS, Concerns)

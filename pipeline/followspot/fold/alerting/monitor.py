@@ -1,21 +1,36 @@
-"""The five rules: which happenings raise a concern, and which end it. See docs/alerts.md."""
+"""The rules: which happenings raise a concern, and which end it. See docs/alerts.md."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from followspot.fold.alerting.failures import is_about, is_same_trouble, subject_of, subjects_of
 from followspot.fold.alerting.lifecycle import Alerts
-from followspot.fold.alerting.rules import Rules, seconds
+from followspot.fold.alerting.risks import risk_of
+from followspot.fold.alerting.rules import NotifyOn, Rules, seconds
+from followspot.fold.alerting.verdict_rule import review_turn
 from followspot.fold.entries import Action, Concern, Head, OpenCall
+from followspot.fold.facts import Failure
 from followspot.fold.state import SessionState, action_key
 from followspot.fold.turns import earlier
 from followspot.fold.verdict.actions import command_of
+from followspot.fold.verdict.journal import current_tally
 from followspot.fold.verdict.judge import Judge, Ruling
+from followspot.fold.verdict.tally import standing_in
+from followspot.masking import mask
 from followspot.rows import RuleName
-from followspot.util.text import clip
+from followspot.util.text import last_part
 
 _WORDS_LENGTH = 500
+_MASKED_LENGTH = 5000
 _PATIENT_KINDS = ("question", "plan", "subtask")
 _NO_CALL = ""
+_RISKS = {
+    "force_push": "it force-pushed",
+    "skipped_hooks": "it skipped git's hooks",
+    "deleted_test": "it deleted a test file",
+    "read_env": "it read an .env file",
+}
+_PASSED = "the command has passed"
 
 
 class PassedOver(NamedTuple):
@@ -29,12 +44,12 @@ class PassedOver(NamedTuple):
 class Monitor:
     """Serves one batch of events. `now` is by the log, and only what is `live` raises a concern."""
 
-    def __init__(self, state: SessionState, head: Head, judge: Judge, rules: Rules) -> None:
+    def __init__(self, state: SessionState, head: Head, judge: Judge, rules: Rules, notify_on: NotifyOn) -> None:
         self._state = state
         self._head = head
         self._rules = rules
         self._judge = judge
-        self.alerts = Alerts(state, head, rules)
+        self.alerts = Alerts(state, head, rules, notify_on)
         self.passed_over: list[PassedOver] = []
 
     def called(self, action: Action, now: float, live: bool) -> None:
@@ -45,6 +60,7 @@ class Monitor:
         row = action.row
         if row is None:
             return
+        self._mark_risk(action, now, live)
         if row.status == "failed" and row.refused:
             self.passed_over.append(PassedOver(row.id, "red_exit", "a person refused it"))
         elif row.status == "failed" or row.hidden:
@@ -59,23 +75,37 @@ class Monitor:
             )
             self._count(concern, self._rules.tool_error.threshold)
 
-    def ruled(self, ruling: Ruling, now: float) -> None:
+    def ruled(self, ruling: Ruling, now: float, live: bool) -> None:
         """The verdict has taken new facts: of an action, a reply, a subagent or a dismissal."""
-        if self._head.alerts_due is None:
-            return
-        for task in ruling.passed:
-            self.alerts.release("failure_loop", task, now, "the command has passed")
-        for task in ruling.fixed:
-            for rule in ("red_exit", "failure_loop", "ended_red"):
-                self.alerts.release(rule, task, now, "the command has passed")
+        if self._head.alerts_due is not None:
+            for task in ruling.passed:
+                self.alerts.release("failure_loop", task, now, _PASSED)
+            for task in ruling.fixed:
+                for rule in ("red_exit", "failure_loop", "ended_red"):
+                    self.alerts.release(rule, task, now, _PASSED)
+            self._release_failures(ruling.before, now)
+            self._review_ended_red(now)
+        if self._head.turn is not None and self._head.turn.ended is not None:
+            self._review_turn(now, live)
 
-    def said(self, text: str) -> None:
+    def said(self, text: str, now: float) -> None:
         """The model's words, or none at the start of a turn."""
-        head = self._head
-        head.last_words = clip(text.strip(), _WORDS_LENGTH) or None
-        concern = self.alerts.find("ended_red", str(head.row.counts.turns))
-        if concern is not None and concern.fired is None and head.last_words:
-            self.alerts.amend(concern, head.last_words)
+        head, words = self._head, text.strip()
+        if len(words) > _WORDS_LENGTH:  # a secret that has lost its beginning could not be masked later
+            words = last_part(mask(words[-_MASKED_LENGTH:]), _WORDS_LENGTH)
+        head.last_words = words or None
+        ended_red = self.alerts.find("ended_red", str(head.row.counts.turns))
+        for concern in (ended_red, *self.alerts.of_rule("verdict")):
+            if concern is not None and concern.fired is None and words and head.turn_has_work:
+                concern.last_words = words
+                self.alerts.amend(concern, now)
+
+    def spent(self, before: float, now: float) -> None:
+        """A live reply has raised the session's cost."""
+        rule, session = self._rules.cost, self._head.row
+        has_passed = rule.usd is not None and session.cost is not None and before < rule.usd <= (session.cost.usd or 0)
+        if has_passed and rule.objection(session, "") is None:
+            self.alerts.add(Concern("cost", "", "", None, [], now, f"the session's cost has passed ${rule.usd:g}"))
 
     def ended(self, now: float, live: bool) -> None:
         """The agent has stopped, for this turn or for good."""
@@ -96,6 +126,7 @@ class Monitor:
             self.alerts.add(
                 Concern("ended_red", turn, newest, newest, [*tasks], now, reason, len(tasks), head.last_words)
             )
+        self._review_turn(now, live and head.live)  # a hook may report the end of what is all history
 
     def review_waits(self, now: float) -> None:
         """A call that was found stuck has moved on once it is closed, or is being timed afresh."""
@@ -114,20 +145,58 @@ class Monitor:
         wait = self._first_overdue()
         return earlier(wait[0] if wait else None, self._head.alerts_due)
 
+    def _review_turn(self, now: float, live: bool) -> None:
+        if self._head.row.counts.standing:
+            review_turn(self._head, current_tally(self._state), self.alerts, self._rules.verdict, now, live)
+
+    def _release_failures(self, before: list[Failure], now: float) -> None:
+        tally = current_tally(self._state)
+        over = [failure for failure in before if failure not in tally.failures]
+        if not over:
+            return
+        for subject in sorted(subjects_of(over) - subjects_of(tally.failures)):
+            self.alerts.release("red_exit", subject, now, _PASSED)
+        for subject in sorted(subjects_of(over) - subjects_of(standing_in(tally))):
+            self.alerts.release("verdict", subject, now, "the failure was put right or dismissed")
+
+    def _review_ended_red(self, now: float) -> None:
+        """An alert names a command that is still red, not one that has passed since."""
+        for concern in self.alerts.of_rule("ended_red"):
+            left = [red.origin.ref.action_id for red in self._judge.reds() if is_about(concern, red)]
+            if left and (concern.call_id not in left or concern.count != len(concern.waits_on)):
+                concern.call_id, concern.count = left[-1], len(concern.waits_on)
+                self.alerts.amend(concern, now)
+
+    def _mark_risk(self, action: Action, now: float, live: bool) -> None:
+        row, rule = action.row, self._rules.risky
+        assert row is not None
+        row.risky = risk_of(action, self._head, rule.patterns)
+        if row.risky and live and rule.objection(self._head.row, command_of(action)) is None:
+            reason = _RISKS.get(row.risky, "it matches one of the rule's patterns")
+            self.alerts.add(Concern("risky", f"{row.turn} {row.risky}", row.id, row.id, [], now, reason))
+
+    def _red_exit_group(self, failure: Failure) -> str:
+        """A failure joins the alert of the same trouble. Another one of the same program gets its own."""
+        related = [red for red in self._judge.reds() if is_same_trouble(red, failure)]
+        same = (one.group for one in self.alerts.of_rule("red_exit") if any(is_about(one, red) for red in related))
+        return next(same, subject_of(failure.origin.ref))
+
     def _failed(self, action: Action, now: float, live: bool) -> None:
         head, row, turn = self._head, action.row, self._head.turn
         assert row is not None
-        tasks = {red.origin.ref.action_id: red.task for red in self._judge.reds()}
-        if (task := tasks.get(row.id)) is None:
+        reds = {red.origin.ref.action_id: red for red in self._judge.reds()}
+        if (red := reds.get(row.id)) is None:
             reason = "the exit code is an answer, as grep's 1 is, or the command has run again since"
             self.passed_over.append(PassedOver(row.id, "red_exit", reason))
             return
-        head.unreported = [one for one in tasks if one in head.unreported or (live and one == row.id)]
+        head.unreported = [one for one in reds if one in head.unreported or (live and one == row.id)]
         if self._applies("red_exit", action, live):
             reason = "a check failed, and the exit code hides it" if row.hidden else "the command exited non-zero"
-            self._count(Concern("red_exit", task, row.id, row.id, [task], now, reason), self._rules.red_exit.threshold)
+            group, waits_on = self._red_exit_group(red), [subject_of(red.origin.ref)]
+            concern = Concern("red_exit", group, row.id, row.id, waits_on, now, reason)
+            self._count(concern, self._rules.red_exit.threshold)
         if self._applies("failure_loop", action, live):
-            concern = Concern("failure_loop", task, row.id, row.id, [task], now, "the command keeps failing")
+            concern = Concern("failure_loop", red.task, row.id, row.id, [red.task], now, "the command keeps failing")
             self._count(concern, self._rules.failure_loop.threshold)
         if turn and turn.ended is not None and row.finished is not None and row.finished < turn.ended:
             self.ended(now, live)  # word of the end overtook this result

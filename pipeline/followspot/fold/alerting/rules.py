@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -13,9 +13,15 @@ from followspot.rows import RuleName, SessionRow
 Duration = float | str
 """Seconds, or a number with a unit: "90s", "2m", "1.5h", "7d"."""
 Threshold = Annotated[int, Meta(ge=1)]
+NotifyOn = Literal["red", "verdict", "all"]
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhd]?)")
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_NOT_SENT: dict[NotifyOn, tuple[RuleName, ...]] = {
+    "red": ("verdict",),
+    "verdict": ("red_exit", "ended_red", "tool_error"),
+    "all": (),
+}
 
 
 @lru_cache(maxsize=64)
@@ -44,11 +50,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         seconds(self.delay)
         if any(folder.startswith("~") for folder in self.folders):
             raise ValueError("`folders` takes absolute paths: ~ could be any machine's home")
-        for pattern in (*self.commands, *self.except_commands):
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        _check_patterns((*self.commands, *self.except_commands))
 
     def objection(self, session: SessionRow, command: str) -> str | None:
         """Why the rule does not apply, or None if it does."""
@@ -68,6 +70,14 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return None
 
 
+def _check_patterns(patterns: tuple[str, ...]) -> None:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+
+
 def _is_inside(folder: str, pattern: str) -> bool:
     return fnmatchcase(folder.replace("\\", "/") + "/", pattern.replace("\\", "/").rstrip("/") + "/*")
 
@@ -76,7 +86,7 @@ class RedExit(Rule, frozen=True, kw_only=True):
     threshold: Threshold = 1
 
 
-class EndedRed(Rule, frozen=True, kw_only=True):
+class AtTheEnd(Rule, frozen=True, kw_only=True):
     delay: Duration = 2
     """A hook's word of the end can overtake the transcript's last lines, so it waits for them."""
 
@@ -100,12 +110,30 @@ class ToolError(Rule, frozen=True, kw_only=True):
     threshold: Threshold = 1
 
 
+class Risky(Rule, frozen=True, kw_only=True):
+    enabled: bool = False
+    patterns: tuple[str, ...] = ()
+    """Further actions to mark, even while the rule is off."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_patterns(self.patterns)
+
+
+class CostLimit(Rule, frozen=True, kw_only=True):
+    usd: Annotated[float, Meta(gt=0)] | None = None
+    """The rule is off until this is set."""
+
+
 class Rules(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     red_exit: RedExit = RedExit()
-    ended_red: EndedRed = EndedRed()
+    ended_red: AtTheEnd = AtTheEnd()
     failure_loop: FailureLoop = FailureLoop()
     stuck: Stuck = Stuck()
     tool_error: ToolError = ToolError()
+    verdict: AtTheEnd = AtTheEnd()
+    risky: Risky = Risky()
+    cost: CostLimit = CostLimit()
     expire_after: Duration = "12h"
 
     def __post_init__(self) -> None:
@@ -114,6 +142,10 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def __getitem__(self, name: RuleName) -> Rule:
         rule: Rule = getattr(self, name)
         return rule
+
+    def is_sent(self, name: RuleName, notify_on: NotifyOn) -> bool:
+        """Whether a rule's alerts leave the page. A rule that names its destinations always sends to them."""
+        return bool(self[name].to) or name not in _NOT_SENT[notify_on]
 
     def items(self) -> Iterator[tuple[RuleName, Rule]]:
         return ((name, self[name]) for name in get_args(RuleName))

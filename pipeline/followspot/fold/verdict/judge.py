@@ -15,7 +15,7 @@ from followspot.fold.verdict.claims import read_claims
 from followspot.fold.verdict.report import check_of, check_run_of
 from followspot.fold.verdict.subagents import Subagents
 from followspot.fold.verdict.tally import Fate, Tallier, false_claims, session_verdict, standing_in, task_of
-from followspot.rows import ActionRef, LastRed, TurnRow
+from followspot.rows import ActionRef, LastRed
 from followspot.tools.status import printed_by
 from followspot.util.text import clip
 
@@ -32,8 +32,8 @@ class Ruling(NamedTuple):
     """The tasks that passed, whether or not that covered their failures."""
     fixed: list[str]
     """The tasks of which the session's own last failure was put right."""
-    turns: list[TurnRow]
-    """The turns whose verdict, standing failures or claims changed."""
+    before: list[Failure]
+    """The failures that were open, less those that are let go, unfixed, because there are too many."""
 
 
 class Judge:
@@ -124,15 +124,16 @@ class Judge:
         facts, self._waiting = self._waiting, []
         if not facts:
             return None
-        red_before = self._red_tasks()
+        red_before, before = self._red_tasks(), journal.current_tally(self._state).failures
         tallier = journal.record(self._state, facts)
         fates = tallier.fates().items()
         self._fates.update((ref.action_id, fate) for ref, fate in fates if ref.session_id == self._head.row.id)
-        turns = [turn for number, verdict in tallier.turns().items() if (turn := self._turns.judge(number, *verdict))]
+        for number, verdict in tallier.turns().items():
+            self._turns.judge(number, *verdict)
         self._show_session(tallier)
         passed = [task for fact in facts if isinstance(fact, Acted) for task in _passed_tasks(fact)]
         fixed = red_before.difference(self._red_tasks(), *(failure.tasks for failure in tallier.dropped))
-        return Ruling(passed, sorted(fixed), turns)
+        return Ruling(passed, sorted(fixed), [failure for failure in before if failure not in tallier.dropped])
 
     def keys_to_finish(self) -> list[str]:
         return [*map(action_key, self._fates)]

@@ -70,6 +70,7 @@ class Call:
     strict: bool = False
     quiet: bool = False
     skips_hooks: bool = False
+    forced: bool = False
 
 
 @dataclass(slots=True)
@@ -178,6 +179,7 @@ def _tool(command: Command, runner: Runner, name: str, words: list[str], place: 
         strict=has(runner.strict),
         quiet=has(runner.quiet),
         skips_hooks=skips_hooks and bool(runner.hook_options),
+        forced=bool(runner.force) and (has(runner.force) or any(word.startswith("+") for word in words)),
     )
 
 

@@ -74,6 +74,7 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """For a formatter: the options that make it check instead."""
     strict: str = ""
     """Options that make `warnings` matter."""
+    force: str = ""
     hook_options: str = ""
     """For a command that runs hooks: the options that skip them."""
 

@@ -8,10 +8,12 @@ from typing import Literal
 
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.catalog import Runner, matches, search
-from followspot.util.text import split_lines
+from followspot.util.text import clip, split_lines
 
 _READ_START, _READ_END = 16_000, 32_000
-_LINE_LENGTH = 300
+_LINE_START, _LINE_END = 240, 60
+_EVIDENCE_LENGTH = 200
+_FILLER = "=!-─━⎯* "
 _MOST_FAILED, _MOST_PASSED = 32, 200
 _LAST_LINES = 3
 _ESCAPE = re.compile(r"\x1b(?:\[[\d;?]*+[A-Za-z]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\(B)")
@@ -78,8 +80,8 @@ def lines_of(output: str) -> tuple[list[str], bool]:
     lines = []
     for raw in split_lines(_ESCAPE.sub("", output).strip()):
         line = raw.rstrip().rpartition("\r")[2].strip()
-        if len(line) > _LINE_LENGTH:
-            line = f"{line[: _LINE_LENGTH // 2]}…{line[-_LINE_LENGTH // 2 :]}"
+        if len(line) > _LINE_START + _LINE_END:
+            line = f"{line[:_LINE_START]}…{line[-_LINE_END:]}"
         prefix = _PREFIX.match(line)
         lines.append(line[prefix.end() :].lstrip() if prefix else line)
     return lines, is_whole
@@ -134,6 +136,16 @@ def trouble_in(body: str) -> str | None:
     signs = catalog.signs()
     lines = (match[0][1:] for match in matches(signs.trouble, body))
     return next((line for line in lines if not search(signs.banners + signs.harmless, f"\n{line}")), None)
+
+
+def error_line(output: str) -> str | None:
+    """The line that best tells why any command failed: one that sounds like it, near the end if possible."""
+    text = Text.of(lines_of(output)[0])
+    return as_evidence(trouble_in(text.ending) or trouble_in(text.body))
+
+
+def as_evidence(line: str | None) -> str | None:
+    return clip(" ".join((line or "").strip(_FILLER).split()), _EVIDENCE_LENGTH) or None
 
 
 def is_chatter(body: str) -> bool:

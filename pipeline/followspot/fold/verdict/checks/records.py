@@ -5,11 +5,14 @@ from msgspec.structs import replace
 from followspot.fold.runs import CheckKind, CheckOutcome, Run
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.judging import Reading, announced_tools
-from followspot.fold.verdict.checks.output import Finding, failed_tests, failures_counted, passed_tests, trouble_in
-from followspot.util.text import clip
-
-_EVIDENCE_LENGTH = 200
-_FILLER = "=!-─━⎯* "
+from followspot.fold.verdict.checks.output import (
+    Finding,
+    as_evidence,
+    failed_tests,
+    failures_counted,
+    passed_tests,
+    trouble_in,
+)
 
 
 def runs_of(reading: Reading, outcome: CheckOutcome) -> list[Run]:
@@ -86,7 +89,7 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
         kind,
         call.name,
         outcome,
-        evidence=evidence and clip(" ".join(evidence.strip(_FILLER).split()), _EVIDENCE_LENGTH),
+        evidence=as_evidence(evidence),
         runners=tuple(tool.name for tool in tools),
         language=next((tool.language for tool in tools if tool.language), call.runner.language),
         task=call.task,
@@ -100,6 +103,7 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
         never_started=outcome == "failed" and reading.refusal is not None,
         no_tests=is_empty and kind == "test",
         skips_hooks=call.skips_hooks,
+        forced=call.forced,
         fixer=call.fixer,
         formatter=call.formatter,
     )
