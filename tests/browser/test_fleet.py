@@ -175,6 +175,7 @@ def test_from_no_sessions_to_many_and_over_a_restart(visit, own_server, tmp_path
 
     crowd, now = Crowd(), time.time()
     own_server.post(*(event for n in range(1000) for event in crowd.opening(f"s{n}", now - n / 1000)))
+    own_server.post(*(info(f"s{n}", labels={"host": f"h{n}"}, time=now - n / 1000) for n in range(250)))
     expect(page.locator("[data-total=running]")).to_have_text("1,000 running")
     page.wait_for_function("() => document.querySelector('.runs').scrollHeight > 54_000")
     page.locator(".runs").evaluate("(list) => list.scrollTo(0, list.scrollHeight)")
@@ -186,6 +187,8 @@ def test_from_no_sessions_to_many_and_over_a_restart(visit, own_server, tmp_path
     own_server.start()
     own_server.post(info("s999", title="Renamed"))
     expect(row(page, "s999")).to_contain_text("Renamed")
+    page.reload()
+    expect(page.get_by_label("Host or label").locator("option").last).to_contain_text("Only the 200 commonest")
 
 
 def test_filtered_red_actions_stay_live(visit, team):

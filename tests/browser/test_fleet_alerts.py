@@ -3,9 +3,13 @@
 import re
 import signal
 
+import msgspec
 import pytest
 from playwright.sync_api import expect
 
+from followspot.alerts.keys import AlertKeys
+from followspot.alerts.outbox import DeliveryState
+from followspot.store.keys import Keys
 from tests.browser.session_page import address
 from tests.fleet.team import Team, turn_end
 from tests.support.events import message, run
@@ -129,10 +133,14 @@ def test_notifications_go_on_after_one_is_clicked_and_a_trouble_has_one(visit, t
 def test_a_viewer_gets_no_buttons_and_hears_of_retention_and_trouble(visit, team, redis):
     team.add(team.a, *run(team.a, "1", "make", 2))
     redis.client.hset("followspot:swept", mapping={"by_age": 1, "by_budget": 12})
+    recovered = msgspec.json.encode(DeliveryState(kind="webhook", dropped=2))
+    redis.client.hset(AlertKeys(Keys()).destinations, "chat", recovered)
     page = visit("/healthz", on=team.server)
     page.goto(f"{team.server.url}/?label={team.label}&token={VIEW_TOKEN}")
     for note in ("1 session older than 30 d was removed.", "12 idle sessions were removed", "may only view"):
         expect(page.locator(".fleet-footer")).to_contain_text(note)
+    expect(page.locator(".fleet-footer")).to_contain_text("2 earlier notices never reached chat.")
+    expect(page.locator(".deliveries")).not_to_contain_text("chat")
     expect(alert(page, team.a)).to_be_visible()
     expect(page.locator("[data-session]")).to_have_count(1)
     expect(page.locator(":is(.run, .alert) button")).to_have_count(0)

@@ -12,15 +12,15 @@ export class Latest {
   /** @type {AbortController | undefined} */
   #running;
   #load;
-  #pauseMs;
+  #restMs;
 
   /**
    * @param {(wish: Wish, signal: AbortSignal) => Promise<void>} load Must not reject.
-   * @param {number} [pauseMs] Between two requests.
+   * @param {number} [restMs] A wait after every request, for what is asked for far more often than it changes.
    */
-  constructor(load, pauseMs = PAUSE_MS) {
+  constructor(load, restMs = 0) {
     this.#load = load;
-    this.#pauseMs = pauseMs;
+    this.#restMs = restMs;
   }
 
   /**
@@ -37,7 +37,8 @@ export class Latest {
       const { wish: current } = this.#next;
       this.#next = undefined;
       await this.#load(current, mine.signal);
-      if (this.#next) await new Promise((resolve) => setTimeout(resolve, this.#pauseMs));
+      const pauseMs = Math.max(this.#restMs, this.#next ? PAUSE_MS : 0);
+      if (pauseMs > 0) await new Promise((resolve) => setTimeout(resolve, pauseMs));
     }
     if (this.#running === mine) this.#running = undefined;
   }

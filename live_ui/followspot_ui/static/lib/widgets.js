@@ -12,7 +12,7 @@ import { icon } from "./icons.js";
 /** @import { ActionRow, SessionRow, SessionState } from "./rows.js" */
 
 /** @type {Record<SessionState, IconName>} */
-const STATE_ICONS = { running: "spinner", waiting: "pause", idle: "ring", silent: "clock", ended: "check" };
+const STATE_ICONS = { running: "spinner", waiting: "pause", idle: "ring", silent: "clock", ended: "stop" };
 
 /** @param {SessionRow} session */
 export const sessionName = (session) => session.title || session.prompt || session.id;

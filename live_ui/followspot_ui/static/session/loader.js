@@ -5,8 +5,8 @@ import { Latest } from "../lib/latest.js";
 
 const ROWS_AT_ONCE = 200;
 const RETRY_MS = 2000;
-const VERDICT_PAUSE_MS = 300;
-const FAMILY_PAUSE_MS = 1500;
+const VERDICT_REST_MS = 300;
+const FAMILY_REST_MS = 1500;
 /** A message with none of these reads the same as plain text, and costs no request. */
 const MARKDOWN_SIGNS = /[`*_[\]<>#|~\\&]|^\s*([-+=]|\d+[.)])|^( {4}|\t)/m;
 
@@ -26,11 +26,11 @@ export class Loader {
   #verdict = new Latest(() => {
     const route = path`api/v1/sessions/${this.#id}/verdict`;
     return this.#persist(async () => this.#store.takeReport(await getJson(route, {}, this.#signal)));
-  }, VERDICT_PAUSE_MS);
+  }, VERDICT_REST_MS);
   /** @type {Latest<void>} */
   #family = new Latest(
     () => this.#persist(async () => this.#store.takeFamily(await this.#get("family"))),
-    FAMILY_PAUSE_MS,
+    FAMILY_REST_MS,
   );
   #id;
   #store;

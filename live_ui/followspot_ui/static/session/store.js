@@ -103,6 +103,7 @@ export class SessionStore {
   /** @param {{started_by: string | null, subagents: Subagent[]}} family */
   takeFamily({ started_by, subagents }) {
     this.startedBy = started_by;
+    if (JSON.stringify(subagents) === JSON.stringify(this.subagents)) return;
     this.subagents = subagents;
     this.#under = new Map();
     for (const one of subagents) this.#under.set(one.position, [...this.subagentsAt(one.position), one]);

@@ -31,7 +31,8 @@ export function turnLine(controller, number) {
       const { store } = controller;
       const turn = store.turns[number];
       if (turn && changed.caption(turn, store.session?.state)) {
-        const facts = [turnStart(turn), h("span", {}, turnLength(turn, store)), turn.cost && costOf(turn.cost)];
+        const cost = typeof turn.cost?.usd === "number" && costOf(turn.cost);
+        const facts = [turnStart(turn), h("span", {}, turnLength(turn, store)), cost];
         fill(caption, h("h2", {}, t("turn", { number })), facts);
       }
       if (changed.strip(store, store.versions.feed, controller.position))
