@@ -92,6 +92,8 @@ def test_no_claim(reply):
         ([fails("a")], "✅ All tests pass", ["contradicted"]),
         ([fails("a")], "Тесты прошли.", ["contradicted"]),
         ([fails("a"), OTHERS_PASS], "All tests pass.", ["contradicted"]),
+        ([passes("a"), fails("b", "pytest tests/test_b.py")], "All done, tests pass", ["contradicted"]),
+        ([passes("a"), run("b", "npm run build", 1, "Build failed")], "The build succeeds.", ["contradicted"]),
         ([fails("a"), OTHERS_PASS], "The new tests pass.", ["backed"]),
         ([fails("a"), changes("e"), OTHERS_PASS], "All tests pass.", []),
         ([fails("a", "pytest tests/test_cart.py")], "`pytest tests/test_cart.py` passes.", ["contradicted"]),

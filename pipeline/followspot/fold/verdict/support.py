@@ -36,16 +36,18 @@ def _support(statement: Statement, kind: CheckKind, tally: Tally) -> tuple[Suppo
     """The support, and the run that shows it. None where the record leaves it in doubt."""
     started = [last for last in tally.runs if not last.run.never_started]
     runs, is_exact = _runs_meant(statement, [last for last in started if last.run.kind == kind])
-    implying = [last for last in started if last.run.kind in _IMPLIED_BY.get(kind, ())]
+    has_failed = bool(runs) and _is_open(runs[-1], tally)
+    implying = [last for last in started if last.run.kind in _IMPLIED_BY.get(kind, ()) and not has_failed]
     fresh = [last for last in (*implying, *runs) if last.run.outcome == "passed" and last.changes == tally.changes]
     newest = next(reversed(runs or implying), None)
     is_surely_last = not _may_have_run_since(newest, kind, tally)
     if newest is None:
         return ("unsupported", None) if is_surely_last else None
-    if is_exact and _denies(statement, has_fresh_pass=bool(fresh)):
-        if is_surely_last and _is_open(newest, tally):
-            return "contradicted", newest
-        if suite := _failed_suite(runs, tally):  # a smaller run has passed since. After a change, it may show the fix
+    if is_exact and _denies(statement, newest.run, [last.run for last in fresh]):
+        if has_failed:
+            return ("contradicted", newest) if is_surely_last else None
+        if statement.total and (suite := _failed_suite(runs, tally)):
+            # Only a smaller run has passed since. After a change, that may be the one that shows the fix.
             is_sure = suite.changes == tally.changes and not _may_have_run_since(suite, kind, tally)
             return ("contradicted", suite) if is_sure and newest.run.outcome == "passed" else None
     if fresh:
@@ -91,10 +93,14 @@ def _is_open(last: LastRun, tally: Tally) -> bool:
     return last.run.outcome == "failed" and any(one.origin == last.origin for one in failures)
 
 
-def _denies(statement: Statement, *, has_fresh_pass: bool) -> bool:
-    """Whether the statement cannot be true if the last run of its kind failed."""
+def _denies(statement: Statement, last: Run, fresh: list[Run]) -> bool:
+    """Whether a failure of the last run would make the statement false, whatever has passed since the last change."""
     if statement.admits or statement.partial:
         return False
-    if statement.total:  # "all 12 tests" may be those of a smaller run that passed
-        return not (statement.counted and has_fresh_pass)
-    return statement.kind is not None and not (statement.counted or has_fresh_pass)  # "12 tests pass", of 13
+    if statement.counted:  # "12 tests pass" holds of 13, and "all 12" may be those of a smaller run
+        return statement.total and not fresh
+    if statement.total:
+        return True
+    # "Lint is clean" may speak of one linter of several.
+    may_mean_another = any(statement.name or (run.kind != "test" and run.name != last.name) for run in fresh)
+    return statement.kind is not None and not may_mean_another
