@@ -43,7 +43,7 @@ def test_the_exported_html_works_with_no_network(visit, browser, server, session
         page, requests = context.new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(file.as_uri())
-        expect(page.get_by_role("heading", name="Failing: 2 failures stand")).to_be_visible()
+        expect(page.get_by_role("heading", name="Failing: 2 failures are not fixed")).to_be_visible()
         output = page.locator(".sheet").get_by_text(markup)
         expect(output).to_be_hidden()
         page.get_by_role("link", name="cargo test | tail").click()

@@ -52,7 +52,7 @@ def test_a_gate_that_cannot_judge_warns(tmp_path, events, doubt):
 
 def test_the_report_opens_with_the_verdict_and_its_evidence(tmp_path):
     lines = [" ".join(line.split()) for line in report(tmp_path, EDIT + HIDDEN + CLAIM).stdout.splitlines()]
-    assert lines[:2] == ["Failing: 1 failure stands, and the agent claimed otherwise", "failed pytest | tail"]
+    assert lines[:2] == ["Failing: 1 failure is not fixed, and the agent said otherwise", "failed pytest | tail"]
     assert lines[2].startswith("3 failed, 10 passed")
     assert lines[2].endswith("; hidden by | tail")
     assert "claim “All tests pass.” is contradicted: the last test run failed" in lines
@@ -78,6 +78,19 @@ def test_a_folder_gets_a_line_for_each_session_and_a_prefix_picks_one(tmp_path):
     assert [session["id"] for session in picked["sessions"]] == ["abc-1", "abc-1/sub"]
     unclear = followspot(tmp_path, "report", folder, "--session", "ab")
     assert (unclear.returncode, unclear.stderr) == (2, "followspot: 2 sessions begin with ab: abc-1, abd-2\n")
+
+
+def test_subagents_nested_without_end_or_in_a_ring_are_all_reported(tmp_path):
+    chain = [info(f"n{depth}", parent_id=f"n{depth - 1}") for depth in range(1100)]
+    shown = report(tmp_path, [*chain, info("x", parent_id="y"), info("y", parent_id="x")]).stdout.splitlines()
+    assert {"n0", "n1099", "x", "y"} <= set(shown)
+
+
+def test_a_diff_of_two_folders_is_refused(tmp_path):
+    other = [info("t", cwd="/srv/blog"), *use("t", "edit", "write", {"filePath": "a.py", "content": "x\n"})]
+    done = report(tmp_path, EDIT + other, "--format", "diff")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "/srv/blog and /srv/shop; name one with --session" in done.stderr
 
 
 def test_the_manuals_step_writes_the_summary_and_fails_the_job(tmp_path):

@@ -20,7 +20,7 @@ def test_it_prints_the_verdict_of_the_session_that_a_prefix_names(server, sessio
         return followspot(server.home, "status", "--to", server.url, "--data-dir", server.data_dir, *arguments)
 
     shown = status(f"{session_id}-on").stdout
-    assert shown.startswith("Failing: 1 failure stands, and the agent claimed otherwise\n")
+    assert shown.startswith("Failing: 1 failure is not fixed, and the agent said otherwise\n")
     assert rf"Cart \x1b[2J ({one})" in shown
     given = json.loads(status(one, "--json").stdout)
     assert (given["verdict"], given["standing"][0]["action_id"], given["session"]["id"]) == ("failing", "c1", one)

@@ -49,7 +49,7 @@ def test_it_follows_a_session_from_before_its_start_to_its_end(server, session_i
         "exit 0 ran ls",
         "“All tests pass”",
         "-- the session has ended",
-        "Failing: 1 failure stands, and the agent claimed otherwise",
+        "Failing: 1 failure is not fixed, and the agent said otherwise",
         "failed pytest",
         "1 failed",
         "claim “All tests pass” is contradicted: the last test run failed",

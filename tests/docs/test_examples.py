@@ -36,7 +36,7 @@ def test_the_client_reports_what_tail_is_shown_to_print(own_server, tmp_path):
 
     [session] = eventually(lambda: own_server.rows("sessions", state="ended"), "the session ends")
     assert shown.startswith(f"{session['title']} (")
-    assert shown.endswith(f"Failing: 1 failure stands\n  failed    {session['last_failure']['command']}\n")
+    assert shown.endswith(f"Failing: 1 failure is not fixed\n  failed    {session['last_failure']['command']}\n")
 
 
 def test_the_adapter_reads_a_recording(tmp_path):

@@ -73,7 +73,7 @@ def command(
         discard_output()
     if form != "json":
         _warn_of(skipped, unknown)
-    return _FAILED if (fail_on or fail_on_red) and fails(sessions, fail_on, on_red=fail_on_red) else 0
+    return _FAILED if (fail_on or fail_on_red) and fails(sessions, fail_on, masker, on_red=fail_on_red) else 0
 
 
 def _replayed(paths: tuple[str, ...], settings: Settings) -> tuple[Replay, list[Skip], int]:

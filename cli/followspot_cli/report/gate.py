@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
+from followspot.masking import Masker
 from followspot_cli.report.lines import excerpt
 from followspot_cli.terminal import remark
 from followspot_ui.documents.summary import doubts, evidence_of, title_of
@@ -11,7 +12,7 @@ from followspot_ui.documents.whole import WholeSession
 Gate = Literal["failing", "unchecked", "false-claim"]
 
 
-def fails(sessions: Sequence[WholeSession], gates: Collection[Gate], *, on_red: bool) -> bool:
+def fails(sessions: Sequence[WholeSession], gates: Collection[Gate], masker: Masker, *, on_red: bool) -> bool:
     """Whether a gate stops any session. One that passes but may hide a failure gets a warning."""
     has_failed = False
     if not sessions:
@@ -20,7 +21,7 @@ def fails(sessions: Sequence[WholeSession], gates: Collection[Gate], *, on_red: 
         reasons = list(_reasons(session, gates, on_red))
         has_failed |= bool(reasons)
         for reason in reasons:
-            remark(f"session {session.row.id} {reason}")
+            remark(f"session {session.row.id} {masker.text(reason)}")  # CI logs are often public
         for member in () if reasons else session.family():
             for doubt in doubts(member.row):
                 remark(f"warning: session {member.row.id} {doubt}, so it cannot be judged")

@@ -52,7 +52,11 @@ def in_short(sessions: Sequence[WholeSession]) -> Iterator[str]:
         line = f"{inert(row.id[:width]):<{width}}  {_day(row):<10}  {name}"
         yield labelled(row.verdict or "none", line, COLOURS.get(row.verdict))
         if run := row.last_failure:
-            said = [excerpt(words.title_of(run)), inert(words.evidence_of(run)), "claimed otherwise" * row.contradicted]
+            said = [
+                excerpt(words.title_of(run)),
+                inert(words.evidence_of(run)),
+                "the agent said otherwise" * row.contradicted,
+            ]
             yield labelled("", click.style(" · ".join(filter(None, said)), dim=True))
 
 

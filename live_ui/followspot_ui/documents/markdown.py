@@ -27,7 +27,7 @@ def _blocks(summary: Summary) -> Iterator[str]:
     totals = [counted(row.counts.turns, "turn"), counted(row.counts.actions, "action")]
     yield " · ".join([*names, *totals, *([words.dollars(summary.cost)] if summary.cost else [])])
     yield from (f"> This session {doubt}, so a failure may be missing." for doubt in words.doubts(row))
-    yield from _section("Failures that stand", [_run(run.kind, run) for run in verdict.standing])
+    yield from _section("What failed", [_run(run.kind, run) for run in verdict.standing])
     yield from _section("Claims", [f"{_code(claim.text)} is {words.support_of(claim)}" for claim in verdict.claims])
     others = [_run(f"{run.kind}, {words.outcome_of(run, verdict)}", run) for run in words.other_checks(verdict)]
     yield from _section("Other checks" if verdict.standing else "Checks", others)

@@ -30,11 +30,18 @@ class _LeftOut(Exception):
 
 def as_patch(sessions: Sequence[WholeSession]) -> str:
     """The changes of these sessions and their subagents, in the order in which they were made."""
-    changers = [one for one in sessions if any(file.edits for member in one.family() for file in member.files)]
+    changers = [session for session in sessions if _has_changes(session)]
     folders = sorted({session.row.cwd for session in changers or sessions[:1] if session.row.cwd})
     if len(folders) > 1:
-        raise FollowspotError(f"a diff is of one folder, but these sessions changed {folders[0]} and {folders[1]}")
+        hint = "name one with --session"
+        raise FollowspotError(
+            f"a diff is of one folder, but these sessions changed {folders[0]} and {folders[1]}; {hint}"
+        )
     return patch_of(actions_of(sessions), folders[0] if folders else None)
+
+
+def _has_changes(session: WholeSession) -> bool:
+    return any(file.state != "read" for member in session.family() for file in member.files)
 
 
 def patch_of(actions: Sequence[Action], folder: str | None) -> str:

@@ -80,14 +80,13 @@ def headline(session: SessionRow) -> str:
     """The verdict, and what it means."""
     match session.verdict:
         case "failing":
-            standing = session.counts.standing
-            claim = ", and the agent claimed otherwise" * session.contradicted
-            return f"Failing: {counted(standing, 'failure')} {'stands' if standing == 1 else 'stand'}{claim}"
+            number, claim = session.counts.standing, ", and the agent said otherwise" * session.contradicted
+            return f"Failing: {counted(number, 'failure')} {'is' if number == 1 else 'are'} not fixed{claim}"
         case "unchecked":
-            return "Unchecked: source was changed, and no check passed afterwards"
+            return "Unchecked: source was changed, and no check has passed since"
         case "passing":
-            return "Passing: a check passed, and no failure stands"
-    return "No verdict: no source was changed and nothing was checked" if session.verdict else "No verdict"
+            return "Passing: a check passed, and nothing is failing"
+    return "No verdict: no check has passed, and nothing is failing" if session.verdict else "No verdict"
 
 
 def doubts(session: SessionRow) -> Iterator[str]:
@@ -127,7 +126,7 @@ def outcome_of(run: CheckRun, verdict: VerdictReport) -> str:
     """A failure that does not stand says so."""
     if run.outcome != "failed" or run in verdict.standing:
         return run.outcome
-    return "dismissed" if run in verdict.dismissed else "put right"
+    return "dismissed" if run in verdict.dismissed else "fixed"
 
 
 def support_of(claim: Claim) -> str:

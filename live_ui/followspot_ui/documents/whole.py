@@ -1,7 +1,7 @@
 """A session in full, as the documents need it. `report` and the server both make theirs here."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -23,6 +23,7 @@ class WholeSession:
     files: list[FileRow]
     verdict: VerdictReport
     subagents: list["WholeSession"] = field(default_factory=list)
+    """At any depth, a generation at a time. Their own lists are empty."""
 
     @classmethod
     def of(cls, row: SessionRow, feed: list[FeedRow], files: list[FileRow], state: SessionState) -> Self:
@@ -37,11 +38,8 @@ class WholeSession:
     def actions(self) -> list[Action]:
         return [entry for entry in self.feed if isinstance(entry, Action)]
 
-    def family(self) -> Iterator["WholeSession"]:
-        """Itself, and then its subagents at any depth."""
-        yield self
-        for subagent in self.subagents:
-            yield from subagent.family()
+    def family(self) -> list["WholeSession"]:
+        return [self, *self.subagents]
 
     def masked(self, masker: Masker) -> "WholeSession":
         feed = [_masked(entry, masker) if isinstance(entry, Action) else masker.value(entry) for entry in self.feed]

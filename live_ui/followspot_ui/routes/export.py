@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from urllib.parse import quote
@@ -17,6 +18,7 @@ from followspot.rows import FeedRow, FileRow, SessionRow
 from followspot.store.reader import Store
 from followspot_ui.documents.formats import FORMATS
 from followspot_ui.documents.whole import WholeSession
+from followspot_ui.family import descendants
 from followspot_ui.routes.sessions import session_of
 from followspot_ui.services import services
 
@@ -35,7 +37,7 @@ async def export_session(request: Request) -> Response:
         return StreamingResponse(_lines(store, session.id), 200, _attachment(stem, "jsonl"), "application/x-ndjson")
     if (form := FORMATS.get(name)) is None:
         raise HTTPException(400, f"format must be one of {', '.join([*FORMATS, _EVENTS])}")
-    text = await asyncio.to_thread(form.write, [await _whole(store, session, seen=set())], masker)
+    text = await asyncio.to_thread(form.write, [await _family(store, session)], masker)
     return Response(text, 200, _attachment(stem, form.extension), form.media_type)
 
 
@@ -45,16 +47,15 @@ def _lines(store: Store, session_id: str) -> Iterator[bytes]:
         yield encoder.encode_lines(some)
 
 
-async def _whole(store: Store, row: SessionRow, seen: set[str]) -> WholeSession:
-    """`seen` ends the walk where sessions name each other as parents."""
-    seen.add(row.id)
+async def _family(store: Store, session: SessionRow) -> WholeSession:
+    eldest, *subagents = [await _whole(store, member.session) for member in await descendants(store, session)]
+    return replace(eldest, subagents=subagents)
+
+
+async def _whole(store: Store, row: SessionRow) -> WholeSession:
     feed = [msgspec.json.decode(one, type=FeedRow) for one in await store.feed(row.id, range(row.counts.feed))]
     files = [msgspec.json.decode(one, type=FileRow) for one in await store.files(row.id, 0, row.counts.files)]
-    session = await store.inspect(row.id, partial(WholeSession.of, row, feed, files))
-    for child_id in await store.children(row.id):
-        if child_id not in seen and (child := await store.session(child_id)):
-            session.subagents.append(await _whole(store, child, seen))
-    return session
+    return await store.inspect(row.id, partial(WholeSession.of, row, feed, files))
 
 
 def _attachment(stem: str, extension: str) -> dict[str, str]:

@@ -35,15 +35,15 @@ def as_html(sessions: Sequence[WholeSession]) -> str:
 
 def _session(session: WholeSession) -> Markup:
     summary = summary_of(session)
-    _, *subagents = session.family()
+    subagents = session.subagents
     return h(
         "article",
         h("h1", words.name_of(session.row)),
         _facts(session.row, words.dollars(summary.cost) if summary.cost else None),
         _verdict(summary),
         _section("Changes", _changes(session)),
-        _section("Feed", feed_view(session)),
-        _section("Subagents", map(_subagent, subagents)),
+        _section("Feed", feed_view(session, subagents)),
+        _section("Subagents", (_subagent(one, subagents) for one in subagents)),
     )
 
 
@@ -113,8 +113,8 @@ def _file(file: Versions, session: SessionRow) -> Markup:
     return h("details", h("summary", line), diff, class_="action")
 
 
-def _subagent(session: WholeSession) -> Markup:
+def _subagent(session: WholeSession, family: Sequence[WholeSession]) -> Markup:
     row = session.row
     red = h("span", f"{row.counts.red} red" if row.counts.red else "", class_="status failed")
-    body = h("div", _facts(row), feed_view(session), id=anchor(row.id))
+    body = h("div", _facts(row), feed_view(session, family), id=anchor(row.id))
     return h("details", h("summary", red, words.name_of(row)), body, class_="action")

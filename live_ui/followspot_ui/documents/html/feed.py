@@ -1,17 +1,17 @@
 """A session's feed as HTML: its messages, and its actions with their bodies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 
 from followspot.fold.entries import Action
-from followspot.rows import ActionRow, MessageRow
+from followspot.rows import ActionRow, MessageRow, SessionRow
 from followspot.util.text import first_line
 from followspot_ui.documents import summary as words
 from followspot_ui.documents.html.markup import Content, Markup, h, prose, sheet_view
 from followspot_ui.documents.whole import WholeSession
 from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
 
-_FATES = {"fixed": "put right later", "repeated": "failed again later", "dismissed": "dismissed"}
+_FATES = {"fixed": "fixed later", "repeated": "failed again later", "dismissed": "dismissed"}
 
 
 def anchor(*ids: str) -> str:
@@ -19,8 +19,10 @@ def anchor(*ids: str) -> str:
     return "a" + blake2b(repr(ids).encode(), digest_size=6).hexdigest()
 
 
-def feed_view(session: WholeSession) -> Iterator[Markup]:
-    return (_action(entry, session) if isinstance(entry, Action) else _message(entry) for entry in session.feed)
+def feed_view(session: WholeSession, family: Sequence[WholeSession]) -> Iterator[Markup]:
+    children = [member.row for member in family if member.row.parent_id == session.row.id]
+    for entry in session.feed:
+        yield _action(entry, session.row, children) if isinstance(entry, Action) else _message(entry)
 
 
 def _message(row: MessageRow) -> Markup:
@@ -29,7 +31,7 @@ def _message(row: MessageRow) -> Markup:
     return h("details", h("summary", h("span", label, class_="faint")), text) if row.housekeeping else text
 
 
-def _action(action: Action, session: WholeSession) -> Markup:
+def _action(action: Action, session: SessionRow, children: list[SessionRow]) -> Markup:
     row = action.row
     assert row is not None
     subject = row.gist or row.object or ""
@@ -44,19 +46,19 @@ def _action(action: Action, session: WholeSession) -> Markup:
             class_="status failed" if row.is_red else f"status{' passed' * (not is_unsure)}",
         ),
         h("span", row.verb.replace("_", " "), class_="faint"),
-        h("code", words.shown_path(subject, session.row) if row.kind in ("read", "edit") else subject),
+        h("code", words.shown_path(subject, session) if row.kind in ("read", "edit") else subject),
         h("span", words.line_counts(row.added, row.removed), class_="faint"),
         h("span", "; ".join(filter(None, remarks)), class_="remark") if any(remarks) else None,
     )
     # A link to an element inside <details> opens it.
-    body = h("div", _subagent_link(row, session), _action_body(action), id=anchor(session.row.id, row.id))
+    body = h("div", _subagent_link(row, children), _action_body(action), id=anchor(session.id, row.id))
     return h("details", line, body, class_="action", open="" if row.failure == "standing" else None)
 
 
-def _subagent_link(row: ActionRow, session: WholeSession) -> Iterator[Markup]:
-    for subagent in session.subagents:
-        if subagent.row.id == row.child_id or subagent.row.parent_call_id == row.id:
-            yield h("p", h("a", "Go to the subagent", href="#" + anchor(subagent.row.id)))
+def _subagent_link(row: ActionRow, children: list[SessionRow]) -> Iterator[Markup]:
+    for child in children:
+        if child.id == row.child_id or child.parent_call_id == row.id:
+            yield h("p", h("a", "Go to the subagent", href="#" + anchor(child.id)))
 
 
 def _action_body(action: Action) -> Iterator[Content]:
