@@ -11,6 +11,7 @@ NODE = f"node-linux-{_CPU}@22.24.0"
 PACKAGES = {
     "@anthropic-ai/claude-code": "2.1.358",
     "opencode-ai": "1.19.5",
+    f"@opencode/cli-linux-{_CPU}": "2.2.5",
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
     "@github/copilot": "1.0.102",
@@ -124,6 +125,25 @@ class OpenCode(Agent):
 
     def delegate(self, call_id, prompt):
         return [Call(call_id, "task", {"description": "Check", "prompt": prompt, "subagent_type": "general"})]
+
+
+class OpenCode2(OpenCode):
+    """It takes the settings of OpenCode 1."""
+
+    program = "@opencode/cli-linux-*/bin/opencode"
+    acp = None
+
+    def command(self, prompt, going_on):
+        return [self.installed(self.program), "run", "--standalone", "--auto", "--format", "json", *going_on, prompt]
+
+    def run(self, call_id, command):
+        return Call(call_id, "shell", {"command": command})
+
+    def write(self, call_id, path, text):
+        return Call(call_id, "write", {"path": str(path), "content": text})
+
+    def delegate(self, call_id, prompt):
+        return [Call(call_id, "subagent", {"description": "Check", "prompt": prompt, "agent": "general"})]
 
 
 class Codex(Agent):
@@ -360,4 +380,4 @@ class Kilo(OpenCode):
     program = "@kilocode/cli-linux-*/bin/kilo"
 
 
-ALL = (ClaudeCode, OpenCode, Codex, CodexCodeMode, GeminiCli, Copilot, Pi, QwenCode, Cline, Kilo)
+ALL = (ClaudeCode, OpenCode, OpenCode2, Codex, CodexCodeMode, GeminiCli, Copilot, Pi, QwenCode, Cline, Kilo)

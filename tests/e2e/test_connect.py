@@ -10,7 +10,7 @@ import httpx
 import msgspec
 import pytest
 
-from tests.e2e.agents import ClaudeCode, OpenCode
+from tests.e2e.agents import ClaudeCode, OpenCode, OpenCode2
 from tests.e2e.script import Reply
 from tests.e2e.stage import ISOLATED, Stage, found_session
 from tests.support.processes import followspot, free_port
@@ -101,7 +101,7 @@ def the_server_is_down(stage, server):
 SCENES = [
     (ClaudeCode, claude_code_asks),
     (OpenCode, opencode_asks),
-    *((agent, scene) for agent in (ClaudeCode, OpenCode) for scene in (a_run_ends, the_server_is_down)),
+    *((agent, scene) for agent in (ClaudeCode, OpenCode, OpenCode2) for scene in (a_run_ends, the_server_is_down)),
 ]
 
 
