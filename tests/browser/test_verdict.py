@@ -122,6 +122,15 @@ def test_nothing_is_green_where_a_failure_may_have_gone_unseen(visit, team):
     expect(row(page, "2")).to_have_attribute("data-state", "plain")
 
 
+def test_a_risky_action_is_marked_and_found_far_back(visit, team):
+    later = [event for n in range(120) for event in run(team.a, str(n), "ls")]
+    team.add(team.a, *run(team.a, "push", "git push --force origin main"), *later)
+    page = visit(address(team.a))
+    page.get_by_label("Kind of action").select_option("Risky")
+    expect(page.locator(".feed .action-row")).to_contain_text(["force push"])
+    expect(rows(page)).to_have_count(1)
+
+
 def test_a_session_shows_its_id_its_branch_and_its_cost(visit, team):
     usage = {"model": "unheard-of", "usage": {"input": 9000, "output": 1000}}
     facts = info(team.a, branch="fix-cart", resume=["agent", "--resume", "a"])

@@ -107,7 +107,7 @@ async def search_rows(request: Request) -> Response:
 def _is(row: FeedRow, only: str | None) -> bool:
     if only is None or isinstance(row, MessageRow):
         return only is None
-    return only == "failing" and row.failure == "standing"
+    return row.failure == "standing" if only == "failing" else row.risky is not None
 
 
 def _words(row: FeedRow) -> str:

@@ -12,9 +12,6 @@ import { t } from "./texts.js";
 /** @typedef {(trouble: Trouble, what: "acknowledge" | "mute", on: boolean) => void} Switcher */
 
 /** @param {Alert} alert */
-export const alertAddress = (alert) => actionAddress(alert.standing?.at(-1) ?? alert);
-
-/** @param {Alert} alert */
 export function alertHeadline({ rule, exit_code: code, count, hidden, claim }) {
   if (rule === "verdict") return t(claim ? "alert.false_claim" : "rule.verdict");
   const headline = rule === "red_exit" && hidden ? t("alert.hidden") : t(`rule.${rule}`, { n: count });
@@ -48,11 +45,11 @@ export function alertContents(trouble, flip) {
     tone !== "firing" && tone !== "warning" && t(`alert.${tone}`),
     alert.muted && t("alert.muted"),
     alert.rule === "red_exit" && alert.count > 1 && t("alert.times", { n: alert.count }),
-    alert.standing?.length > 1 && t("more", { n: alert.standing.length - 1 }),
+    alert.standing.length > 1 && t("more", { n: alert.standing.length - 1 }),
   ];
   return [
     icon(ICONS[tone]),
-    h("a", { class: "alert-headline row-link", href: alertAddress(alert) }, alertHeadline(alert)),
+    h("a", { class: "alert-headline row-link", href: actionAddress(alert) }, alertHeadline(alert)),
     ageLabel(alert.time),
     alert.command && h("code", {}, agentText(alert.command)),
     alert.evidence && h("samp", {}, agentText(alert.evidence)),

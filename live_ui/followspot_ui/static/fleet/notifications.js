@@ -6,8 +6,8 @@ import { fill, h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { openLive } from "../lib/live-socket.js";
 import { preference, setPreference } from "../lib/preferences.js";
-import { navigate } from "../lib/router.js";
-import { alertAddress, alertHeadline } from "./alert-row.js";
+import { actionAddress, navigate } from "../lib/router.js";
+import { alertHeadline } from "./alert-row.js";
 import { FleetModel } from "./model.js";
 import { t } from "./texts.js";
 import { troublesOf } from "./troubles.js";
@@ -85,7 +85,7 @@ function notifier() {
     if (n > MOST_IN_A_BURST) return notify(t("notify.many", { n }), "", "burst", address("./?view=alerts").href);
     for (const { id, lead } of loud) {
       const body = [lead.command, lead.evidence, lead.claim, lead.title ?? lead.session_id].filter(Boolean).join("\n");
-      notify(alertHeadline(lead), visible(body), id, alertAddress(lead));
+      notify(alertHeadline(lead), visible(body), id, actionAddress(lead));
     }
   };
 }

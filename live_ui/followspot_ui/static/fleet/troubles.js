@@ -38,7 +38,7 @@ export function troublesOf(alerts) {
 
 /** @param {Alert} alert */
 function namesOf(alert) {
-  const left = (alert.still_red ?? []).map(({ id }) => ({ session_id: alert.session_id, action_id: id }));
-  const actions = [alert, ...(alert.standing ?? []), ...left].filter(({ action_id }) => action_id !== null);
+  const left = alert.still_red.map(({ id }) => ({ session_id: alert.session_id, action_id: id }));
+  const actions = [alert, ...alert.standing, ...left].filter(({ action_id }) => action_id !== null);
   return actions.map(({ session_id, action_id }) => JSON.stringify([alert.state, session_id, action_id]));
 }
