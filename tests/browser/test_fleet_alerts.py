@@ -37,7 +37,7 @@ def redis(tmp_path_factory):
 def alerting(tmp_path_factory, redis):
     """Its one destination does not answer."""
     with Server(tmp_path_factory.mktemp("home")) as server:
-        flags = ["--redis", redis.url, "--notify", f"http://127.0.0.1:{free_port()}/hook"]
+        flags = ["--redis", redis.url, "--archive", "none", "--notify", f"http://127.0.0.1:{free_port()}/hook"]
         yield server.start(*flags, FOLLOWSPOT_VIEW_TOKEN=VIEW_TOKEN)
 
 
