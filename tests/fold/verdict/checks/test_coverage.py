@@ -51,6 +51,8 @@ def run(command, output="", code=0):
         ("rspec", "1 example, 1 failure\nrspec ./a_spec.rb:4 # cart", "rspec a_spec.rb:4; rspec a_spec.rb", "rspec b"),
         ("python -m unittest a.Cart", "", "python -m unittest a; python -m unittest discover", "python -m unittest ab"),
         ("nx test web", "", "nx run web:test; nx run-many -t test lint", "nx test api"),
+        ("make test-all", GO_E2E, "make test-e2e", "make test"),
+        ("go test -c ./cart", GO_BUILD, "go test -run TestTotal ./cart", "go test ./pay"),
         ("./deploy.sh prod", "", "./deploy.sh prod --verbose", "./deploy.sh staging; git push"),
         ("npm test", VITEST, "npx vitest run; pnpm test; npm test -- cart; vitest -t total", "npm test -- pay; jest"),
         ("npm run test:e2e", "", "yarn test:e2e; npm run test:all", "npm test; npm run test:unit"),

@@ -1,4 +1,8 @@
-"""Reads the checks on a command line and how each ended. It keeps no state. See docs/verdict.md."""
+"""Reads the checks on a command line and how each ended. It keeps no state. See docs/checks.md.
+
+`calls` recognises the checks, `pipes` and `layout` find their output, `output` and `attribution` read it, `judging` and
+`reading` decide the outcomes, and `records` writes them down. `coverage` compares two runs.
+"""
 
 from followspot.fold.runs import CheckSettings, Run, Scope
 from followspot.fold.verdict.checks.coverage import covers, left_after

@@ -101,6 +101,11 @@ def _is_same_folder(later: str, failed: str) -> bool:
 
 def _selects_all(passed: Run, failed: Run) -> bool:
     wide, narrow = passed.scope, failed.scope
+    if passed.kind == "test" and (failed.kind == "build" or failed.uncompiled):
+        wide = replace(wide, names=())  # all is compiled, whichever tests are picked
+    if EVERY_SUITE in narrow.extras:
+        places = tuple(test.partition("::")[0] for test in failed.failed_tests if failed.kind == "test")
+        narrow = replace(narrow, extras=(*narrow.extras, *(_suites(places) & SEPARATE_SUITES)))
     if not (_is_no_narrower(wide, narrow) and _has_extras(wide, narrow)):
         return False
     if wide.parts and not set(wide.parts) <= set(narrow.parts) and not _is_tool_of(passed, failed):

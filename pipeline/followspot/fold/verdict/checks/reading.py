@@ -7,8 +7,9 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from followspot.fold.runs import CheckOutcome, CheckSettings, Run
+from followspot.fold.verdict.checks.attribution import Reading, read_together
 from followspot.fold.verdict.checks.calls import Call, Place, call_of
-from followspot.fold.verdict.checks.judging import Reading, passed_in_silence, read_together, said_outcome, swallowed_by
+from followspot.fold.verdict.checks.judging import passed_in_silence, said_outcome, swallowed_by
 from followspot.fold.verdict.checks.layout import Layout, reads_a_log
 from followspot.fold.verdict.checks.output import is_chatter, lines_of, trouble_in
 from followspot.fold.verdict.checks.pipes import Pipes

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from followspot.fold.runs import CheckKind, CheckOutcome, Run
 from followspot.fold.verdict.checks import catalog
-from followspot.fold.verdict.checks.judging import Reading, announced_tools
+from followspot.fold.verdict.checks.attribution import Reading
+from followspot.fold.verdict.checks.judging import announced_tools
 from followspot.fold.verdict.checks.output import (
     Finding,
     as_evidence,
