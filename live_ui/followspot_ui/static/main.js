@@ -11,6 +11,7 @@ import { pollServerStatus } from "./lib/server-status.js";
 import { sessionView } from "./session/view.js";
 import { createHeader } from "./shell/header.js";
 import { listenToKeys } from "./shell/keys.js";
+import { usageView } from "./usage/view.js";
 
 /**
  * What a view is given. It is made anew for another path or language; a new query it must notice itself.
@@ -35,6 +36,7 @@ function showView() {
   fill(document.body, stage.header.element, stage.root);
   const session = /^sessions\/(.+)/.exec(path);
   if (session) sessionView(stage, decoded(session[1]));
+  else if (path === "usage") usageView(stage);
   else fleetView({ ...stage, kept: keptByFleet });
 }
 

@@ -6,25 +6,29 @@ import { icon } from "../lib/icons.js";
 import { currentQuery, setQuery } from "../lib/router.js";
 import { VERDICTS } from "../lib/verdicts.js";
 import { iconButton } from "../lib/widgets.js";
+import { datePicker, dayLabel } from "../search/dates.js";
+import { LONGEST_PHRASE } from "../search/hits.js";
 import { t as common } from "../texts/common.js";
 import { slot } from "./pieces.js";
-import { cleared, FILTERS, isFiltered } from "./query.js";
+import { cleared, FILTERS, isFiltered, OPTIONS } from "./query.js";
 import { t } from "./texts.js";
 
 /** @import { Facets } from "./frames.js" */
 
 const TYPING_PAUSE_MS = 250;
-const LONGEST_PHRASE = 500;
 /** The server gives no more values than this for a menu. */
 const MOST_CHOICES = 200;
 const MENUS = /** @type {const} */ (["verdict", "state", "agent", "project", "label"]);
 const STATES = /** @type {const} */ (["running", "waiting", "idle", "silent", "ended"]);
 
-/** @param {AbortSignal} signal */
-export function filterBar(signal) {
+/**
+ * @param {AbortSignal} signal
+ * @param {string} [hint] What the phrase is looked for in.
+ */
+export function filterBar(signal, hint = t("search.hint")) {
   const input = h("input", {
     type: "search",
-    placeholder: t("search.hint"),
+    placeholder: hint,
     "aria-label": t("search"),
     maxlength: LONGEST_PHRASE,
     spellcheck: "false",
@@ -32,7 +36,7 @@ export function filterBar(signal) {
     oninput: searchSoon,
     onkeydown: ({ key, target }) => key === "Escape" && !target.value && target.blur(),
   });
-  const menus = MENUS.map(menu);
+  const menus = [...MENUS.map(menu), datePicker()];
   const chips = slot(h("ul", { class: "filter-chips", "aria-label": t("filters") }));
   const clear = h(
     "button",
@@ -90,15 +94,15 @@ function activeFilters() {
   const query = currentQuery();
   return [...query].map(([name, value]) => {
     const filter = FILTERS.find((one) => one === name);
-    if (!value || !filter || filter === "q" || (filter === "attention" && value !== "true")) return null;
+    if (!value || OPTIONS.includes(name) || filter === "q" || (name === "attention" && value !== "true")) return null;
     const without = new URL(location.href);
     without.searchParams.delete(name, value);
     const isInMenu = MENUS.some((menu) => menu === name) && query.get(name) === value;
-    const kind = t(`filter.${filter}`);
-    const words = name === "attention" ? kind : `${kind}: ${labelOf(name, value)}`;
+    const kind = t(`filter.${filter ?? "unknown"}`);
+    const words = name === "attention" ? kind : `${kind}: ${filter ? labelOf(name, value) : visible(name)}`;
     return h(
       "li",
-      { class: isInMenu ? "narrow-only" : null },
+      { class: isInMenu ? "narrow-only" : filter ? null : "ignored" },
       h("a", { href: without.href, title: t("filter.remove") }, h("span", {}, words), icon("cross")),
     );
   });
@@ -108,7 +112,11 @@ function activeFilters() {
 function labelOf(name, value) {
   const state = name === "state" && STATES.find((one) => one === value);
   const verdict = name === "verdict" && VERDICTS.find((one) => one === value);
-  return state ? common(`state.${state}`) : verdict ? common(`verdict.${verdict}`) : visible(value);
+  return state
+    ? common(`state.${state}`)
+    : verdict
+      ? common(`verdict.${verdict}`)
+      : dayLabel(name, value) || visible(value);
 }
 
 /** @param {(typeof MENUS)[number]} name */

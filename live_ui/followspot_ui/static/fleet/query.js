@@ -2,6 +2,7 @@
 
 import { address } from "../lib/api.js";
 import { currentQuery } from "../lib/router.js";
+import { forServer } from "../search/dates.js";
 
 /** The filters on how a session is doing. The totals stand for these, and so ignore them. */
 export const STANDING = /** @type {const} */ (["attention", "state", "verdict", "red"]);
@@ -19,6 +20,8 @@ export const FILTERS = /** @type {const} */ ([
   "parent",
   ...STANDING,
 ]);
+/** What else the address may hold, here and on the usage page. */
+export const OPTIONS = ["view", "span", "reads", "by", "measure"];
 
 /** @param {readonly string[]} [names] */
 export const isFiltered = (names = FILTERS) => names.some((name) => currentQuery().get(name));
@@ -28,7 +31,7 @@ export const cleared = (names) => Object.fromEntries(names.map((name) => [name, 
 
 export function currentTab() {
   const view = currentQuery().get("view");
-  return view === "red" || view === "alerts" ? view : "sessions";
+  return view === "red" || view === "text" || view === "alerts" ? view : "sessions";
 }
 
 /**
@@ -38,13 +41,24 @@ export function currentTab() {
 export const addressWith = (changes) => address(location.href, changes).href;
 
 /**
+ * One of the page's views under the fleet's present filters, and these further ones.
+ * @param {string} view
+ * @param {import("../lib/api.js").Query} [more]
+ */
+export function addressUnderFilters(view, more) {
+  const filters = [...currentQuery()].filter(([name]) => FILTERS.some((filter) => filter === name));
+  return address(filters.length ? `${view}?${new URLSearchParams(filters)}` : view, more).href;
+}
+
+/**
  * A route of the API, asked for the sessions that the page shows.
  * @param {string} route
  */
 export function filtered(route) {
   const url = address(route, { sort: "attention", fold: isFiltered() ? null : "true" });
   for (const [name, value] of currentQuery()) {
-    if (name === "span" || FILTERS.some((filter) => filter === name)) url.searchParams.append(name, value);
+    if (name === "span" || FILTERS.some((filter) => filter === name))
+      url.searchParams.append(name, forServer(name, value));
   }
   return url;
 }

@@ -25,14 +25,17 @@ export function serverNotes() {
  * @param {import("../lib/server-status.js").ServerStatus} status
  * @param {Destination[]} destinations
  */
-function footnotes({ keep, swept, sources, role }, destinations) {
+function footnotes({ keep, swept, archive, role }, destinations) {
+  const [days, mb] = [keep.days ?? 0, (archive ? keep.archive_mb : keep.mb) ?? 0];
   const title = swept?.last ? t("swept.last", { time: dateAndTime(swept.last) }) : null;
   return [
-    sources?.importing && { text: t("importing", { n: sources.importing }) },
-    swept?.by_age && { text: t("swept.age", { n: swept.by_age, days: keep.days }), title },
-    swept?.by_budget && { text: t("swept.budget", { n: swept.by_budget, mb: keep.mb }), title },
+    days && swept?.by_age && { text: t("swept.age", { n: swept.by_age, days }), title },
+    mb && swept?.by_budget && { text: t("swept.budget", { n: swept.by_budget, mb }), title },
     ...destinations.map(({ name, error, dropped: n }) => !error && n > 0 && { text: t("delivery.lost", { name, n }) }),
     role === "view" && { text: t("view_only") },
-    keep.days && { text: t("keep", keep), class: "wide-only" },
+    {
+      text: t(days && mb ? "keep" : days ? "keep.days" : mb ? "keep.mb" : "keep.all", { days, mb }),
+      class: "wide-only",
+    },
   ].flatMap((note) => note || []);
 }

@@ -49,7 +49,7 @@ export function tabs() {
     { class: "tab-trouble", role: "img", "aria-label": t("delivery.trouble") },
     icon("warning"),
   );
-  const links = /** @type {const} */ (["sessions", "red", "alerts"]).map((name) => {
+  const links = /** @type {const} */ (["sessions", "text", "red", "alerts"]).map((name) => {
     const count = h("span", { class: "tab-count" });
     return {
       name,
@@ -70,7 +70,7 @@ export function tabs() {
     paint({ totals, destinations }, firing) {
       trouble.hidden = !destinations.some(({ error }) => error);
       // With these filters the total is not the length of the list.
-      const counts = { sessions: 0, red: isFiltered(["q", ...STANDING]) ? 0 : totals?.red, alerts: firing };
+      const counts = { sessions: 0, text: 0, red: isFiltered(["q", ...STANDING]) ? 0 : totals?.red, alerts: firing };
       for (const { name, count, link } of links) {
         const href = addressWith({ view: name === "sessions" ? null : name });
         setAttributes(link, { href, "aria-current": name === currentTab() ? "page" : null });

@@ -5,6 +5,8 @@ import { fill, h, oncePerFrame, setAttributes } from "../lib/dom.js";
 import { onNavigate } from "../lib/router.js";
 import { mayChange, onServerStatus, serverStatus } from "../lib/server-status.js";
 import { emptyState, loadingState } from "../lib/widgets.js";
+import { historyNotices } from "../search/history-notices.js";
+import { hitList } from "../search/hit-list.js";
 import { bindKeys } from "../shell/keys.js";
 import { overlapWarning } from "../shell/overlaps.js";
 import { showInTab } from "../shell/tab.js";
@@ -30,6 +32,7 @@ export function fleetView({ root, header, signal, kept }) {
   const { model } = feed;
   const sessions = sessionList(model, (window) => feed.show(window), signal, left.sessions);
   const [reds, alerts] = [redList(repaint, signal, left.reds), alertList(feed, repaint, signal, left.alerts)];
+  const hits = hitList(signal, left.hits);
   const [tiles, chart, tabBar, filters, notes] = [
     totalTiles(),
     activityChart(),
@@ -45,8 +48,8 @@ export function fleetView({ root, header, signal, kept }) {
     h("h1", { class: "spoken-only" }, t("title")),
     overlapWarning(signal),
     h("div", { class: "fleet-summary" }, tiles.element, chart.element),
-    h("div", { class: "fleet-bar" }, tabBar.element, filters.element, filters.chips),
-    h("div", { class: "fleet-lists" }, sessions.element, reds.element, cover.element),
+    h("div", { class: "fleet-bar" }, tabBar.element, filters.element, filters.chips, hits.offer),
+    h("div", { class: "fleet-lists" }, sessions.element, hits.element, reds.element, cover.element),
     alerts.element,
     welcome.element,
     notes.element,
@@ -66,11 +69,12 @@ export function fleetView({ root, header, signal, kept }) {
     const isBare = !feed.isStale && !isFiltered() && model.totals?.sessions === 0;
     const roots = isBare && status ? (status.sources?.roots ?? []) : null;
     setAttributes(page, { "data-tab": isBare ? "welcome" : tab, "aria-busy": feed.isStale && !feed.refusal });
-    sessions.element.hidden = tab !== "sessions" || Boolean(feed.refusal);
+    const reason = coverReason(feed, tab);
+    sessions.element.hidden = tab !== "sessions" || Boolean(feed.refusal) || reason === "hits";
     reds.element.hidden = tab !== "red" || Boolean(feed.refusal);
     welcome.show(roots, () => roots && firstScreen(roots));
-    const reason = coverReason(feed, tab);
-    cover.show([reason, location.search], () => reason && coverFor(reason, feed));
+    hits.paint(reason === "hits");
+    cover.show([reason, location.search], () => reason && reason !== "hits" && coverFor(reason, feed));
     alerts.paint();
     tiles.paint(model);
     tabBar.paint(model, alerts.firing());
@@ -96,6 +100,7 @@ export function fleetView({ root, header, signal, kept }) {
     kept.route = route;
     kept.places = {
       sessions: sessions.place(),
+      hits: hits.place(),
       reds: reds.place(),
       alerts: alerts.place(),
       link: link instanceof HTMLAnchorElement && { href: link.href, selector: `.${link.classList[0]}` },
@@ -113,7 +118,7 @@ export function fleetView({ root, header, signal, kept }) {
 
   /** @param {number} step */
   function focusRow(step) {
-    const list = currentTab() === "alerts" ? alerts.element : currentTab() === "red" ? reds.element : sessions.element;
+    const list = ([sessions, hits, reds].find(({ element }) => !element.hidden) ?? alerts).element;
     const links = /** @type {HTMLElement[]} */ ([...list.querySelectorAll(".row-link")]);
     const current = links.findIndex((link) => link.closest(".list-row")?.matches(":focus-within"));
     const { top } = list.getBoundingClientRect();
@@ -123,6 +128,7 @@ export function fleetView({ root, header, signal, kept }) {
   }
 
   fill(root, page);
+  header.element.append(historyNotices(signal));
   showInTab(t("title"));
   onNavigate(followAddress, signal);
   onServerStatus(repaint, signal);
@@ -140,15 +146,17 @@ export function fleetView({ root, header, signal, kept }) {
 }
 
 /**
- * Why the list has nothing to show, if it has nothing.
+ * What takes the list's place, if anything. A phrase that is in no command, path or name is looked for in all text.
  * @param {Feed} feed
  * @param {string} tab
  */
 function coverReason({ refusal, model, isStale }, tab) {
   if (refusal) return "refused";
   if (!model.listing) return "loading";
+  if (tab === "text") return "hits";
   if (tab !== "sessions" || Object.keys(model.listing.groups).length) return null;
-  return isStale ? "loading" : "unmatched";
+  if (isStale) return "loading";
+  return isFiltered(["q"]) ? "hits" : "unmatched";
 }
 
 /**
@@ -159,7 +167,7 @@ function coverFor(reason, { refusal }) {
   if (reason === "loading") return loadingState();
   const clear = h("a", { class: "button", href: addressWith(cleared([...FILTERS, "span"])) }, t("filters.show_all"));
   if (refusal) return emptyState("warning", t("filters.refused"), h("p", { role: "alert" }, refusal.message), clear);
-  return emptyState("search", t("filters.unmatched"), h("p", {}, t("filters.unmatched.advice")), clear);
+  return emptyState("search", t("filters.unmatched"), clear);
 }
 
 /** @param {import("./model.js").FleetModel} model */

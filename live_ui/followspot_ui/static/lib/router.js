@@ -4,7 +4,7 @@ import { address, path } from "./api.js";
 
 const changes = new EventTarget();
 
-/** The address's path under the page's prefix: "" or "sessions/ID". */
+/** The address's path under the page's prefix: "", "sessions/ID", "usage" or "ask". */
 export const currentPath = () => location.pathname.slice(new URL(document.baseURI).pathname.length);
 
 export const currentQuery = () => new URLSearchParams(location.search);
@@ -55,7 +55,7 @@ export function startRouter() {
     const link = event.target instanceof Element ? event.target.closest("a") : null;
     if (!link || link.target || event.defaultPrevented || !isPlainClick(event)) return;
     if (!link.href.startsWith(document.baseURI)) return;
-    if (!/^(sessions\/[^/?]+)?(\?|$)/.test(link.href.slice(document.baseURI.length))) return;
+    if (!/^(sessions\/[^/?]+|usage|ask)?(\?|$)/.test(link.href.slice(document.baseURI.length))) return;
     event.preventDefault();
     navigate(link.href);
   });

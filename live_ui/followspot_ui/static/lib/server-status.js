@@ -6,9 +6,17 @@ import { getJson } from "./api.js";
  * @typedef {object} ServerStatus
  * @property {"main" | "view"} role
  * @property {string | null} trouble
- * @property {{roots: {path: string, agent: string | null, exists: boolean}[], importing: number} | null} sources
- * @property {{days: number, mb: number}} keep
+ * @property {Sources | null} sources
+ * @property {{trouble: string | null} | null} archive
+ * @property {{days: number | null, mb: number, archive_mb: number | null}} keep
  * @property {{by_age: number, by_budget: number, last: number | null}} [swept]
+ */
+
+/**
+ * @typedef {object} Sources
+ * @property {{path: string, agent: string | null, exists: boolean}[]} roots
+ * @property {number} importing
+ * @property {Record<"files_done" | "files_total" | "bytes_done" | "bytes_total", number>} imported
  */
 
 const POLL_MS = 5000;

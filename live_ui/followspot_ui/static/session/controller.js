@@ -4,6 +4,7 @@ import { path } from "../lib/api.js";
 import { openLive } from "../lib/live-socket.js";
 import { currentQuery, navigate, onNavigate, sessionAddress, setQuery } from "../lib/router.js";
 import { onServerStatus } from "../lib/server-status.js";
+import { SessionHits } from "../search/session-hits.js";
 import { Filter } from "./filter.js";
 import { Loader } from "./loader.js";
 import { SessionStore } from "./store.js";
@@ -19,6 +20,7 @@ export class Controller {
   reconnections = 0;
 
   #storeLife = new AbortController();
+  #searchLife = new AbortController();
   /** @type {number | undefined} A position that was picked, while its row is on the way. */
   #goal;
 
@@ -147,7 +149,7 @@ export class Controller {
     if (begins && this.store.session) {
       this.loader.fillIn();
       this.#search();
-    }
+    } else this.filter.hits?.update();
     this.loader.refresh();
     this.changed();
   }
@@ -175,7 +177,14 @@ export class Controller {
 
   #search() {
     const { filter } = this;
+    this.#searchLife.abort();
+    this.#searchLife = new AbortController();
     if (!filter.isSearch) return;
+    if (filter.text.trim()) {
+      const signal = AbortSignal.any([this.#storeLife.signal, this.#searchLife.signal]);
+      filter.hits = new SessionHits(this.id, filter.text, this.changed, signal);
+      filter.hits.update();
+    }
     this.loader.search(filter, (positions) => {
       filter.found = new Set(positions);
     });

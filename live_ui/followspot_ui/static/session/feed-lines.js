@@ -3,6 +3,7 @@
 import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { actionOf, UNKNOWN } from "../lib/marks.js";
+import { snippet } from "../search/hits.js";
 import { actionLine } from "./action-line.js";
 import { foldLength, meaningOf } from "./entries.js";
 import { messageLine } from "./message-line.js";
@@ -28,7 +29,13 @@ export function feedLines(controller, unfolded) {
     const mark = controller.store.marks[entry];
     return mark === UNKNOWN || actionOf(mark) ? "action" : "message";
   };
-  const makers = { action: actionLine, message: messageLine, turn: turnLine, outcome: outcomeLine, fold: foldLine };
+  const makers = {
+    action: withHit(actionLine),
+    message: withHit(messageLine),
+    turn: turnLine,
+    outcome: outcomeLine,
+    fold: foldLine,
+  };
   return {
     key: (/** @type {number} */ entry) => entry,
     estimate: (/** @type {number} */ entry) => HEIGHTS[typeOf(entry)],
@@ -46,6 +53,27 @@ export function feedLines(controller, unfolded) {
       }
       lines.get(holder)?.paint();
     },
+  };
+}
+
+/**
+ * Adds to a row the line of its text that has the phrase of a search.
+ * @param {(controller: Controller, position: number) => Line} makeLine
+ * @returns {typeof makeLine}
+ */
+function withHit(makeLine) {
+  return (controller, position) => {
+    const line = makeLine(controller, position);
+    const below = h("div", { onclick: () => controller.pickAt(position) });
+    const changed = changeDetector();
+    return {
+      element: h("div", {}, line.element, below),
+      paint() {
+        const hit = controller.filter.hits?.found.get(position);
+        line.paint();
+        if (changed(hit)) fill(below, hit && snippet(hit));
+      },
+    };
   };
 }
 

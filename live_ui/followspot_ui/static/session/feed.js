@@ -39,7 +39,7 @@ export function createFeed(controller) {
 
   function paintNothing() {
     const { filter } = controller;
-    const searching = filter.isSearch && !filter.found;
+    const searching = filter.isSearch && (!filter.found || filter.hits?.isComplete === false);
     if (!changed.nothing(entries.length > 0, filter.active, searching)) return;
     if (entries.length > 0) fill(nothing);
     else if (searching) fill(nothing, loadingState());
@@ -57,7 +57,7 @@ export function createFeed(controller) {
     element: h("div", { class: "feed-frame" }, viewport, nothing, resume),
     paint() {
       const { store, filter, follow, position } = controller;
-      if (changed.entries(store, store.versions.feed, filter, filter.found, ...unfolded)) {
+      if (changed.entries(store, store.versions.feed, filter, filter.found, filter.hits?.found.size, ...unfolded)) {
         entries = entriesOf(store, filter, unfolded);
       }
       list.pinned = follow.active;

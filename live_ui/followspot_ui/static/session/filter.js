@@ -12,6 +12,8 @@ const isOnly = ({ failure, risky }, only) => (only === "failing" ? failure === "
 export class Filter {
   /** @type {Set<number> | undefined} The rows that the server found. Undefined until it has answered. */
   found;
+  /** @type {import("../search/session-hits.js").SessionHits | undefined} The rows whose whole text has the phrase. */
+  hits;
   /** @type {WeakMap<import("../lib/rows.js").FeedRow, boolean>} */
   #matches = new WeakMap();
 
@@ -48,6 +50,8 @@ export class Filter {
     if (!this.isSearch) return true;
     if (this.only === "failing" && !this.text && store.troubleIn(store.subagentsAt(position)).failing) return true;
     const row = store.rows.get(position);
+    if (this.hits?.found.has(position) && (!this.only || (row?.type === "action" && isOnly(row, this.only))))
+      return true;
     return row ? this.#holds(row) : this.found?.has(position) === true;
   }
 

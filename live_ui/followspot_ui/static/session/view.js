@@ -5,6 +5,7 @@ import { actionOf } from "../lib/marks.js";
 import { fleetAddress } from "../lib/router.js";
 import { onServerStatus } from "../lib/server-status.js";
 import { emptyState, loadingState, sessionName } from "../lib/widgets.js";
+import { markPhrase } from "../search/session-hits.js";
 import { bindKeys } from "../shell/keys.js";
 import { showInTab } from "../shell/tab.js";
 import { t as common } from "../texts/common.js";
@@ -41,6 +42,7 @@ export function sessionView(stage, id) {
     h("section", { class: "feed-column" }, toolbar.element, feed.element),
     inspector.element,
   );
+  const mark = markPhrase(inspector.element, signal);
   const changed = { phase: changeDetector(), parent: changeDetector() };
 
   function paintTab() {
@@ -62,6 +64,7 @@ export function sessionView(stage, id) {
     toolbar.paint();
     inspector.paint();
     feed.paint();
+    mark(controller.filter.text);
   }
 
   addEventListener("resize", schedulePaint, { signal });

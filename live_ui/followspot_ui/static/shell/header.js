@@ -1,15 +1,19 @@
 // The bar above every view, and the notice under it while the page may be behind.
 
-import { changeDetector, fill, h } from "../lib/dom.js";
+import { addressUnderFilters } from "../fleet/query.js";
+import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { language } from "../lib/i18n.js";
 import { icon } from "../lib/icons.js";
 import { setPreference } from "../lib/preferences.js";
+import { currentPath, onNavigate } from "../lib/router.js";
 import { onServerStatus, serverStatus } from "../lib/server-status.js";
 import { iconButton } from "../lib/widgets.js";
 import { t } from "../texts/common.js";
 import { showKeys } from "./keys.js";
 
 /** @import { Connection } from "../lib/live-socket.js" */
+
+const VIEWS = /** @type {const} */ (["usage"]);
 
 /**
  * @param {() => void} onLanguage Called once the person has chosen the other language.
@@ -35,15 +39,17 @@ export function createHeader(onLanguage, signal) {
     ),
     crumbs,
     light,
+    VIEWS.map((view) => viewLink(view, signal)),
     h("button", { class: "button quiet", lang: other, onclick: switchLanguage }, t("language.other")),
     iconButton("theme", t("theme.switch"), { onclick: switchTheme }),
     iconButton("keyboard", t("keys.title"), { class: "button quiet wide-only", onclick: showKeys }),
   );
   const changed = changeDetector();
-  /** @type {Connection} */
-  let connection = "connecting";
+  /** @type {Connection | undefined} None in a view that has no live feed. */
+  let connection;
 
   function paint() {
+    if (!connection) return;
     const trouble = connection === "live" && serverStatus()?.trouble;
     if (!changed(connection, trouble)) return;
     const state = trouble ? "behind" : connection;
@@ -64,6 +70,24 @@ export function createHeader(onLanguage, signal) {
       paint();
     },
   };
+}
+
+/**
+ * A link that takes the fleet's filters along. A session's address holds filters of another kind.
+ * @param {(typeof VIEWS)[number]} view
+ * @param {AbortSignal} signal
+ */
+function viewLink(view, signal) {
+  const link = h(
+    "a",
+    { class: "button quiet", "aria-current": currentPath() === view ? "page" : null },
+    t(`view.${view}`),
+  );
+  const aim = () =>
+    setAttributes(link, { href: currentPath().startsWith("sessions/") ? view : addressUnderFilters(view) });
+  onNavigate(aim, signal);
+  aim();
+  return link;
 }
 
 /** Switching back to the system's theme forgets the choice, so that the page follows the system again. */

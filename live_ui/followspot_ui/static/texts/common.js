@@ -5,6 +5,7 @@ import { translator } from "../lib/i18n.js";
 const en = {
   sessions: "Sessions",
   loading: "Loading…",
+  "view.usage": "Usage",
   close: "Close",
   masked: "masked",
   "masked.hint": "A secret stood here. It was masked before it was stored.",
@@ -123,6 +124,7 @@ const en = {
 const ru = {
   sessions: "Сессии",
   loading: "Загрузка…",
+  "view.usage": "Расход",
   close: "Закрыть",
   masked: "скрыто",
   "masked.hint": "Здесь был секрет. Он скрыт ещё до записи.",
