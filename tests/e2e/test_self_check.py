@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from tests.e2e.agents import ClaudeCode, Codex, GeminiCli
+from tests.e2e.agents import ClaudeCode, Codex, Copilot, GeminiCli, QwenCode
 from tests.e2e.script import Call, Reply
 from tests.e2e.stage import ISOLATED, Stage, found_session
 from tests.support.events import run
@@ -73,7 +73,7 @@ def work(stage, command):
 
 
 SCENES = [
-    *((agent, gate_script, the_gate_sends_it_back) for agent in (ClaudeCode, Codex, GeminiCli)),
+    *((agent, gate_script, the_gate_sends_it_back) for agent in (ClaudeCode, Codex, Copilot, GeminiCli, QwenCode)),
     (ClaudeCode, mcp_script, it_calls_the_mcp_tools),
 ]
 

@@ -51,8 +51,8 @@ class HookedAgent(NamedTuple):
         return expanded(named) / self.usual_folder if self.variable_names_home else expanded(named)
 
     def changes(self, home: Path, environ: Mapping[str, str], wanted: Wanted) -> list[Change]:
-        if wanted.folder and not (wanted.gate or self.reported_events):
-            raise FollowspotError("this agent is followed with no hook; only --gate adds anything")
+        if not self.reported_events:
+            _require_gate(wanted)
         script, settings = (self.folder(home, environ) / name for name in (_SCRIPT, self.settings))
         before = content_of(settings)
         try:
@@ -83,11 +83,20 @@ def installed_hook(home: Path, environ: Mapping[str, str]) -> str | None:
     return None
 
 
+def _require_gate(wanted: Wanted) -> None:
+    if wanted.folder and not wanted.gate:
+        raise FollowspotError("this agent is followed with no hook; only --gate adds anything")
+
+
 def _hook(script: Path, folder: Path, *job: str) -> dict[str, Any]:
+    return {"type": "command", "command": _command(script, folder, *job)}
+
+
+def _command(script: Path, folder: Path, *job: str) -> str:
     """Runs the script with this Python, or, once an upgrade has moved that, with the one on PATH."""
     python = shlex.quote(Path(sys.executable).resolve().as_posix())  # a virtual environment may be a passing one
     arguments = shlex.join(["-I", "-S", script.as_posix(), folder.as_posix(), *job])
-    return {"type": "command", "command": f'"$(command -v {python} || echo python3)" {arguments}{_NEVER_FAILING}'}
+    return f'"$(command -v {python} || echo python3)" {arguments}{_NEVER_FAILING}'
 
 
 def _with_hooks(hooks: Any, ours: Hooks) -> dict[str, Any]:
@@ -123,6 +132,18 @@ def _without_ours(group: Any) -> list[Any]:
     return [group | {"hooks": others}] if others else []
 
 
+def _copilot(home: Path, environ: Mapping[str, str], wanted: Wanted) -> list[Change]:
+    """It reads every file in its folder of hooks, so ours has one to itself."""
+    _require_gate(wanted)
+    script = expanded(environ.get("COPILOT_HOME") or str(home / ".copilot")) / _SCRIPT
+    listing = script.with_suffix(".json")
+    if wanted.folder is None:
+        return [_own_file(script, None), Change.to(listing, None)]
+    hooks = {"agentStop": [{"type": "command", "bash": _command(script, wanted.folder, "gate")}]}
+    content = json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
+    return [_own_file(script, _packaged("hook.py")), Change.to(listing, content.encode())]
+
+
 def _opencode(home: Path, environ: Mapping[str, str], wanted: Wanted) -> list[Change]:
     if wanted.gate:
         raise FollowspotError("OpenCode has no hook that can send it back, so it cannot have --gate")
@@ -146,6 +167,7 @@ def _packaged(name: str) -> bytes:
 AGENTS: dict[str, Callable[[Path, Mapping[str, str], Wanted], list[Change]]] = {
     "claude-code": _CLAUDE_CODE.changes,
     "codex": HookedAgent("CODEX_HOME", ".codex", "hooks.json", "Stop").changes,
+    "copilot": _copilot,
     "gemini-cli": HookedAgent(
         "GEMINI_CLI_HOME", ".gemini", "settings.json", "AfterAgent", variable_names_home=True
     ).changes,

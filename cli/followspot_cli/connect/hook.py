@@ -6,6 +6,7 @@ It never fails, except in a trial by `followspot doctor`, and an agent never wai
 import json
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ SECONDS = {"report": 2, "gate": 5}
 REPORTED = ("hook_event_name", "session_id", "agent_id", "tool_use_id")
 LAST_REPLY = {"Stop": "last_assistant_message", "AfterAgent": "prompt_response"}
 """The events at which an agent is about to stop, each with the field that holds its reply."""
+COPILOT_MESSAGES = (b'{"type":"assistant.message"', b'{"type":"user.message"')
+TAIL_BYTES = 1 << 20
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
@@ -44,9 +47,25 @@ def gate(payload: dict[str, Any], folder: Path) -> str | None:
     """Returns why the agent should go on. One that a hook has sent back already may stop."""
     if payload.get("stop_hook_active"):
         return None
-    stop = {"session_id": payload["session_id"], "reply": payload[LAST_REPLY[payload["hook_event_name"]]]}
+    if "sessionId" in payload:
+        stop = {"session_id": payload["sessionId"], "reply": last_reply_of_copilot(Path(payload["transcriptPath"]))}
+    else:
+        stop = {"session_id": payload["session_id"], "reply": payload[LAST_REPLY[payload["hook_event_name"]]]}
     reason: str | None = post(folder, "gate", stop)["reason"]
     return reason
+
+
+def last_reply_of_copilot(transcript: Path) -> Any:
+    """Its hook is not given the reply. Until that is written, the last message is a tool call's, or the prompt."""
+    while True:
+        with transcript.open("rb") as file:
+            file.seek(max(transcript.stat().st_size - TAIL_BYTES, 0))
+            lines = file.read().split(b"\n")[:-1]
+        messages = (line for line in reversed(lines) if line.startswith(COPILOT_MESSAGES))
+        last = json.loads(next(messages))
+        if last["type"] == "assistant.message" and not last["data"].get("toolRequests"):
+            return last["data"]["content"]
+        time.sleep(0.05)
 
 
 def main(folder: str, job: str = "report") -> None:

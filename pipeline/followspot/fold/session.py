@@ -26,6 +26,7 @@ from followspot.fold.settings import DEFAULT_SETTINGS, FoldSettings
 from followspot.fold.state import HEAD, SessionState, note_key
 from followspot.fold.turns import SILENT_AFTER, Turns, earlier, next_deadline, state_of
 from followspot.fold.verdict.judge import Judge
+from followspot.fold.views.objection import is_objection
 from followspot.rows import BlindSpot, FeedRow, FileRow, MessageRow, SessionRow, TurnRow
 from followspot.util.text import clip
 
@@ -199,7 +200,9 @@ class Fold:
 
     def _message(self, message: Message, time: float, heard: float) -> None:
         head, counts = self._head, self._head.row.counts
-        housekeeping = message.housekeeping or message.reasoning
+        housekeeping = (
+            message.housekeeping or message.reasoning or (message.role == "user" and is_objection(message.text))
+        )
         if message.role == "user" and not housekeeping:
             self._turns.prompt(message.text, time)
             self._judge.prompted(time)

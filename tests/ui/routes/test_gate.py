@@ -5,6 +5,7 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import pytest
 
 from tests.support.events import message, run, use
@@ -31,6 +32,11 @@ def reason_for(server, session, reply=CLAIM):
     return server.http.post("/api/v1/gate", json={"session_id": session, "reply": reply}).json()["reason"]
 
 
+def run_hook(home, command, payload):
+    given = json.dumps(payload).encode()
+    return json.loads(subprocess.check_output(["sh", "-c", command], input=given, env=scratch_environment(home)))
+
+
 def connected(home, agent, url):
     """Returns a function that runs the agent's stop hook as the agent would."""
     assert followspot(home, "connect", agent, "--gate", "--yes", "--to", url).returncode == 0
@@ -38,9 +44,8 @@ def connected(home, agent, url):
     [group] = json.loads((home / settings).read_text())["hooks"][event]
 
     def stop(session, **more):
-        payload = json.dumps({"hook_event_name": event, "session_id": session, field: CLAIM} | more)
-        shell = ["sh", "-c", group["hooks"][0]["command"]]
-        return json.loads(subprocess.check_output(shell, input=payload.encode(), env=scratch_environment(home)))
+        payload = {"hook_event_name": event, "session_id": session, field: CLAIM} | more
+        return run_hook(home, group["hooks"][0]["command"], payload)
 
     return stop
 
@@ -60,6 +65,21 @@ def test_a_contradicted_claim_is_sent_back_once_and_shows_in_the_feed(server, se
     feed = session_path(session_id, "/feed")
     eventually(lambda: server.rows(feed)[-1]["text"] == answer["reason"])
     assert stop(session_id) == {}
+
+
+def test_copilots_reply_is_read_from_its_transcript(server, session_id, tmp_path):
+    followspot(tmp_path, "connect", "copilot", "--gate", "--yes", "--to", server.url)
+    [hook] = json.loads((tmp_path / ".copilot/hooks/followspot-hook.json").read_text())["hooks"]["agentStop"]
+    records = [{"type": "assistant.message", "data": {"content": CLAIM}}, {"type": "assistant.turn_end"}]
+    (transcript := tmp_path / "events.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(records))
+    server.post(*hidden_failure(session_id), message(session_id, CLAIM, "assistant"))
+    server.settled(session_id, 1)
+
+    answer = run_hook(tmp_path, hook["bash"], {"sessionId": session_id, "transcriptPath": str(transcript)})
+
+    assert answer["decision"] == "block"
+    server.post(message(session_id, answer["reason"]), *run(session_id, "again"))
+    assert server.settled(session_id, 2)["counts"]["turns"] == 1, "the reason is no prompt of the person's"
 
 
 def test_a_stale_claim_names_what_changed(server, session_id):

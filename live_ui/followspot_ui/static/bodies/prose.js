@@ -27,8 +27,14 @@ const TAGS = /** @type {const} */ ([
   "td",
 ]);
 
-/** @param {Prose} prose */
-export const proseView = (prose) => h("div", { class: "prose" }, prose.map(nodeView));
+/** @typedef {(text: string) => import("../lib/dom.js").Child} TextView */
+
+/**
+ * @param {Prose} prose
+ * @param {TextView} [textView]
+ */
+export const proseView = (prose, textView = agentText) =>
+  h("div", { class: "prose" }, prose.map((node) => nodeView(node, textView)));
 
 /**
  * A body's prose, which comes as a sheet when it is very long.
@@ -38,12 +44,13 @@ export const proseOf = (body) => (body.prose ? proseView(body.prose) : sheetView
 
 /**
  * @param {Prose[number]} node
+ * @param {TextView} textView
  * @returns {import("../lib/dom.js").Child}
  */
-function nodeView(node) {
-  if (typeof node === "string") return agentText(node);
+function nodeView(node, textView) {
+  if (typeof node === "string") return textView(node);
   if (node.style) return spansView([[String(node.children), node.style]]);
-  const children = node.children?.map(nodeView);
+  const children = node.children?.map((child) => nodeView(child, textView));
   if (node.tag === "a") return outsideLink(node.href ?? "", children);
   // An agent's headings are no part of the page's outline.
   if (/^h\d$/.test(node.tag)) return h("p", { class: `heading ${node.tag}` }, children);

@@ -7,6 +7,11 @@ _OPENING = "followspot compared your reply with the record of this session."
 _FILES_NAMED = 5
 
 
+def is_objection(text: str) -> bool:
+    """Some agents record what a hook told them as if the person had said it."""
+    return _OPENING in text[: 2 * len(_OPENING)]
+
+
 def objection_to(report: VerdictReport, turn: int) -> str | None:
     """Returns the evidence against this turn's contradicted and stale claims, or None if it has none."""
     claims = (claim for claim in report.claims if claim.turn == turn and claim.support in ("contradicted", "stale"))
