@@ -1,5 +1,6 @@
 // Shows the view that the address names, under the header.
 
+import { askView } from "./ask/view.js";
 import { runNotifications } from "./fleet/notifications.js";
 import { fleetView } from "./fleet/view.js";
 import { runStopwatches } from "./lib/clock.js";
@@ -37,6 +38,7 @@ function showView() {
   const session = /^sessions\/(.+)/.exec(path);
   if (session) sessionView(stage, decoded(session[1]));
   else if (path === "usage") usageView(stage);
+  else if (path === "ask") askView(stage);
   else fleetView({ ...stage, kept: keptByFleet });
 }
 

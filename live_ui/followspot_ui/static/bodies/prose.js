@@ -34,7 +34,11 @@ const TAGS = /** @type {const} */ ([
  * @param {TextView} [textView]
  */
 export const proseView = (prose, textView = agentText) =>
-  h("div", { class: "prose" }, prose.map((node) => nodeView(node, textView)));
+  h(
+    "div",
+    { class: "prose" },
+    prose.map((node) => nodeView(node, textView)),
+  );
 
 /**
  * A body's prose, which comes as a sheet when it is very long.

@@ -13,7 +13,7 @@ import { showKeys } from "./keys.js";
 
 /** @import { Connection } from "../lib/live-socket.js" */
 
-const VIEWS = /** @type {const} */ (["usage"]);
+const VIEWS = /** @type {const} */ (["usage", "ask"]);
 
 /**
  * @param {() => void} onLanguage Called once the person has chosen the other language.
@@ -73,7 +73,7 @@ export function createHeader(onLanguage, signal) {
 }
 
 /**
- * A link that takes the fleet's filters along. A session's address holds filters of another kind.
+ * A link that takes the fleet's filters along. From a session's page, Ask takes that session instead.
  * @param {(typeof VIEWS)[number]} view
  * @param {AbortSignal} signal
  */
@@ -83,8 +83,9 @@ function viewLink(view, signal) {
     { class: "button quiet", "aria-current": currentPath() === view ? "page" : null },
     t(`view.${view}`),
   );
-  const aim = () =>
-    setAttributes(link, { href: currentPath().startsWith("sessions/") ? view : addressUnderFilters(view) });
+  const session = /^sessions\/(.+)/.exec(currentPath())?.[1];
+  const fromSession = view === "ask" ? `ask?session=${session}` : view;
+  const aim = () => setAttributes(link, { href: session ? fromSession : addressUnderFilters(view) });
   onNavigate(aim, signal);
   aim();
   return link;
