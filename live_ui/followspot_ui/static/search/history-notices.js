@@ -7,7 +7,7 @@ import { t } from "./texts.js";
 
 /** @param {AbortSignal} signal */
 export function historyNotices(signal) {
-  const trouble = h("div", { class: "connection-notice", role: "status" });
+  const trouble = h("div", { class: "fleet-notice", role: "status" });
   const progress = h("div", { class: "import-progress" });
   const troubleChanged = changeDetector();
 
