@@ -26,7 +26,7 @@ def test_a_citation_is_checked_with_its_quotations():
     sources, _ = given_the_result()
     assert sources.cited_in('It fails [#2 "2 Failed, 10 passed in \\"cart\\""], see [#2] and [#1]. Also [#9].') == [
         Citation(2, "s", "a", ['2 Failed, 10 passed in \\"cart\\"'], verified=True),
-        Citation(1, "s", None, [], verified=True),
+        Citation(1, "s", None, [], verified=True, label="Fix the cart"),
         Citation(9, None, None, [], verified=False),
     ]
 

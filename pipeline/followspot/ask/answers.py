@@ -16,6 +16,8 @@ class Citation(Struct, frozen=True):
     action_id: str | None
     quotations: list[str]
     verified: bool
+    label: str = ""
+    """The action's command or path, or the session's title."""
 
 
 class Text(Struct, frozen=True, tag="text"):

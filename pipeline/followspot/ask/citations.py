@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from followspot.ask.answers import Citation
+from followspot.util.text import clip, first_line
 
+_LABEL_LENGTH = 100
 _CITATION = re.compile(r'\[#(\d{1,6})(?:[:,]? *["“«]([^\n]{1,300}?)["”»])?\]')
 
 
@@ -13,6 +15,7 @@ _CITATION = re.compile(r'\[#(\d{1,6})(?:[:,]? *["“«]([^\n]{1,300}?)["”»])?
 class _Source:
     session_id: str
     action_id: str | None
+    label: str = ""
     texts: list[str] = field(default_factory=list)
 
 
@@ -30,6 +33,7 @@ class Sources:
                 key = session_id, value.get("action_id")
                 number = self._numbers.setdefault(key, len(self._numbers) + 1)
                 source = self._sources.setdefault(number, _Source(*key))
+                source.label = source.label or _label_of(value)
                 return {"cite": f"#{number}"} | {name: self.numbered(item, source) for name, item in value.items()}
             case dict():
                 return {name: self.numbered(item, within) for name, item in value.items()}
@@ -50,12 +54,17 @@ class Sources:
         if (source := self._sources.get(number)) is None:
             return Citation(number, None, None, quotations, verified=False)
         verified = all(any(_plain(quotation) in text for text in source.texts) for quotation in quotations)
-        return Citation(number, source.session_id, source.action_id, quotations, verified)
+        return Citation(number, source.session_id, source.action_id, quotations, verified, source.label)
 
 
 def without_quotations(answer: str) -> str:
     """Returns the answer with each citation as a bare [#N]."""
     return _CITATION.sub(lambda citation: f"[#{int(citation[1])}]", answer)
+
+
+def _label_of(given: dict[str, Any]) -> str:
+    names = ("command", "object", "path") if given.get("action_id") else ("title",)
+    return clip(first_line(next((given[name] for name in names if name in given), "")), _LABEL_LENGTH)
 
 
 def _plain(text: str) -> str:

@@ -74,7 +74,7 @@ function marker(number, answer) {
 
 /** @param {Citation} citation */
 function sourceLine(citation) {
-  const words = verdictOn(citation);
+  const words = citation.verified && citation.label ? agentText(citation.label) : verdictOn(citation);
   return h(
     "li",
     { "data-verified": String(citation.verified) },

@@ -6,6 +6,7 @@ export interface Citation {
   action_id: string | null;
   quotations: string[];
   verified: boolean;
+  label: string;
 }
 
 export interface Step {
