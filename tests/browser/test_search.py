@@ -79,8 +79,9 @@ def test_a_search_in_a_session_also_finds_what_comes_later(visit, server, sessio
 
 
 def test_older_hits_come_on_request_and_are_still_there_after_back(visit, shop):
-    page = visit(f"/?label={shop.label}&view=text&q=flaky", locale="ru-RU")
+    page = visit(f"/?label={shop.label}&view=text&q=flaky", locale="ru-RU", phone=True)
     expect(page.locator(".hit")).to_have_count(50)
+    expect(page.locator(".app-bar button:visible").last).to_be_in_viewport(ratio=0.99)
     page.get_by_role("button", name="Показать более ранние").click()
     expect(page.get_by_text("60 совпадений")).to_be_visible()
 
