@@ -17,6 +17,7 @@ COMMITS_FENCED = Counter("followspot_commits_fenced", "Commits refused because t
 PARTITIONS = Gauge("followspot_partitions_assigned", "Partitions of the log that this worker folds")
 SESSIONS_SWEPT = Counter("followspot_sessions_swept", "Sessions removed by retention", ["reason"])
 STORED_BYTES = Gauge("followspot_stored_bytes", "Memory that the sessions take in Redis, as retention last measured it")
+ARCHIVE_FAILING = Gauge("followspot_archive_failing", "1 while this worker cannot write to the archive")
 VIEWERS = Gauge("followspot_viewers", "Open live feeds")
 VIEWERS_DROPPED = Counter("followspot_viewers_dropped", "Live feeds closed because the viewer had stopped reading")
 NOTICES = Counter("followspot_notices", "Attempts to deliver a notice", ["destination", "outcome"])

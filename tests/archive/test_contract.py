@@ -9,6 +9,7 @@ import pytest
 from followspot.archive.database import FORMAT, NewerArchive
 from followspot.archive.sessions import open_archive, size_of_all
 from followspot.fleet.index.time_series import chart
+from followspot.store.filters import Query
 from followspot.store.retention import Keep, swept_so_far
 from tests.archive.rig import DAY, turn_end
 from tests.support.events import call, info, message, run, use
@@ -94,6 +95,18 @@ async def test_only_what_is_archived_and_idle_leaves_redis(rig):
     assert rig.in_redis() == ["changed", "running"]
     assert len(await rig.listed()) == 4
     assert (await swept_so_far(rig.connection)).by_budget == 0
+
+
+async def test_nothing_leaves_redis_while_the_archive_cannot_be_read(rig):
+    rig.fold(*story("s"))
+    rig.archive_all()
+    with rig.archive.database.transaction(writes=True) as sql:
+        sql.run("ALTER TABLE sessions RENAME TO lost")
+
+    rig.sweep(Keep(days=None, mb=0.001))
+
+    assert rig.in_redis() == [*await rig.listed()] == ["s"]
+    assert "cannot be used" in (await rig.fleet.select(Query())).archived.trouble
 
 
 async def test_a_session_that_began_without_its_archived_part_is_joined_with_it(rig, monkeypatch):

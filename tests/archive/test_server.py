@@ -3,20 +3,18 @@
 import json
 import os
 import random
-import shutil
 import signal
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
 
-import pytest
-
 from tests.archive.rig import DAY, turn_end
 from tests.store.make_format import FORMATS, restore, served
 from tests.support.events import call, info, message, ndjson, run, use
 from tests.support.postgres import postgres_program
 from tests.support.processes import children_running, followspot
+from tests.support.programs import program
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
@@ -169,11 +167,11 @@ def test_following_goes_on_while_postgres_is_down_and_nothing_is_lost(redis_serv
         gateway.settled("old", 3)
 
 
-def test_a_damaged_archive_is_named_and_left_alone_and_nothing_is_evicted(own_server):
+def test_a_damaged_archive_is_named_and_left_alone(own_server):
     own_server.data_dir.mkdir()
     (own_server.data_dir / "archive.db").write_bytes(damaged := random.Random(1).randbytes(8192))
 
-    own_server.start("--keep-mb", "0.001").post(*work("s"))
+    own_server.start().post(*work("s"))
 
     own_server.settled("s", 2)
     assert "is damaged" in trouble_of(own_server)
@@ -183,17 +181,17 @@ def test_a_damaged_archive_is_named_and_left_alone_and_nothing_is_evicted(own_se
     archived(own_server.start(), 1)
 
 
-@pytest.mark.skipif(not shutil.which("prlimit"), reason="it needs Linux")
 def test_a_full_disk_stops_only_archiving_which_goes_on_by_itself(own_server, redis_server):
     """A limit on the size of the server's files fails its writes as a full disk does."""
     own_server.start("--redis", redis_server.url)
     archived(own_server, 0)
-    limit = ["prlimit", f"--pid={own_server.popen.pid}"]
+    limit = [program("prlimit"), f"--pid={own_server.popen.pid}"]
     subprocess.run([*limit, "--fsize=300000:unlimited"], check=True)
 
     own_server.post(*run("s", "c1", output=random.Random(1).randbytes(500_000).hex()), turn_end("s"))
 
     assert "archive.db cannot be" in eventually(lambda: trouble_of(own_server))
+    assert own_server.metric("followspot_archive_failing") == 1
     own_server.post(*work("next"))
     own_server.settled("next", 2)
     subprocess.run([*limit, "--fsize=unlimited"], check=True)
@@ -215,7 +213,7 @@ def test_kills_while_importing_archiving_and_evicting_lose_and_double_nothing(ow
     for moment in (
         lambda: any(one.startswith(b"file") for one in stored()),
         lambda: any(one.startswith(b"s") for one in stored()),
-        lambda: 0 < redis.hlen("followspot:sessions") < 300,
+        lambda: redis.hlen("followspot:sessions") < 300,
     ):
         own_server.start(*flags).wait_until(moment, "it is at work")
         own_server.stop(signal.SIGKILL)

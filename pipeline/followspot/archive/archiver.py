@@ -15,6 +15,7 @@ from contextlib import suppress
 import msgspec
 from redis.exceptions import RedisError
 
+from followspot import metrics
 from followspot.archive.database import ArchiveUnavailable
 from followspot.archive.folding import fold_onto
 from followspot.archive.packing import pack
@@ -185,6 +186,7 @@ class Archiver:
         is_bounded = self._keep.days is not None or self._keep.archive_mb is not None
         in_redis = [one.decode() for one in self._redis.hkeys(self._keys.sessions)] if is_bounded else []
         for reason, session_ids in self._archive.trim(self._keep, time.time(), in_redis).items():
+            metrics.SESSIONS_SWEPT.labels(reason).inc(len(session_ids))
             count_removals(self._connection, reason, len(session_ids), time.time())
             self._connection.wake(session_ids)
             flag = "--keep-days" if reason == "age" else "--archive-mb"
@@ -194,6 +196,7 @@ class Archiver:
     async def _report(self, trouble: str | None) -> None:
         """Trouble goes to Redis, since the gateway that shows it may be another process."""
         before, self._trouble = self._trouble, trouble
+        metrics.ARCHIVE_FAILING.set(trouble is not None)
         if trouble:
             if not before:
                 logger.warning("archiving has stopped, and sessions stay in Redis meanwhile: %s", trouble)

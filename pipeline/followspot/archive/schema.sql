@@ -26,7 +26,7 @@ CREATE TABLE sessions (
   actions INTEGER NOT NULL,
   red INTEGER NOT NULL
 );
-CREATE INDEX sessions_by_activity ON sessions (active);
+CREATE INDEX sessions_by_activity ON sessions (active, id);
 CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
 
 -- The session's row as JSON, then its other rows and the fold's entries, each compressed.
