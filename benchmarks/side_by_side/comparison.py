@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from benchmarks.figures import milliseconds, print_table
 from benchmarks.side_by_side.products import Product
 
-Unit = Literal["time", "events/s", "MB", "kB", "%"]
+Unit = Literal["time", "events/s", "MB", "kB", "%", ""]
+"""A figure with no unit is a count, and neither more nor less is better."""
 
 
 class Figure(NamedTuple):
@@ -20,6 +21,8 @@ class Figure(NamedTuple):
     def __str__(self) -> str:
         if self.unit == "time":
             return milliseconds(self.value) if self.value < 1 else f"{self.value:.2f} s"
+        if not self.unit:
+            return f"{self.value:,.0f}"
         return f"{self.value:,.{1 if self.value < 100 else 0}f} {self.unit}"
 
 
@@ -50,6 +53,6 @@ def _medians(figures: list[Figure]) -> dict[str, Figure]:
 
 
 def _lead(ours: Figure, theirs: Figure | None) -> str:
-    if not (theirs and theirs.value and ours.value):
+    if not (theirs and theirs.value and ours.value and ours.unit):
         return ""
     return f"{ours.value / theirs.value if ours.unit == 'events/s' else theirs.value / ours.value:,.1f}"
