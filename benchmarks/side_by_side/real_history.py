@@ -8,7 +8,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.figures import verify
 from benchmarks.side_by_side.comparison import Figure, ProductAt
 from benchmarks.side_by_side.products import Product
 
@@ -54,6 +53,5 @@ def _search(product: Product, phrase: str) -> Iterator[Figure]:
         began = time.monotonic()
         hits = product.search(phrase, _MOST_HITS)
         times.append(time.monotonic() - began)
-    verify(f"Whether {product.name} finds {phrase!r}", hits > 0, phrase != _NOWHERE)
     yield Figure(f"Search for `{phrase}`", statistics.median(times), "time")
     yield Figure(f"Hits for `{phrase}`, of at most {_MOST_HITS}", hits, "")

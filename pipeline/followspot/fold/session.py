@@ -121,6 +121,7 @@ class Fold:
         feed: list[FeedRow] = [*self._messages, *self._actions.finish()]
         feed.sort(key=lambda row: row.position)
         head.row.state, head.row.blind_spot = state_of(head), _blind_spot_of(head)
+        head.last_words = monitor.last_words()
         self._state.put(HEAD, head)
         return Changes(
             head.row,

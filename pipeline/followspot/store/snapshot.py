@@ -76,7 +76,7 @@ class Snapshot:
 
     def state(self) -> SessionState:
         """Returns a state of the caller's own: changing it does not change the snapshot."""
-        return SessionState(self._load)
+        return SessionState(self._load if self.entries else None)
 
     def decoded_entries(self) -> list[Entry]:
         return [*map(codec.decode, self.entries.values())]

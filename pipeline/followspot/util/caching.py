@@ -11,11 +11,11 @@ _LONGEST = 256
 
 
 def cached_if_short(function: Callable[[str, str | None], Value]) -> Callable[[str, str | None], Value]:
-    """For a function of a text and a folder. `lru_cache` counts entries, so long texts must stay out of it."""
-    cached = lru_cache(_ENTRIES)(function)
+    """For a function of a text and a folder. `lru_cache` counts entries, so of long texts only the last is kept."""
+    short, long = lru_cache(_ENTRIES)(function), lru_cache(1)(function)
 
     @wraps(function)
     def call(text: str, folder: str | None) -> Value:
-        return cached(text, folder) if len(text) + len(folder or "") <= _LONGEST else function(text, folder)
+        return (short if len(text) + len(folder or "") <= _LONGEST else long)(text, folder)
 
     return call

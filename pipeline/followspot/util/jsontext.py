@@ -5,6 +5,7 @@ halves of surrogate pairs become U+FFFD, NaN and infinities become null, and nes
 of values are bounded.
 """
 
+import gc
 import json
 import math
 import re
@@ -44,7 +45,7 @@ def parse(source: bytes | str) -> Any:
         if text[end:].strip():
             raise BadRecord(f"not valid JSON: extra text at column {end + 1}") from None
         return value
-    if len(source) > 2 * limits.NESTING and _may_be_too_deep(source):
+    if len(source) > 2 * limits.NESTING:
         _check_depth(value)
     return value
 
@@ -107,20 +108,13 @@ def scrub(text: str) -> str:
     return _LONE_SURROGATE.sub("\ufffd", text)
 
 
-def _may_be_too_deep(source: bytes | str) -> bool:
-    if isinstance(source, bytes):  # `replace` finds a rare byte several times faster than `count` does
-        return len(source) - len(source.replace(b"{", b"").replace(b"[", b"")) > limits.NESTING
-    return source.count("{") + source.count("[") > limits.NESTING
-
-
 def _check_depth(value: Any) -> None:
     level = [value]
-    for _ in range(limits.NESTING + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
+    for _ in range(limits.NESTING):
+        if not (level := gc.get_referents(*level)):  # what these lists and objects hold, with no loop in Python
             return
-        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
-    raise TooDeep
+    if any(isinstance(item, dict | list) for item in level):
+        raise TooDeep
 
 
 def _scrubbed(value: Any) -> Any:

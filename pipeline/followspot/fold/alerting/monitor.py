@@ -51,6 +51,8 @@ class Monitor:
         self._judge = judge
         self.alerts = Alerts(state, head, rules, notify_on)
         self.passed_over: list[PassedOver] = []
+        self._said: str | None = None
+        """The model's latest words, if this batch has any."""
 
     def called(self, action: Action, now: float, live: bool) -> None:
         if action.result is not None:
@@ -90,15 +92,21 @@ class Monitor:
 
     def said(self, text: str, now: float) -> None:
         """The model's words, or none at the start of a turn."""
-        head, words = self._head, text.strip()
-        if len(words) > _WORDS_LENGTH:  # a secret that has lost its beginning could not be masked later
-            words = last_part(mask(words[-_MASKED_LENGTH:]), _WORDS_LENGTH)
-        head.last_words = words or None
+        head, self._said = self._head, text
         ended_red = self.alerts.find("ended_red", str(head.row.counts.turns))
         for concern in (ended_red, *self.alerts.of_rule("verdict")):
-            if concern is not None and concern.fired is None and words and head.turn_has_work:
+            if concern is not None and concern.fired is None and head.turn_has_work and (words := self.last_words()):
                 concern.last_words = words
                 self.alerts.amend(concern, now)
+
+    def last_words(self) -> str | None:
+        """The end of the model's latest reply. Masking is slow, so it is done only when someone asks."""
+        if self._said is None:
+            return self._head.last_words
+        words = self._said.strip()
+        if len(words) > _WORDS_LENGTH:  # a secret that has lost its beginning could not be masked later
+            words = last_part(mask(words[-_MASKED_LENGTH:]), _WORDS_LENGTH)
+        return words or None
 
     def spent(self, before: float, now: float) -> None:
         """A live reply has raised the session's cost."""
@@ -124,7 +132,7 @@ class Monitor:
             newest, turn = [*tasks.values()][-1], str(head.row.counts.turns)
             reason = f"the {'turn' if head.ended is None else 'session'} ended with the command still red"
             self.alerts.add(
-                Concern("ended_red", turn, newest, newest, [*tasks], now, reason, len(tasks), head.last_words)
+                Concern("ended_red", turn, newest, newest, [*tasks], now, reason, len(tasks), self.last_words())
             )
         self._review_turn(now, live and head.live)  # a hook may report the end of what is all history
 
@@ -147,7 +155,8 @@ class Monitor:
 
     def _review_turn(self, now: float, live: bool) -> None:
         if self._head.row.counts.standing:
-            review_turn(self._head, current_tally(self._state), self.alerts, self._rules.verdict, now, live)
+            tally, words = current_tally(self._state), self.last_words() if live else None
+            review_turn(self._head, tally, self.alerts, self._rules.verdict, words, now, live)
 
     def _release_failures(self, before: list[Failure], now: float) -> None:
         tally = current_tally(self._state)

@@ -12,7 +12,9 @@ _FAILING = "the turn ended with a failure that stands"
 _CONTRADICTED = "the reply claims a pass that the record contradicts"
 
 
-def review_turn(head: Head, tally: Tally, alerts: Alerts, rule: Rule, now: float, live: bool) -> None:
+def review_turn(
+    head: Head, tally: Tally, alerts: Alerts, rule: Rule, words: str | None, now: float, live: bool
+) -> None:
     """Raises a concern for the news of a turn that has ended. Late facts may bring more, so it is called again."""
     session, turn = head.row, tally.turn
     if session.parent_id is not None:  # its parent answers for it
@@ -39,7 +41,7 @@ def review_turn(head: Head, tally: Tally, alerts: Alerts, rule: Rule, now: float
     waits_on = list(dict.fromkeys(subject_of(failure.origin.ref) for failure in failures))
     claim_text = claim_text or (joined.claim if joined else None)
     reason = _CONTRADICTED if claim_text else _FAILING
-    alerts.add(Concern("verdict", group, group, call_id, waits_on, now, reason, 1, head.last_words, claim=claim_text))
+    alerts.add(Concern("verdict", group, group, call_id, waits_on, now, reason, 1, words, claim=claim_text))
 
 
 def _waits_on_all(concern: Concern, failures: list[Failure]) -> bool:

@@ -68,9 +68,11 @@ WHOLE_CLAIMS: dict[CheckKind | None, re.Pattern[str]] = {
     None: _words(r"^(?:all|вс[её])\ (?:green|clean|pass(?:ing|ed)?|зел[её]ное|проходит)$ | ^passing$"),
 }
 """Phrases that make a claim with no subject and no separate word of success."""
+_FAULT = "(?:issue|error|fail|find|lint|type|test|offen)"
+# Each choice begins with a literal, so that `re` skips ahead to those letters.
 HINT = re.compile(
-    r"pass|green|clean|succe|\bok\b|(?:no|0|zero) (?:issue|error|fail|find|lint|type|test|offen)|compile|buil[dt]"
-    r"|[✅✓✔]|verified|validated|прох|прош|пройд|зел|успеш|чист|без |собира|компил|ошибок|проверено"
+    rf"pass|green|clean|succe|ok\b(?<!\wok)|no {_FAULT}|0 {_FAULT}|zero {_FAULT}|compile|buil[dt]"
+    r"|✅|✓|✔|verified|validated|прох|прош|пройд|зел|успеш|чист|без |собира|компил|ошибок|проверено"
 )
 """Every claim has one of these, in lower case. It spares most sentences the slower patterns."""
 
