@@ -1,3 +1,3 @@
 """The pipeline: sources, adapters, log, fold and store, in the order that the data flows."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

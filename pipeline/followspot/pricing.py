@@ -1,4 +1,4 @@
-"""What a provider's API charges for one reply. See docs/cost.md.
+"""What a provider's API charges for one reply. See docs/history.md.
 
 List prices come from the `genai-prices` package, which works offline. It is slow to import and to call,
 so it is loaded for the first reply, and asked only for a model's rates.

@@ -94,7 +94,7 @@ def test_a_diff_of_two_folders_is_refused(tmp_path):
 
 
 def test_the_manuals_step_writes_the_summary_and_fails_the_job(tmp_path):
-    [[step]] = map(yaml.safe_load, examples_in("docs/sharing.md", "yaml"))
+    [[step]] = map(yaml.safe_load, examples_in("docs/ci.md", "yaml"))
     (tmp_path / "run.jsonl").write_bytes(ndjson(*HIDDEN, *CLAIM))
     script = step["run"].replace("followspot", '"$@"', 1)
     environment = scratch_environment(tmp_path, GITHUB_STEP_SUMMARY="summary.md")

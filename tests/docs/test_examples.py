@@ -21,13 +21,13 @@ def test_settings_are_valid(example, tmp_path):
 
 
 def test_the_events_give_the_report_that_is_shown(tmp_path):
-    [events], [console] = examples_in("docs/events.md", "json"), examples_in("docs/sources.md", "console")
+    [events], [console] = examples_in("docs/events.md", "json"), examples_in("docs/ci.md", "console")
 
     assert followspot(tmp_path, "report", "-", stdin=events.encode()).stdout == console.partition("\n")[2]
 
 
 def test_the_client_reports_what_tail_is_shown_to_print(own_server, tmp_path):
-    [program], [shown] = examples_in("docs/integrations.md", "python"), examples_in("docs/commands.md", "text")
+    [program, _], [shown] = examples_in("docs/integrations.md", "python"), examples_in("docs/watching.md", "text")
     (project := tmp_path / "shop").mkdir()
     (project / "broken.py").write_text("def f(:\n")
     environment = scratch_environment(tmp_path, FOLLOWSPOT_TO=own_server.start().url)
@@ -40,7 +40,7 @@ def test_the_client_reports_what_tail_is_shown_to_print(own_server, tmp_path):
 
 
 def test_the_adapter_reads_a_recording(tmp_path):
-    [adapter] = examples_in("docs/agents.md", "python")
+    _, adapter = examples_in("docs/integrations.md", "python")
     (tmp_path / "acme.py").write_text(adapter)
     (tmp_path / "run.jsonl").write_text(
         '{"acme_run": "r", "kind": "start", "call": "1", "tool": "bash", "input": {"command": "make"}}\n'

@@ -9,7 +9,7 @@ from followspot import rows
 from followspot.events import Event, Usage
 from followspot_cli.config.settings import Settings
 from followspot_cli.main import followspot
-from tests.docs.pages import PAGES, text_of
+from tests.docs.pages import PAGES, ROOT, text_of
 
 
 def anchors_in(page):
@@ -17,7 +17,11 @@ def anchors_in(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, *sorted(ROOT.glob("benchmarks/*.md")), *sorted(ROOT.glob("deploy/*.md"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.DOTALL)
 
@@ -48,7 +52,9 @@ def commands_in(group, path=()):
 
 def test_every_command_is_in_the_reference_with_its_own_flags():
     settings = {"--config", *(f"--{name.replace('_', '-')}" for name in Settings.__struct_fields__)}
-    listed = re.findall(r"^\| `([a-z ]+?)(?: [A-Z\[].*?)?` \| .* \|(.*)\|$", text_of("docs/commands.md"), re.MULTILINE)
+    opening, _, table = text_of("docs/commands.md").partition("\n|")
+    table = table.replace("filters", " ".join(re.findall(r"--[\w-]+", opening.partition("Filters")[2])))
+    listed = re.findall(r"^\| `([a-z ]+?)(?: [A-Z\[].*?)?` \| .* \|(.*)\|$", table, re.MULTILINE)
 
     assert {name: set(re.findall(r"--[\w-]+", flags)) - settings for name, flags in listed} == {
         name: {flag for one in command.params for flag in one.opts if flag.startswith("--")} - settings

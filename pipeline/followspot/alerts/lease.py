@@ -1,4 +1,9 @@
-"""The lease that lets one worker at a time send from an outbox."""
+"""The lease that lets one worker at a time send from an outbox.
+
+The holder checks it just before it writes a request, so a worker that wakes from a freeze drops what it was about
+to send. A repeat can still come late, even `firing` after `resolved`: the freeze may begin between the check and
+the write (with Apprise, anywhere in its call), or the network or the receiver may hold a request up.
+"""
 
 import asyncio
 import time

@@ -1,4 +1,7 @@
-"""Muting. A muted session sends no new notices, and neither do its subagents."""
+"""Muting. A muted session sends no new notices, and neither do its subagents.
+
+A receiver still gets `resolved` for just the alerts that it got `firing` for.
+"""
 
 from collections.abc import Collection
 from typing import Any

@@ -1,4 +1,4 @@
-"""Adds up cost, tokens, turns and commands over a selection of sessions. See docs/cost.md."""
+"""Adds up cost, tokens, turns and commands over a selection of sessions. See docs/history.md."""
 
 import asyncio
 import heapq

@@ -1,4 +1,4 @@
-"""Counts the tokens and the cost of replies towards their session and turn. See docs/cost.md."""
+"""Counts the tokens and the cost of replies towards their session and turn. See docs/history.md."""
 
 from followspot.events import Message, Usage
 from followspot.fold.entries import Charge, Head, Note

@@ -1,4 +1,4 @@
-// What the fleet's routes give. docs/fleet.md describes it.
+// What the fleet's routes give. docs/api.md describes it.
 
 import type { ActionRow, CheckRun, SessionRow, SessionState, Verdict } from "../lib/rows.js";
 

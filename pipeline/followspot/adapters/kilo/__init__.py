@@ -1,1 +1,7 @@
-"""Kilo."""
+"""Kilo.
+
+Limits:
+
+- It records no branch.
+- Its stream cannot be told from OpenCode's, and is shown as that.
+"""

@@ -2,6 +2,10 @@
 
 A span is exported when it ends, so a tool's may come long before the ancestor that names its
 conversation. A little is therefore remembered of recent traces, to keep each in one session.
+
+The session's id may be on the span, its resource, or any span of the trace that comes no later. If it comes only
+afterwards, the trace stays a session of its own, with a `conversation` label. Each gateway remembers only the
+traces that it took itself.
 """
 
 from collections import OrderedDict

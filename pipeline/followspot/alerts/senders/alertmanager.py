@@ -1,4 +1,8 @@
-"""Prometheus Alertmanager, through its API v2."""
+"""Prometheus Alertmanager, through its API v2.
+
+When a session is deleted, Alertmanager is told to close its alerts. Until it has been, Redis keeps what it knows
+them by: the rule, the session's id, the agent and the labels.
+"""
 
 import re
 import time

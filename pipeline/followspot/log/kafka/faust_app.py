@@ -1,7 +1,9 @@
 """The Faust app that runs one agent inside the worker's event loop, for the feed and for the relay.
 
-It overrides some of Faust's internals, which is why the version is pinned. docs/scaling.md lists
-the overrides, and tests/log and tests/faults put them to work on a real broker.
+It overrides some of Faust's internals, which is why the version is pinned. Each override, here and in `faust_feed`
+and `relay`, gives its reason, and tests/log and tests/faults put them to work on a real broker.
+
+The log is written with aiokafka, so that a gateway needs no Faust app.
 """
 
 import asyncio

@@ -1,4 +1,7 @@
-"""Readers of JSON recordings: plain files, which may grow or be rewritten, and compressed ones."""
+"""Readers of JSON recordings: plain files, which may grow or be rewritten, and compressed ones.
+
+A rewrite that keeps a file's length and spares its first and last 4 KiB goes unnoticed.
+"""
 
 import os
 from collections.abc import Iterator

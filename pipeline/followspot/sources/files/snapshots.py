@@ -1,4 +1,7 @@
-"""Saved parser state of large files, so that an append to one that has gone cold costs no second reading."""
+"""Saved parser state of large files, so that an append to one that has gone cold costs no second reading.
+
+That state can hold the file's text, so `--redact` turns it off.
+"""
 
 import logging
 import pickle
