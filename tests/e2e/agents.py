@@ -92,6 +92,7 @@ class ClaudeCode(Agent):
 class OpenCode(Agent):
     name = "opencode"
     program = "opencode-linux-*/bin/opencode"
+    plugin_package = "@opencode-ai/plugin"
 
     def set_up(self):
         provider = {
@@ -100,8 +101,13 @@ class OpenCode(Agent):
             "models": {"demo": {"tool_call": True}},
         }
         settings = {"provider": {"scripted": provider}, "model": "scripted/demo", "permission": {"*": "allow"}}
-        quiet = {"autoupdate": False, "share": "disabled", "lsp": False, "formatter": False}
+        quiet = {"autoupdate": False, "share": "disabled", "lsp": False, "formatter": False, "snapshot": False}
         self.save(f".config/{self.name}/{self.name}.json", settings | quiet)
+        # Unless this package looks installed, it tries for a minute to fetch it, and loads no plugin.
+        needs = {"dependencies": {self.plugin_package: "*"}}
+        self.save(f".config/{self.name}/package.json", needs)
+        self.save(f".config/{self.name}/package-lock.json", {"packages": {"": needs}})
+        (self.home / ".config" / self.name / "node_modules").mkdir()
         switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE")
         return {f"{self.name.upper()}_DISABLE_{switch}": "1" for switch in switches}
 
@@ -378,6 +384,7 @@ class Cline(Agent):
 class Kilo(OpenCode):
     name = "kilo"
     program = "@kilocode/cli-linux-*/bin/kilo"
+    plugin_package = "@kilocode/plugin"
 
 
 ALL = (ClaudeCode, OpenCode, OpenCode2, Codex, CodexCodeMode, GeminiCli, Copilot, Pi, QwenCode, Cline, Kilo)

@@ -120,11 +120,6 @@ def test_a_connected_agent(agent, scene, modules, tmp_path):
 def play(number, modules, home):
     agent, scene = SCENES[int(number)]
     stage = Stage(agent, Path(modules), Path(home))
-    # Before it loads any plugin, OpenCode installs this package, unless it looks installed.
-    needs = {"dependencies": {"@opencode-ai/plugin": "*"}}
-    stage.agent.save(".config/opencode/package.json", needs)
-    stage.agent.save(".config/opencode/package-lock.json", {"packages": {"": needs}})
-    (stage.home / ".config/opencode/node_modules").mkdir()
     with Server(stage.home) as server:
         server.start(discover=True)
         assert followspot(stage.home, "connect", agent.name, "--yes", "--data-dir", server.data_dir).returncode == 0
