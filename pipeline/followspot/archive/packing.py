@@ -4,7 +4,7 @@ Whatever else is to be known of each session without opening it is worked out in
 table in schema.sql whose rows go with the session's.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from followspot.store.summary import Summary
 
 _LEVEL = 3
 _ROW_OVERHEAD = 60  # bytes for its numbers and its entries in indexes
+_NEXT_ROW = b"\xf5"  # UTF-8 never uses it
 
 _fields = msgspec.msgpack.Decoder(dict[str, bytes]).decode
 
@@ -76,6 +77,14 @@ def unpack_fields(packed: bytes) -> dict[str, bytes]:
     return _fields(decompressed(packed))
 
 
+def positions_with(packed_text: bytes, phrase: bytes) -> Iterator[int]:
+    """Yields the position of each row that has the phrase, which must be case-folded, in one of the packed `texts`."""
+    text, start = decompressed(packed_text), 0
+    while start >= 0 and (found := text.find(phrase, start)) >= 0:
+        yield terms.position_at(text, text.rfind(_NEXT_ROW, 0, found) + 1)
+        start = text.find(_NEXT_ROW, found + 1)
+
+
 def decompressed(packed: bytes) -> bytes:
     try:
         return zstandard.decompress(packed)
@@ -97,13 +106,14 @@ def _use(use: Use) -> tuple[Any, ...]:
 
 
 def _folded_texts(entries: Iterable[Entry]) -> tuple[bytes, bytes]:
-    """Returns the text that every search scans, and that of the files which were read."""
+    """Returns the text that every search scans, and that of the files which were read. Each row's has its position."""
     texts: list[bytes] = []
     reads: list[bytes] = []
     for row in texts_of(entries):
-        for field, text in row.texts:
-            (reads if field == "read" else texts).append(text.casefold().encode())
-    return b"\0".join(dict.fromkeys(texts)), b"\0".join(dict.fromkeys(reads))
+        for into, is_read in ((texts, False), (reads, True)):
+            if own := [text for field, text in row.texts if (field == "read") == is_read]:
+                into += _NEXT_ROW, terms.spelt(row.position), "\0".join(own).casefold().encode()
+    return b"".join(texts), b"".join(reads)
 
 
 def _size_of(row: Iterable[Any]) -> int:

@@ -20,7 +20,7 @@ from followspot.archive.database import (
     SQLite,
     Transaction,
 )
-from followspot.archive.packing import Packed, decompressed, key_of, unpack_fields
+from followspot.archive.packing import Packed, key_of, positions_with, unpack_fields
 from followspot.errors import FollowspotError
 from followspot.store.retention import Keep, Reason
 from followspot.store.snapshot import Snapshot
@@ -199,9 +199,10 @@ def child_rows(sql: Transaction, session_id: str) -> list[bytes]:
     return [json for (json,) in sql.run(statement, key_of(session_id))]
 
 
-def with_text(sql: Transaction, session_ids: Collection[str], phrase: str, reads: bool) -> set[str]:
-    """Returns those of the sessions whose text has the phrase, which must be case-folded."""
+def with_text(sql: Transaction, session_ids: Collection[str], phrase: str, reads: bool) -> dict[str, set[int]]:
+    """Returns the sessions whose text has the phrase, which must be case-folded, and the positions of those rows."""
     wanted, by_key = phrase.encode(), {key_of(session_id): session_id for session_id in session_ids}
     statement = f"SELECT key, text{', reads' * reads} FROM texts WHERE key IN {sql.driver.each}"
     found = sql.run(statement, keys_of(session_ids))
-    return {by_key[key] for key, *texts in found if any(wanted in decompressed(text) for text in texts)}
+    rows = ((key, {at for text in texts for at in positions_with(text, wanted)}) for key, *texts in found)
+    return {by_key[key]: positions for key, positions in rows if positions}

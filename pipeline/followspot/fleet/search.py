@@ -1,14 +1,14 @@
 """Searches the text of sessions for a literal phrase, newest first.
 
 There is no index. The archive keeps each session's case-folded text as one compressed piece, and scanning
-those finds any fragment in any script. Only the sessions that have the phrase are opened.
+those finds any fragment in any script. Only the rows that have the phrase are decoded.
 """
 
 import asyncio
 import heapq
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import AsyncGenerator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 from operator import attrgetter
@@ -90,7 +90,7 @@ class Search:
             for active, session_id in some:
                 if session_id in candidates:
                     yield later_than(active)
-                    for hit in islice(self._hits_in(session_id, active), most):
+                    for hit in islice(self._hits_in(session_id, active, candidates[session_id]), most):
                         heapq.heappush(waiting, (-hit.time, next(order), hit))
             yield later_than(some[-1][0])
             size = min(2 * size, _MOST_SCANNED)
@@ -110,28 +110,28 @@ class Search:
                 return
             last = some[-1]
 
-    def _candidates(self, session_ids: list[str]) -> set[str]:
-        """Returns the sessions that have the phrase in the archive, or that have more in Redis than there."""
+    def _candidates(self, session_ids: list[str]) -> Mapping[str, set[int] | None]:
+        """Returns the rows that have the phrase in the archive, by session, and None for one that has more in Redis."""
         live = [session_id for session_id in session_ids if session_id in self._live]
         if self._archive is None or self.trouble:
-            return set(live)
+            return dict.fromkeys(live)
         revisions = self._connection.blocking.zmscore(self._connection.keys.changed, live) if live else []
         try:
             with self._archive.database.transaction() as sql:
                 held, found = versions(sql, live), with_text(sql, session_ids, self._phrase, self._reads)
         except ArchiveUnavailable as error:
             self.trouble = str(error)
-            return set(live)
-        return found | {
-            one for one, at in zip(live, revisions, strict=True) if not (one in held and held[one].covers(at))
-        }
+            return dict.fromkeys(live)
+        ahead = (one for one, at in zip(live, revisions, strict=True) if not (one in held and held[one].covers(at)))
+        return {**found, **dict.fromkeys(ahead)}
 
-    def _hits_in(self, session_id: str, active: float) -> Iterator[Hit]:
+    def _hits_in(self, session_id: str, active: float, positions: set[int] | None) -> Iterator[Hit]:
         if (snapshot := self._snapshot(session_id)) is None:
             return
         session, scope = snapshot.session, self._query.scope
         about = session.title or session.prompt, session.agent, Summary.of(snapshot.json, active, active).project
-        for row in sorted(texts_of(snapshot.decoded_entries()), key=attrgetter("time", "position"), reverse=True):
+        entries = snapshot.decoded_entries() if positions is None else snapshot.entries_at(positions)
+        for row in sorted(texts_of(entries), key=attrgetter("time", "position"), reverse=True):
             time = min(row.time, active)
             if scope.since <= time < scope.until and (found := self._find(row)):
                 field, marked = found

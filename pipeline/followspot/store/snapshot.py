@@ -1,17 +1,18 @@
 """A snapshot: all that Redis holds of one session, as a value. It is what the archive keeps."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
 
+from followspot.events import Message
 from followspot.fold.entries import Action, Entry
 from followspot.fold.session import Changes
-from followspot.fold.state import SessionState
+from followspot.fold.state import SessionState, action_key, note_key
 from followspot.fold.views.marks import mark_of
-from followspot.rows import FeedRow, FileRow, SessionRow, TurnRow
+from followspot.rows import ActionRow, FeedRow, FileRow, SessionRow, TurnRow
 from followspot.store import codec
 from followspot.store.keys import ORIGIN_FIELD, feed_field, file_field, turn_field
 from followspot.store.redis.connection import Connection
@@ -80,6 +81,12 @@ class Snapshot:
 
     def decoded_entries(self) -> list[Entry]:
         return [*map(codec.decode, self.entries.values())]
+
+    def entries_at(self, positions: Iterable[int]) -> list[Entry]:
+        """Decodes only the actions and messages of these rows of the feed."""
+        rows = (_feed_row.decode(row) for position in positions if (row := self.rows.get(feed_field(position))))
+        keys = [action_key(row.id) if isinstance(row, ActionRow) else note_key(Message, row.id) for row in rows]
+        return [*filter(None, self._load(keys))]
 
     def _load(self, keys: Sequence[str]) -> list[Entry | None]:
         return [codec.decode(self.entries[key]) if key in self.entries else None for key in keys]

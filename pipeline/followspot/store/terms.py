@@ -11,6 +11,7 @@ from followspot.fold.verdict.actions import command_of
 from followspot.rows import ActionRow
 
 LONGEST_TERM = 2000
+_MOST_DIGITS = 20
 _DIGITS, _HIDDEN_DIGITS = b"0123456789", bytes(range(0xF6, 0x100))
 _HIDE, _SHOW = bytes.maketrans(_DIGITS, _HIDDEN_DIGITS), bytes.maketrans(_HIDDEN_DIGITS, _DIGITS)
 
@@ -34,7 +35,7 @@ def lines_of(actions: Iterable[Action]) -> bytes:
         for text in paths if paths and action.row.kind != "terminal" else [*paths, command_of(action)]:
             positions[text[:LONGEST_TERM]] = action.row.position
     return b"".join(
-        b"%s%s\n" % ((b"%d" % position).translate(_HIDE), plain(text).encode(errors="replace"))
+        b"%s%s\n" % (spelt(position), plain(text).encode(errors="replace"))
         for text, position in sorted(positions.items(), key=lambda pair: pair[1])
         if text
     )
@@ -51,5 +52,14 @@ def last_position(lines: bytes, phrase: str) -> int | None:
     found = lines.rfind(phrase.encode(errors="replace"))
     if found < 0:
         return None
-    line = lines[lines.rfind(b"\n", 0, found) + 1 : found]
-    return int(line[: len(line) - len(line.lstrip(_HIDDEN_DIGITS))].translate(_SHOW))
+    return position_at(lines, lines.rfind(b"\n", 0, found) + 1)
+
+
+def spelt(position: int) -> bytes:
+    return (b"%d" % position).translate(_HIDE)
+
+
+def position_at(text: bytes, start: int) -> int:
+    """Reads the position that is `spelt` from this offset on."""
+    opening = text[start : start + _MOST_DIGITS]
+    return int(opening[: len(opening) - len(opening.lstrip(_HIDDEN_DIGITS))].translate(_SHOW))
