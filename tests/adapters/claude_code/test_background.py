@@ -93,3 +93,8 @@ def test_a_background_agent_that_fails_turns_its_call_red(status, shown):
     launch = answer("c1", "Launched", {"status": "async_launched", "agentId": "a1"})
     action = session_of(calls("c1", "Agent", {}), launch, ended("a1", status, 'Agent "x": busy')).actions["c1"]
     assert (action["status"], action["child_id"]) == (shown, "a1")
+
+
+def test_unclosed_summaries_are_not_each_searched_for_their_end():
+    session = session_of(COMMAND, RECEIPT, prompt(notice("<summary>" * 200_000 + FAILED)))
+    assert session.outcomes[0] == ("failed", 3)

@@ -18,7 +18,7 @@ _RECEIPT = re.compile(
 _NOTIFICATION = re.compile("|".join(NOTIFICATIONS))
 _TASK_ID = re.compile(r"<(?:task|shell)[-_]id>([^<]*)<")
 _STATUS = re.compile(r"<status>(\w+)<")
-_SUMMARY = re.compile(r"<summary>(.{0,10000}?)</summary>", re.DOTALL)
+_SUMMARY = re.compile(r"<summary>((?:(?!<summary>).){0,10000}?)</summary>", re.DOTALL)
 _SUMMARISED_CODE = re.compile(r"(?:failed with exit code|\(exit code|\(exit) (-?\d{1,12})")
 _POLLED_CODE = re.compile(r"<exit_code>(-?\d{1,12})</exit_code>")
 
