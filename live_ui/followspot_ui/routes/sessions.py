@@ -10,12 +10,14 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from followspot.errors import Unavailable
+from followspot.events import Dismissal
+from followspot.fold.verdict.report import verdict_of
 from followspot.fold.views.detail import detail_of
 from followspot.rows import SessionRow
 from followspot.store.reader import Store
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.http.websocket import serve_viewer
-from followspot_ui.services import services
+from followspot_ui.services import Services, services
 
 _DELETE_WAIT = 10
 
@@ -60,6 +62,8 @@ async def delete_session(request: Request) -> Response:
     """Answers once it is gone, and its subagents' sessions with it."""
     own, session = services(request), await session_of(request)
     family = await _with_descendants(own.store, session.id)
+    if session.parent_id:
+        await _dismiss_failures(own, session.parent_id, family)
     await own.intake.forget(family[::-1])
     with suppress(TimeoutError, Unavailable):
         async with asyncio.timeout(_DELETE_WAIT):
@@ -70,6 +74,22 @@ async def delete_session(request: Request) -> Response:
                         changed.clear()
             return Response(status_code=204)
     return json_response({"deleting": family}, 202)
+
+
+async def _dismiss_failures(own: Services, parent_id: str, family: list[str]) -> None:
+    """Dismisses what subagents have left standing on their parent, which nobody could do once they are deleted."""
+
+    async def dismissals() -> list[Dismissal]:
+        standing = (await own.store.inspect(parent_id, verdict_of)).standing
+        return [Dismissal(session_id=one.session_id, call_id=one.action_id) for one in standing if one.session_id in family]
+
+    with own.wakeups.watching(parent_id) as changed, suppress(TimeoutError):
+        if events := await dismissals():
+            await own.intake.submit(events)
+            async with asyncio.timeout(_DELETE_WAIT):  # they reach the parent through the sessions in between
+                while await dismissals():
+                    await changed.wait()
+                    changed.clear()
 
 
 async def _still_there(store: Store, session_id: str, deleted: SessionRow) -> bool:

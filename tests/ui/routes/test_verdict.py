@@ -59,6 +59,22 @@ def test_a_subagents_failure_is_dismissed_for_its_parent_too_and_can_be_taken_ba
         viewer.until(lambda: viewer.session["verdict"] == "failing")
 
 
+def test_deleting_a_subagent_dismisses_what_it_has_left_standing_on_its_parent(server):
+    links = [("deleted-child", "kept"), ("deleted-grandchild", "deleted-child"), ("deleted-orphan", "never-seen")]
+    server.post(
+        *run("kept", "lint", "ruff check", 1),
+        *({"type": "session", "session_id": child, "parent_id": parent} for child, parent in links),
+        *run("deleted-grandchild", "tests", "pytest", 1),
+    )
+    eventually(lambda: len(server.get("sessions/kept/verdict")["standing"]) == 2, "the parent has both failures")
+
+    assert server.http.delete("/api/v1/sessions/deleted-child").status_code == 204
+    verdict = server.get("sessions/kept/verdict")
+    assert [[one["action_id"] for one in verdict[part]] for part in ("standing", "dismissed")] == [["lint"], ["tests"]]
+    server.settled("deleted-orphan", 0)
+    assert server.http.delete("/api/v1/sessions/deleted-orphan").status_code == 204
+
+
 def test_only_a_failure_can_be_dismissed(server):
     server.post(*run("undismissable", "fine", "pytest"))
     server.settled("undismissable", 1)
