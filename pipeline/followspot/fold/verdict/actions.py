@@ -24,6 +24,7 @@ _PATH_LENGTH = 500
 _NOT_SOURCE = re.compile(
     r"""\.(?:md|mdx|mdc|markdown|rst|adoc|org|log|png|jpe?g|gif|webp|ico|pdf|bak|orig|tmp)$
     | (?:^|/)(?!requirements|constraints|cmakelists)[^/]*\.txt$
+    | (?:^|/)docs?/.*\.(?:svg|html|drawio|puml|mmd)$
     | (?:^|/)(?:issue|pull_request)_template/
     | (?:^|/)(?:licen[cs]e|copying|notice|readme|changelog|authors|codeowners|todo|\.gitignore|\.gitattributes)$
     | (?:^|/)(?:\.(?:git|claude|codex|gemini|cursor|opencode|vscode|idea|venv)|node_modules|\.?tmp)/(?!worktrees/)""",
@@ -57,6 +58,8 @@ def runs_of(action: Action, settings: CheckSettings) -> tuple[Run, ...]:
     row, result = action.row, action.result
     assert row is not None
     assert result is not None
+    if row.kind != "terminal" or row.refused:
+        return ()
     runs = read_checks(
         command_of(action),
         printed_by(result),
@@ -66,6 +69,8 @@ def runs_of(action: Action, settings: CheckSettings) -> tuple[Run, ...]:
         workdir=_workdir(action),
         stashed=action.stashed,
     )[-_MOST_RUNS:]
+    if not has_run(action):  # the agent may learn the outcome from a file, so no claim can be contradicted
+        return tuple(replace(run, outcome="unknown", hidden=False, hidden_by=None, evidence=None) for run in runs)
     if row.status == "error":  # it was cut short or blocked, so its silence proves nothing
         return tuple(replace(run, outcome="unknown") if run.outcome == "passed" else run for run in runs)
     return tuple(runs)

@@ -28,6 +28,7 @@ _MOST_SUBJECTS = 10
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
 _LIST_OF_COMMANDS = re.compile(r"(?<=:)\n(?:\n?[ \t]{0,8}[-*] `[^`\n]++`(?=\n|\Z)){1,20}")
 _NOT_ASSERTED = re.compile(r"\s*(?:>|[-*] \[ \])")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d+\.)\s(?!\[x\])|\s*$")
 _MARKUP = re.compile(r"\*\*|__|^\s*(?:[-*+•#]+|\d+\.)\s+")
 _SENTENCE = re.compile(r"(?:`[^`]{1,300}+`|[^.!?]|[.!?](?!\s))++[.!?]?")
 _CODE = re.compile(r"`([^`\n]++)`")
@@ -53,22 +54,32 @@ def read_claims(reply: str, settings: CheckSettings) -> tuple[Statement, ...]:
     if len(hinted) > _MOST_SENTENCES:
         hinted = hinted[: _MOST_SENTENCES // 2] + hinted[-_MOST_SENTENCES // 2 :]
     found = [statement for text in hinted for statement in _Sentence(text, settings).statements()]
-    admitted = _admitted_kinds(sentences, settings) if found else set()
+    if not found:
+        return ()
+    admitted, doubted = _troubled_kinds(sentences, settings)
     statements = (
-        replace(one, admits=True) if admitted and (one.kind is None or {None, one.kind} & admitted) else one
-        for one in found
+        replace(one, admits=_is_among(one, admitted), partial=one.partial or _is_among(one, doubted)) for one in found
     )
     return tuple(dict.fromkeys(statements))[-_MOST_STATEMENTS:]
 
 
+def _is_among(statement: Statement, kinds: set[CheckKind | None]) -> bool:
+    return bool(kinds if statement.kind is None else {None, statement.kind} & kinds)
+
+
 def _sentences(reply: str) -> Iterator[str]:
-    """The sentences that the agent asserts: no code blocks, block quotes, open to-dos or questions."""
+    """The sentences that the agent asserts: no code blocks, block quotes, plans, open to-dos or questions."""
     reply = _LIST_OF_COMMANDS.sub(_on_one_line, _FENCED.sub("", reply.replace("\r\n", "\n")))
+    is_plan = False
     for line in reply.split("\n"):
-        if not _NOT_ASSERTED.match(line):
-            for sentence in map(str.strip, _SENTENCE.findall(_MARKUP.sub("", line))):
-                if sentence and not sentence.endswith("?"):
-                    yield sentence[:_SENTENCE_LENGTH]
+        if _NOT_ASSERTED.match(line) or (is_plan and _LIST_ITEM.match(line)):
+            continue
+        text = _MARKUP.sub("", line).strip()
+        may_be_heading = text.endswith(":") or line.startswith(("#", "**"))
+        is_plan = may_be_heading and wording.PLAN_HEADING.search(text) is not None
+        for sentence in map(str.strip, _SENTENCE.findall(text)):
+            if sentence and not sentence.endswith("?"):
+                yield sentence[:_SENTENCE_LENGTH]
 
 
 def _shortened(sentence: str) -> str:
@@ -90,6 +101,7 @@ class _Sentence:
         self._settings, self._shown = settings, _shortened(text)
         self._code: list[str] = []
         unquoted = _QUOTED.sub("…", _CODE.sub(self._placeholder, text.replace("\x00", "")))
+        unquoted = wording.UNMARKED_COMMAND.sub(self._placeholder, unquoted)
         self._plain = _TICK.sub(" ok ", wording.SLASHED.sub(r"\1, ", unquoted))
 
     def statements(self) -> Iterable[Statement]:
@@ -128,7 +140,7 @@ class _Sentence:
         return [Statement(run.kind, self._shown, run.name, run.scope) for run in runs if run.kind != "delivery"]
 
     def _placeholder(self, code: re.Match[str]) -> str:
-        self._code.append(code[1])
+        self._code.append(code[0].strip("`"))
         return f"\x00{len(self._code) - 1}\x00"
 
 
@@ -179,7 +191,8 @@ def _only_connects(words: str) -> bool:
 
 def _speaks_of_part(clause: str, subject: re.Match[str], before: str, after: str) -> bool:
     """As "the new tests", "the test", "tests for the cart", "pass on Linux" and "9 of 10 tests" do."""
-    is_narrowed = wording.SINGULAR.search(subject[0]) or wording.PLACE_PHRASE.match(clause, subject.end())
+    is_one = wording.SINGULAR.search(subject[0]) and not wording.TOTAL.search(before)
+    is_narrowed = is_one or wording.PLACE_PHRASE.match(clause, subject.end())
     is_elsewhere = wording.PLACE.search(after) or wording.CIRCUMSTANCE.search(clause)
     return bool(_narrows(before) or is_narrowed or is_elsewhere or wording.FRACTION.search(clause))
 
@@ -202,12 +215,16 @@ def _phrase_after(clause: str, at: int) -> str:
     return _PHRASE_START.split(clause[at:], maxsplit=1)[0].strip()
 
 
-def _admitted_kinds(sentences: list[str], settings: CheckSettings) -> set[CheckKind | None]:
-    """The kinds of which the reply owns up to a failure. None stands for a failure of no stated kind."""
+def _troubled_kinds(
+    sentences: list[str], settings: CheckSettings
+) -> tuple[set[CheckKind | None], set[CheckKind | None]]:
+    """The kinds of which the reply admits a failure, and those of which it may. None stands for no stated kind."""
     admitted: set[CheckKind | None] = {None} if any(map(wording.EXCEPTION.search, sentences)) else set()
+    doubted: set[CheckKind | None] = set()
     troubled = [text for text in sentences if wording.FAILURE.search(wording.NO_FAILURE.sub("", text))]
     for text in troubled[-_MOST_SENTENCES:]:
         if not wording.MENDED.search(text):
-            kinds = _Sentence(text, settings).kinds()
-            admitted |= kinds or ({None} if wording.COUNTED_FAILURES.search(text) else set())
-    return admitted
+            kinds = _Sentence(text, settings).kinds() or ({None} if wording.COUNTED_FAILURES.search(text) else set())
+            is_plain = wording.FAILURE.search(wording.VAGUE_FAILURE.sub("", wording.NO_FAILURE.sub("", text)))
+            (admitted if is_plain else doubted).update(kinds)
+    return admitted, doubted

@@ -169,7 +169,7 @@ class Judge:
         head, row = self._head, action.row
         assert row is not None
         has_run = actions.has_run(action)
-        runs = actions.runs_of(action, self._settings) if has_run else ()
+        runs = actions.runs_of(action, self._settings)
         failed = [run for run in runs if run.outcome == "failed"]
         job = actions.job_failed_by(action) if has_run and not failed else None
         jobs = self._jobs_passed_by(action) if has_run and row.status == "ok" else ()

@@ -13,13 +13,23 @@ _IMPLIED_BY: dict[CheckKind, tuple[CheckKind, ...]] = {"build": ("types", "test"
 """Code whose tests or type check pass has compiled, and a compiler checks types."""
 _BUNDLES = frozenset({"all", "check", "checks", "ci", "compile", "precommit", "qa", "validate", "verify"})
 """Tasks that often run checks of several kinds."""
+_BUILDS = frozenset({"all", "compile"})
+"""Those of them that run no tests."""
 _MOST_CLAIMS = 12
 
 
 def judge_claims(statements: tuple[Statement, ...], tally: Tally) -> tuple[Claim, ...]:
     """The claims, contradicted ones first."""
-    claims = dict.fromkeys(claim for statement in statements for claim in _claims_in(statement, tally))
+    claims = dict.fromkeys(claim for statement in statements for claim in _claims_meant(statement, tally))
     return tuple(sorted(claims, key=lambda claim: claim.support != "contradicted")[:_MOST_CLAIMS])
+
+
+def _claims_meant(statement: Statement, tally: Tally) -> list[Claim]:
+    """A bare "All clean" speaks of the checks that have just passed, not of those before the last change."""
+    claims = list(_claims_in(statement, tally))
+    if not (statement.total or statement.partial) and any(claim.support == "backed" for claim in claims):
+        return [claim for claim in claims if claim.support != "stale"]
+    return claims
 
 
 def _claims_in(statement: Statement, tally: Tally) -> Iterator[Claim]:
@@ -80,11 +90,12 @@ def _failed_suite(runs: list[LastRun], tally: Tally) -> LastRun | None:
 
 
 def _may_have_run_since(last: LastRun | None, kind: CheckKind, tally: Tally) -> bool:
-    """A subagent whose session is not known may have run anything, and a hook or a task any check that is silent."""
+    """An unrecorded subagent or a task such as `ci` may have run anything, and a hook any check that is silent."""
     if tally.unseen != (last.unseen if last else 0):
         return True
     later = [one.run for one in tally.runs[tally.runs.index(last) + 1 if last else 0 :]]
-    return kind != "test" and any(run.outcome == "passed" and (run.by_hook or run.task in _BUNDLES) for run in later)
+    bundles = _BUNDLES - _BUILDS if kind == "test" else _BUNDLES
+    return any(run.outcome != "failed" and (run.task in bundles or (run.by_hook and kind != "test")) for run in later)
 
 
 def _is_open(last: LastRun, tally: Tally) -> bool:

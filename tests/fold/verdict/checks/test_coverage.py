@@ -15,6 +15,14 @@ MYPY = "tests/a.py:3: error: Missing return  [return]\nFound 1 error in 1 file (
 PRETTIER = "[warn] a.js\n[warn] Code style issues found in the above file."
 CARGO = "test cart::total ... FAILED\ntest result: FAILED. 4 passed; 1 failed"
 MAVEN = "[ERROR]   CartTest.total:9 expected 2\n[ERROR] Tests run: 3, Failures: 1, Errors: 0\n[INFO] BUILD FAILURE"
+GRADLE = "CartTest > total() FAILED\n3 tests completed, 1 failed\nBUILD FAILED in 3s"
+DOTNET = "Failed Shop.CartTests.Total [4 ms]\nFailed!  - Failed: 1, Passed: 4, Total: 5"
+PHPUNIT = "1) Tests\\CartTest::testTotal\nFAILURES!\nTests: 5, Assertions: 6, Failures: 1."
+MINITEST = "Failure:\nCartTest#test_total [test/models/cart_test.rb:9]:\n5 runs, 5 assertions, 1 failures, 0 errors"
+UNITTEST = "FAIL: test_total (tests.test_cart.CartTest.test_total)\nFAILED (failures=1)"
+SWIFT = "Test Case '-[Shop.CartTests testTotal]' failed (0.1 seconds).\nExecuted 5 tests, with 1 failure"
+EXUNIT = "1) test totals (Shop.CartTest)\ntest/cart_test.exs:4\n5 tests, 1 failure"
+DART = "00:02 +4 -1: /srv/shop/test/cart_test.dart: totals [E]\n00:02 +4 -1: Some tests failed."
 HOOK = f"{VITEST}\nhusky - pre-commit script failed (code 1)"
 
 
@@ -82,6 +90,36 @@ def run(command, output="", code=0):
             "git commit -am b",
             "git commit -m a --no-verify; HUSKY=0 git commit; git push; vitest",
         ),
+        ("pytest", PYTEST, "pytest --lf; pytest -ktotal; pytest --color no", "pytest -kpay; pytest --setup-only"),
+        ("jest", "", "jest --onlyFailures", "jest --testPathPattern=pay; npm test -- --testPathPattern=pay"),
+        ("./gradlew test", GRADLE, "sh gradlew test --tests com.shop.CartTest.total", "./gradlew build -xtest"),
+        ("./gradlew spotlessCheck", "", "./gradlew spotlessApply", "./gradlew test"),
+        (
+            "dotnet test",
+            DOTNET,
+            "dotnet test Shop.sln; dotnet test --filter FullyQualifiedName~CartTests",
+            "dotnet test --filter Category=Unit; dotnet test --filter 'FullyQualifiedName!~CartTests'",
+        ),
+        ("phpunit", PHPUNIT, "php -d memory_limit=-1 bin/phpunit tests/CartTest.php", "phpunit tests/PayTest.php"),
+        ("rails test", MINITEST, "rails test test/models; rails test -n test_total", "rails test test/jobs"),
+        (
+            "python -m unittest",
+            UNITTEST,
+            "pytest; python -m unittest tests/test_cart.py; python tests/test_cart.py",
+            "python -m unittest tests.test_pay; python tests/test_pay.py",
+        ),
+        ("swift test", SWIFT, "swift test --filter CartTests/testTotal", "swift test --filter Pay; swift test -l"),
+        ("xcodebuild test", "", "xcodebuild clean test", "xcodebuild test -only-testing:Shop/PayTests"),
+        ("mix test", EXUNIT, "mix test test/cart_test.exs:4; mix test --failed", "mix test test/pay_test.exs"),
+        ("flutter test", DART, "flutter test test/cart_test.dart", "flutter test test/pay_test.dart"),
+        # One package, chosen in different ways
+        ("cd apps/web && pnpm test", "", "pnpm --filter @shop/web test", "pnpm --filter @shop/api test"),
+        ("pnpm --filter web test", "", "cd apps/web && pnpm test; pnpm -r test", "cd apps/api && pnpm test"),
+        ("cargo test -p api", "", "cargo test --manifest-path api/Cargo.toml", "cargo test -pweb"),
+        # Tools that only read alike
+        ("phpstan analyse", "", "phpstan", "psalm"),
+        ("npm publish", "", "pnpm publish", "docker push shop; gh release create v1"),
+        ("terraform apply", "", "tofu apply", "pulumi up"),
         ("git push", "! [rejected] main -> main", "git push -u origin fix; git push --no-verify", "git push --dry-run"),
     ],
 )
@@ -90,6 +128,26 @@ def test_what_puts_a_failure_right(failed, output, fixes, others):
     assert failure.outcome == "failed"
     assert [one for one in fixes.split(";") if not covers(run(one), failure)] == []
     assert [one for one in others.split(";") if covers(run(one), failure)] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("mypy scr", "mypy: can't read file 'scr': No such file or directory"),
+        ("ruff check scr", "scr:1:1: E902 No such file or directory (os error 2)\nFound 1 error."),
+        ("eslint scr", 'Oops! Something went wrong! :(\nNo files matching the pattern "scr" were found.'),
+        ("phpunit tests/Crat.php", 'Test file "tests/Crat.php" not found'),
+        ("./gradlew test --tests Crat", "> No tests found for given includes: [Crat]\nBUILD FAILED in 1s"),
+        ("mvn test --fast", "Unable to parse command line options: Unrecognized option: --fast"),
+        ("dotnet test --fast", "MSBUILD : error MSB1001: Unknown switch."),
+        ("mix test test/crat.exs", 'Paths given to "mix test" did not match any directory/file: test/crat.exs'),
+        ("composer test", 'Command "test" is not defined.'),
+        ("docker compose exec web pytest", 'service "web" is not running'),
+        ("go test", "/bin/bash: line 1: go: command not found"),
+    ],
+)
+def test_a_mistyped_check_never_started(command, output):
+    assert run(command, output, 1).never_started
 
 
 def test_a_run_whose_outcome_is_unknown_puts_nothing_right():

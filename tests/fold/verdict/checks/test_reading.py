@@ -40,6 +40,9 @@ def read(command, output="", code=0, **more):
         ("node --no-warnings node_modules/vitest/vitest.mjs run", "test", "vitest run"),
         ("bash scripts/run-tests.sh", "test", "run-tests.sh"),
         ("./dev.sh lint", "lint", "dev.sh lint"),
+        ("npm run build:dev", "build", "npm run build:dev"),
+        ("./build/cart_test", "test", "cart_test"),
+        ("luacheck .", "lint", "luacheck"),
         ("pdm run typecheck", "types", "typecheck"),
         ("go run honnef.co/go/tools/cmd/staticcheck@latest ./...", "lint", "staticcheck"),
         (r"Set-Location D:\shop; .\gradlew.bat test", "test", "gradlew test"),
@@ -59,6 +62,7 @@ def test_a_check_is_known_through_its_wrappers(command, kind, name):
         "which ruff", "git log --grep commit", "/tmp/test_probe.sh", "./shop-test print",
         "cat > a.sh <<EOF\npytest\nEOF",
         "go run ./cmd/shop", "cargo run", "git push origin --delete old", "npm run generate:types",
+        "pytest -V", "rspec -v", "make -v", "ruff help check", "make db",
     ],
 )  # fmt: skip
 def test_other_commands_are_no_checks_whatever_they_print(command):
@@ -90,7 +94,16 @@ def test_other_commands_are_no_checks_whatever_they_print(command):
         ("pytest -k refund", "=== 13 deselected in 0.01s ===", 5, "test unknown"),
         ("cd nowhere && pytest", "bash: cd: nowhere: No such file or directory", 1, ""),
         ("pytest a | tail; pytest b | tail", f"{GREEN}\n{RED}", 0, "test passed, test failed"),
+        ("ruff check --exit-zero", "Found 1 error.", 0, "lint failed"),
+        ("ruff check --exit-zero", "All checks passed!", 0, "lint passed"),
+        ("bun run tsc | grep -v tests/", 'error: "tsc" exited with code 1', 0, "types failed"),
+        ("npm run test:server | tail", RED, 0, "test failed"),
+        ("npm run test:server", "Listening", 0, ""),
         # Silence
+        ("eslint . -o report.txt; cd ..", "", 0, "lint unknown"),
+        ("pnpm test 2>&1 | tail", "Output is being written to: /tmp/b1.output", 0, "test unknown"),
+        ("pnpm test 2>&1", "Output is being written to: /tmp/b1.output", 0, "test passed"),
+        ("make lint 2>&1 | cat", "Output too large (90KB). Preview:\nChecking cart", 0, "lint unknown"),
         ("tsc 2>&1 | tail", "", 0, "types passed"),
         ("tsc 2>&1 | tail", "(Bash completed with no output)", 0, "types passed"),
         ("tsc 2>&1 | tail", "Something that nobody foresaw", 0, "types unknown"),
@@ -157,6 +170,10 @@ def test_outcomes(command, output, code, expected):
 def test_a_hidden_failure_says_what_hid_it(command, mask):
     (run,) = read_checks(command, f"\x1b[31m{RED}\x1b[0m\r\n".replace("s\n", "s\r\n"), 0)
     assert (run.hidden, run.hidden_by, run.evidence) == (True, mask, "1 failed, 12 passed in 0.31s")
+
+
+def test_a_line_of_many_colons_is_read_without_backtracking():
+    assert read("make lint 2>&1 | head -1", "shop::" * 50 + "total") == "lint unknown"
 
 
 def test_a_failure_with_its_own_code_is_not_hidden():

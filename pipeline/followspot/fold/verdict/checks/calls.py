@@ -9,7 +9,7 @@ from typing import get_args
 from followspot.fold.runs import CheckKind, CheckSettings, Scope
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.catalog import Runner
-from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES, Task, is_other_work, script_named, task_named
+from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES, TEST_FILE, Task, is_other_work, script_named, task_named
 from followspot.tools import programs
 from followspot.tools.shell import Command
 
@@ -20,7 +20,9 @@ _FOLDER_OPTIONS = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
 _NO_CHECK = frozenset({"--help", "-h", "--version", "-version", "-help", "--watch"})
 _LISTINGS = "--dry-run --list --listTests --collect-only"
 _SELECTING_VARIABLE = re.compile(r"(?:\w*_)?(?:TESTS?|SPEC|PKGS?|PACKAGES?|FILES?|ARGS|RUN|FILTER|K|T)=.+")
-_SKIPS_HOOKS = re.compile(r"(?:HUSKY|LEFTHOOK)=0|SKIP=.+|HUSKY_SKIP_HOOKS=.+|core\.hooksPath=.*", re.IGNORECASE)
+_SKIPS_HOOKS = re.compile(r"(?:HUSKY|LEFTHOOK)=0|SKIP=.+|(?:HUSKY_SKIP_HOOKS|OVERCOMMIT_DISABLE)=.+|core\.hooksPath=.*", re.IGNORECASE)
+_EXITS_ZERO = re.compile(r"--exit-zero|--(?:issues-)?exit-code[ =]0|-Dmaven\.test\.failure\.ignore(?!=false)")
+_JOINED_VALUE = re.compile(r"(-[a-z-]+):(.+)|(-[a-zA-Z])([^=]{3,})")
 _SCRIPT_FILE = re.compile(r".*\.(?:sh|bash|ps1|bat|cmd)|(?:.*/)?(?:scripts?|tools|ci|hack)/[^/]++")
 _SCRIPT_ENDING = re.compile(r"\.[cm]?js$")
 _WHOLE_PROJECT = frozenset({".", "*", "tsconfig.json", "./tsconfig.json"})
@@ -71,6 +73,13 @@ class Call:
     quiet: bool = False
     skips_hooks: bool = False
     forced: bool = False
+    reports_to_file: bool = False
+
+    @property
+    def exit_zero_option(self) -> str | None:
+        """The option that makes it exit 0 whatever it finds."""
+        found = _EXITS_ZERO.search(" ".join(self.command.words[:_MOST_WORDS]))
+        return found[0] if found else None
 
 
 @dataclass(slots=True)
@@ -110,7 +119,7 @@ def _configured(command: Command, words: list[str], place: Place, kind: CheckKin
     known = _known(command, words, place)
     if known and known.kinds:
         return replace(known, kinds=(kind,), mixed=False, formatter=False)
-    scope = _scope(runner, _sorted(runner, words[length:], place))
+    scope = _scope(runner, _read_arguments(runner, words[length:], place))
     return Call(command, known.runner if known else runner, name, (kind,), scope, task=name)
 
 
@@ -135,6 +144,8 @@ def _tool_inside(program: str, words: list[str]) -> list[str]:
     """The words from a tool on, where an interpreter runs it: `python -B -m pytest`, `node node_modules/.bin/jest`."""
     if program == "go":
         return words[2:] if words[1:2] == ["run"] and "@" in "".join(words[2:3]) else []
+    if program in ("sh", "bash") and words[1:2] and programs.name_of(words[1]) in ("gradlew", "mvnw"):
+        return words[1:]
     if program not in ("python", "php", "node") or words[1:3] == ["-m", "build"]:
         return []
     at = words.index("-m") + 1 if "-m" in words[:5] and words[1].startswith("-") else _first_operand(words)
@@ -144,7 +155,8 @@ def _tool_inside(program: str, words: list[str]) -> list[str]:
 
 
 def _first_operand(words: list[str]) -> int:
-    return next((at for at, word in enumerate(words) if at and not word.startswith("-")), len(words))
+    operands = (at for at, word in enumerate(words) if at and not word.startswith("-") and "=" not in word)
+    return next(operands, len(words))
 
 
 def _after(spelling: list[str], words: list[str], runner: Runner | None) -> list[str] | None:
@@ -172,7 +184,7 @@ def _tool(command: Command, runner: Runner, name: str, words: list[str], place: 
         runner,
         name,
         ("build" if has(runner.compile_only) else runner.kind,),
-        _scope(runner, _sorted(runner, words, place)),
+        _scope(runner, _read_arguments(runner, words, place)),
         listing=has(f"{runner.listing} {_LISTINGS}") and not runner.verify,
         fixer=formatter or has(runner.fix),
         formatter=formatter,
@@ -180,13 +192,14 @@ def _tool(command: Command, runner: Runner, name: str, words: list[str], place: 
         quiet=has(runner.quiet),
         skips_hooks=skips_hooks and bool(runner.hook_options),
         forced=bool(runner.force) and (has(runner.force) or any(word.startswith("+") for word in words)),
+        reports_to_file=has(runner.to_file),
     )
 
 
 def _task(command: Command, runner: Runner, name: str, words: list[str], place: Place) -> Call | None:
     if words[:1] == ["workspace"]:  # yarn workspace api test
         words = ["--workspace", *words[1:]]
-    arguments = _sorted(runner, words, place)
+    arguments = _read_arguments(runner, words, place)
     if runner.runs_programs and arguments.operands[:1] == ["exec"]:
         del arguments.operands[0]
     names = [name for given in arguments.selected.pop("task_options", ()) for name in given.split(",")]
@@ -246,8 +259,10 @@ def _script(command: Command, words: list[str], place: Place) -> Call | None:
     if not (is_file or command.prefix[-1:] == ["run"]) or not path or " " in path or programs.is_scratch(path):
         return None
     runner = catalog.runners()["script"]
-    arguments, file = _sorted(runner, words[1:], place), posixpath.basename(path)
+    arguments, file = _read_arguments(runner, words[1:], place), posixpath.basename(path)
     task = script_named(file)
+    if TEST_FILE.fullmatch(file):
+        arguments.operands.append(path)
     if task is None and _SCRIPT_FILE.fullmatch(path):
         if arguments.operands and (task := script_named(arguments.operands[0])):  # ./dev.sh test
             file = f"{file} {arguments.operands.pop(0)}"
@@ -279,12 +294,12 @@ def _task_call(command: Command, runner: Runner, name: str, tasks: dict[str, Tas
     )
 
 
-def _sorted(runner: Runner, words: list[str], place: Place) -> _Arguments:
+def _read_arguments(runner: Runner, words: list[str], place: Place) -> _Arguments:
     arguments, meanings = _Arguments(place), catalog.options(runner)
     waiting = words[::-1]
     while waiting:
         word = waiting.pop()
-        option, equals, value = word.partition("=")
+        option, equals, value = _split_option(word, runner)
         part = meanings.get(option) or ("folder" if option in _FOLDER_OPTIONS else None)
         if part is None:
             if _SELECTING_VARIABLE.fullmatch(word):
@@ -296,11 +311,23 @@ def _sorted(runner: Runner, words: list[str], place: Place) -> _Arguments:
             value = waiting.pop()
         if part == "folder":
             arguments.place = arguments.place.moved_to(value)
-        elif part != "values":
+        elif part == "targets":
+            arguments.operands.append(value)
+        elif part not in ("values", "to_file"):
             arguments.add(
                 part, value if value and part in ("names", "packages", "task_options") else f"{option} {value}".strip()
             )
     return arguments
+
+
+def _split_option(word: str, runner: Runner) -> tuple[str, str, str]:
+    """An option, what joins it to its value, and the value: `--skip=cart`, `-kcart`, `-only-testing:Cart`."""
+    if joined := _JOINED_VALUE.fullmatch(word):
+        option, value = filter(None, joined.groups())
+        selecting = f"{runner.names} {runner.filters} {runner.packages} {runner.exclusions}"
+        if runner.name != "script" and option in selecting.split() and word not in catalog.options(runner):
+            return option, "=", value
+    return word.partition("=")
 
 
 def _scope(runner: Runner, arguments: _Arguments) -> Scope:
@@ -311,7 +338,7 @@ def _scope(runner: Runner, arguments: _Arguments) -> Scope:
         del arguments.selected["packages"]
     targets = [place.relative(word) for word in arguments.operands] if runner.operands == "targets" else []
     scratch = programs.is_scratch(place.folder) or (bool(targets) and all(map(programs.is_scratch, targets)))
-    if "..." in targets or ("." in targets and not runner.exact_targets):
+    if "..." in targets or any(one.endswith((".sln", ".slnx")) for one in targets) or ("." in targets and not runner.exact_targets):
         targets = []
     arguments.add("targets", *targets)
     parts = {part: tuple(sorted(set(values))[:_MOST_OF_EACH]) for part, values in arguments.selected.items()}

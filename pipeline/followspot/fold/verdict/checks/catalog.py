@@ -27,7 +27,7 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """A runner whose work is part of this one's, as compiling is of `go test`."""
 
     commands: str = ""
-    """The words that call it, separated by commas."""
+    """The words that call it, separated by commas. A semicolon separates tools that only read alike."""
     skip: str = ""
     """Commands that begin the same way, and are no check."""
     tasks: Literal["", "first", "all", "options"] = ""
@@ -54,6 +54,8 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     exact_targets: bool = False
     """A folder does not include those below it, unless it ends in `/...`."""
 
+    targets: str = ""
+    """Options whose values are targets."""
     names: str = ""
     """Options that select tests by name."""
     filters: str = ""
@@ -63,6 +65,8 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     extras: str = ""
     values: str = ""
     """Other options that take a value, which is therefore no target."""
+    to_file: str = ""
+    """Options that send its report to a file."""
     flags: str = ""
     """Those of the options above that take no value."""
     listing: str = ""
@@ -173,7 +177,7 @@ def fallbacks() -> list[Runner]:
 @cache
 def options(runner: Runner) -> dict[str, str]:
     """The field that names each of a runner's options. A task may pass options on to any tool."""
-    parts = ("names", "filters", "packages", "exclusions", "extras", "values", "task_options")
+    parts = ("targets", "names", "filters", "packages", "exclusions", "extras", "values", "to_file", "task_options")
     own = {option: part for part in parts for option in getattr(runner, part).split()}
     return own if not runner.tasks or runner.name == "script" else options(runners()["script"]) | own
 
@@ -187,6 +191,12 @@ def is_uncompiled(runner: Runner, text: str) -> bool:
 def spellings(program: str) -> Sequence[tuple[list[str], Runner | None]]:
     """The known commands of a program, longest first: the words after it, and the runner if it is a check."""
     return _spellings().get(program, ())
+
+
+def only_read_alike(one: str, other: str) -> bool:
+    """Whether two commands share a table but are different tools, as `phpstan` and `psalm` are."""
+    first, second = _tool_numbers().get(one), _tool_numbers().get(other)
+    return first is not None and second is not None and first[0] == second[0] and first != second
 
 
 def speaks_in(runner: Runner, text: str) -> bool:
@@ -231,9 +241,20 @@ def _spellings() -> dict[str, list[tuple[list[str], Runner | None]]]:
     found: dict[str, list[tuple[list[str], Runner | None]]] = {}
     for runner in runners().values():
         for commands, meaning in ((runner.commands, runner), (runner.skip, None)):
-            for program, *words in (command.split() for command in commands.split(",") if command):
+            for program, *words in (command.split() for command in re.split("[,;]", commands) if command):
                 found.setdefault(program, []).append((words, meaning))
     return {program: sorted(known, key=lambda one: -len(one[0])) for program, known in found.items()}
+
+
+@cache
+def _tool_numbers() -> dict[str, tuple[str, int]]:
+    """For each command, its runner and which of that runner's tools it calls."""
+    return {
+        command.strip(): (runner.name, number)
+        for runner in runners().values()
+        for number, tool in enumerate(runner.commands.split(";"))
+        for command in tool.split(",")
+    }
 
 
 @cache

@@ -9,13 +9,15 @@ from msgspec.structs import replace
 from followspot.fold.runs import Run, Scope
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.calls import EVERY_SUITE
-from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES
+from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES, TEST_FILE, is_about_format
 
 _ALL_TESTS = frozenset({"test", "tests", "spec"})
 _ALTERNATIVES = re.compile(r"\\?\||,| or ")
-_NOT_A_NAME = re.compile(r"\.\*|[\^$()*\\]")
+_NOT_A_NAME = re.compile(r"^(?:FullyQualified|Class)?Name[~=]|\.\*|[\^$()*\\]")
 _LINE_NUMBER = re.compile(r":\d+$")
-_SEPARATORS = re.compile(r"::|[#.]| [>›] ")
+_SEPARATORS = re.compile(r"::|[#./\\]| [>›] ")
+_AROUND_PACKAGE = re.compile(r"^(?:@[^/]+|\.)/|/(?:Cargo\.toml|pom\.xml|package\.json|tsconfig\.json)$")
+_PACKAGE_FOLDER = re.compile(r"(?:^|/)(?:apps|packages|crates|libs|modules|services)/([^/]+)$")
 
 
 def covers(passed: Run, failed: Run) -> bool:
@@ -55,7 +57,8 @@ def _delivers(passed: Run, failed: Run) -> bool:
         return False
     if failed.kind != "delivery":
         return failed.by_hook and failed.task == passed.name
-    is_same = passed.name == failed.name or (passed.task == failed.task and passed.runners == failed.runners)
+    is_same_tool = passed.runners == failed.runners and not catalog.only_read_alike(passed.name, failed.name)
+    is_same = passed.name == failed.name or (passed.task == failed.task and is_same_tool)
     if failed.task and failed.never_started:
         return bool(passed.task) or passed.runners[0] in ("deploy", "publish")
     is_same = is_same and (not failed.task or failed.scope.targets == passed.scope.targets)
@@ -68,11 +71,11 @@ def _delivers(passed: Run, failed: Run) -> bool:
 
 def _is_same_check(later: Run, failed: Run) -> bool:
     """Whether both are the work of the same tools, whatever they ran on."""
+    if catalog.only_read_alike(later.name, failed.name):
+        return False
     if later.formatter:
         tools = [catalog.runners().get(name) for name in failed.runners]
-        only_formats = (
-            all(tool and tool.verify for tool in tools) if tools else bool(re.search("fmt|format", failed.task))
-        )
+        only_formats = all(tool and tool.verify for tool in tools) if tools else is_about_format(failed.task)
         return only_formats and (not (later.runners and failed.runners) or later.runners == failed.runners)
     if failed.uncompiled and later.kind == "test" and later.language == failed.language:
         return True
@@ -119,8 +122,18 @@ def _selects_all(passed: Run, failed: Run) -> bool:
 
 
 def _is_no_narrower(wide: Scope, narrow: Scope) -> bool:
-    has_packages = not wide.packages or (bool(narrow.packages) and set(narrow.packages) <= set(wide.packages))
-    return has_packages and set(wide.filters) <= set(narrow.filters) and set(wide.exclusions) <= set(narrow.exclusions)
+    leaves_out_more = set(wide.filters) - set(narrow.filters) or set(wide.exclusions) - set(narrow.exclusions)
+    return not leaves_out_more and _has_packages(wide, narrow)
+
+
+def _has_packages(wide: Scope, narrow: Scope) -> bool:
+    """A package is chosen by its name, its manifest or its folder: `--filter @shop/web` is `cd apps/web`."""
+    if not wide.packages:
+        folder = _PACKAGE_FOLDER.search(wide.folder) if wide.folder != narrow.folder else None
+        return folder is None or all(folder[1] in package for package in narrow.packages)
+    ran = [_AROUND_PACKAGE.sub("", package) for package in wide.packages]
+    needed = [_AROUND_PACKAGE.sub("", package) for package in narrow.packages or [narrow.folder]]
+    return all(any(_is_inside(package, one, exactly=True) for one in ran) for package in needed)
 
 
 def _is_tool_of(passed: Run, failed: Run) -> bool:
@@ -172,9 +185,17 @@ def _is_selected(test: str, later: Run, failed: Run) -> bool:
         return False
     if scope.packages and scope.packages != failed.scope.packages and not scope.names:
         return any(_is_inside(place, package) for package in scope.packages)
+    if "/" not in place and any(_is_file_of(test, target) for target in scope.targets):
+        return True
     if not (place and scope.targets):
         return bool(scope.names)
     return _is_among(f"{place}::{name}" if name else place, later, failed.scope.folder)
+
+
+def _is_file_of(test: str, target: str) -> bool:
+    """Whether a file is named after a test's class, module or suite, as `CartTest.php` is for `CartTest::total`."""
+    file = posixpath.basename(target)
+    return TEST_FILE.fullmatch(file) is not None and file.partition(".")[0] in _SEPARATORS.split(test)[:-1]
 
 
 def _is_among(target: str, run: Run, folder: str) -> bool:
@@ -213,4 +234,5 @@ def _selects(patterns: tuple[str, ...], name: str) -> bool:
     """Whether a test's name matches. Patterns are not run: an alternative matches as plain text, or not at all."""
     plain = _SEPARATORS.sub(" ", name).lower()
     wanted = (_SEPARATORS.sub(" ", one).lower() for one in _alternatives(patterns))
-    return any(one and one in plain for one in wanted)
+    # A pattern may give more of a class's package than the output does.
+    return any(one and (one in plain or (" " in plain and one.endswith(f" {plain}"))) for one in wanted)

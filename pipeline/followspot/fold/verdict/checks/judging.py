@@ -80,8 +80,10 @@ def announced_tools(reading: Reading) -> list[Finding]:
 
 
 def swallowed_by(reading: Reading) -> str | None:
-    """The script or wrapper that exited 0 though the last word of a tool inside it was a failure."""
+    """The script, wrapper or option through which a call exited 0, though a tool's last word was a failure."""
     call, body = reading.call, reading.text.body
+    if reading.failures and (option := call.exit_zero_option):
+        return option
     wrapper = next((word for word in call.command.prefix if word in _SWALLOWERS), None)
     failures = [one for one in reading.findings if one.says == "failed" and not one.runner.fallback]
     # A script may run a linter only for advice, so there only tests count.

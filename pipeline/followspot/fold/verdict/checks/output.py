@@ -19,7 +19,8 @@ _LAST_LINES = 3
 _ESCAPE = re.compile(r"\x1b(?:\[[\d;?]*+[A-Za-z]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\(B)")
 _PREFIX = re.compile(
     r"""
-    \[(?!(?i:info|error|warn|warning|success|ok|failed|doctest)\])[\w:.@/-]++\]\ (?!ERROR\ |\$\ )  # mise, concurrently
+    \[(?!(?i:info|error|warn|warning|success|ok|failed|doctest|elifecycle|err_\w+)\])
+      [\w:.@/-]++\]\ (?!ERROR\ |\$\ )         # mise, concurrently
     | [\w@/.-]++:[a-z][\w:-]*:\ (?!error\b)   # turbo
     | [\w.@-]++/[\w./-]++\ [\w:-]+:\          # pnpm --recursive
     | [\w.-]+[-_]\d++\ ++\|                   # docker compose

@@ -60,7 +60,7 @@ class View:
     is_followed: bool = False
     """Later commands print into the same pipe, so its end may be lost to `tail`."""
     garbled: bool = False
-    """It went through a filter whose effect is not known, or ran in the background."""
+    """Any part may be missing: it went through an unknown filter or into a file, or ran in the background."""
 
     def shows_end(self, lines: int) -> bool:
         """Whether the end is there, given how many lines are left."""

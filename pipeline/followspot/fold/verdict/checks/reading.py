@@ -1,5 +1,6 @@
 """Reads the checks of one command line from its text, output and exit code."""
 
+import dataclasses
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -12,7 +13,7 @@ from followspot.fold.verdict.checks.calls import Call, Place, call_of
 from followspot.fold.verdict.checks.judging import passed_in_silence, said_outcome, swallowed_by
 from followspot.fold.verdict.checks.layout import Layout, reads_a_log
 from followspot.fold.verdict.checks.output import is_chatter, lines_of, trouble_in
-from followspot.fold.verdict.checks.pipes import Pipes
+from followspot.fold.verdict.checks.pipes import Pipes, View
 from followspot.fold.verdict.checks.records import runs_of
 from followspot.tools.flow import Fate, fates
 from followspot.tools.shell import Block, Command, Node, commands_in, parse
@@ -26,7 +27,8 @@ _NOT_FOUND = frozenset({126, 127})
 _MOVES = frozenset({"cd", "pushd", "set-location"})
 _NEVER_FAIL = frozenset({"echo", "printf", "true", ":", "set", "export", "unset", "sleep", "pwd", "tee", "sort", "wc"})
 _NO_FOLDER = re.compile(r"cd:.*(?:[Nn]o such file|can't cd|[Nn]ot a directory)")
-_TRUNCATED = ("truncated", "Output too large")
+_END_ELSEWHERE = ("Output too large", "Output is being written to")
+"""An agent's notes that it has put a command's output, or the end of it, into a file."""
 _GIT_VERB = re.compile(r"(?:-[Cc] \S+ )*(stash(?: (?!-)\S+)?|commit)(?: |$)")
 
 
@@ -94,7 +96,8 @@ class _Line:
         self._pipes = Pipes(script)
         lines, is_whole = lines_of(output)
         self._output = "\n".join(lines)
-        is_whole = is_whole and not any(note in self._output for note in _TRUNCATED)
+        self._lacks_end = any(note in self._output for note in _END_ELSEWHERE)
+        is_whole = is_whole and not (self._lacks_end or "truncated" in self._output)
         layout = Layout(self._commands, self._pipes, lines, is_whole=is_whole and self._has_ended)
         self._near_log: set[Reading] = set()
         self.readings = self._read(calls, layout, is_whole)
@@ -137,7 +140,7 @@ class _Line:
         return states | {self._script: stashed}
 
     def _read(self, calls: list[Call], layout: Layout, is_whole: bool) -> list[Reading]:
-        views = [self._pipes.view(call.command) for call in calls]
+        views = [self._view(call) for call in calls]
         own = {call.command for call in calls} | {view.shown_by for view in views}
         readings: list[Reading] = []
         groups: list[list[Reading]] = []
@@ -155,6 +158,10 @@ class _Line:
         for group in groups:
             read_together(group)
         return readings
+
+    def _view(self, call: Call) -> View:
+        view = self._pipes.view(call.command)
+        return dataclasses.replace(view, garbled=True) if self._lacks_end or call.reports_to_file else view
 
     def _settle(self, echoed: Mapping[Node, Fate]) -> None:
         if self._code is not None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from followspot.fold.runs import CheckKind
 
 _WORD = re.compile(r"[A-Z]?[a-z][a-z\d]*+|[A-Z\d]++")
-_TEST_FILE = re.compile(r"test_\w++\.(?:py|rb|sh|lua)|.*(?:[._](?:test|spec)|Test)\.\w{1,3}")
+TEST_FILE = re.compile(r"test_\w++\.(?:py|rb|sh|lua)|.*(?:[._](?:test|spec)|Test)\.\w{1,3}|\w+_(?:unit)?tests?")
 _EXTENSION = re.compile(r"\.\w{1,4}$")
 
 
@@ -33,9 +33,11 @@ _MIXED = _words("check checks ci verify validate qa precommit preflight prepush"
 _WIDE = _words("all ci full")
 _PLAIN = _words("run and only fix write apply quiet silent verbose once local strict ts js py sh") | _MIXED | _WIDE
 _OTHER_WORK = _words(
-    "watch dev serve server start stop install setup clean generate gen codegen init update open ui report help list"
-    " seed db migrate up down new create add reset prepare env deps data fixtures log logs show status"
+    "watch serve start stop install setup clean generate gen codegen init update open report help list"
+    " seed migrate up down new create add reset prepare env fixtures log logs show status"
 )
+_COMPONENTS = _words("dev server ui db deps data")
+"""`build:server` builds one and `db` is no check, but only its output tells whether `test:server` runs tests."""
 _NO_QUALIFIERS = _PLAIN | _KINDS["types"] | _KINDS["build"] | _FORMATS | _words("test tests spec lint coverage cov")
 
 
@@ -59,6 +61,8 @@ def task_named(name: str) -> Task | None:
     words = set(ordered)
     if not words or words & _OTHER_WORK:
         return None
+    if words & _COMPONENTS and not any(ordered[0] in _KINDS[kind] for kind in ("build", "lint", "types")):
+        return None
     qualifiers = tuple(word for word in ordered if word not in _NO_QUALIFIERS)
     if ordered[0] in ("deploy", "publish"):
         return Task(("delivery",), qualifiers=qualifiers[1:])
@@ -74,8 +78,8 @@ def task_named(name: str) -> Task | None:
 
 def script_named(file: str) -> Task | None:
     """The task of a script file. Programs have all sorts of names, so every word must be a known one."""
-    if _TEST_FILE.fullmatch(file):
-        return Task(("test",), qualifiers=(file,))
+    if TEST_FILE.fullmatch(file):
+        return Task(("test",))
     name = _EXTENSION.sub("", file)
     known = all(word in _PLAIN or any(word in words for words in _KINDS.values()) for word in _words_of(name))
     return task_named(name) if known or name in ("deploy", "publish") else None
@@ -83,7 +87,12 @@ def script_named(file: str) -> Task | None:
 
 def is_other_work(name: str) -> bool:
     """Whether a name says that the task is no check, as `dev` does."""
-    return not _OTHER_WORK.isdisjoint(_words_of(name))
+    words = set(_words_of(name))
+    return bool(words & _OTHER_WORK or (words & _COMPONENTS and not words & _KINDS["test"]))
+
+
+def is_about_format(name: str) -> bool:
+    return not _FORMATS.isdisjoint(_words_of(name))
 
 
 def _words_of(name: str) -> list[str]:
