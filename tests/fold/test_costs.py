@@ -1,12 +1,13 @@
 import itertools
 
+import msgspec
 import pytest
 
 from followspot.events import Usage
 from followspot.fold.entries import Head
 from followspot.fold.state import HEAD
 from followspot.rows import Cost
-from tests.fold.harness import Folded, prompt, say
+from tests.fold.harness import Folded, info, prompt, say
 
 PRICES = {"m": {"input": 1e6, "output": 1e6}, "free": {"input": 0, "output": 0}}
 """A dollar a token."""
@@ -67,3 +68,16 @@ def test_a_totals_stated_cost_replaces_the_turns_estimate_unless_its_replies_hav
     total = reply("run", 5, total=True, cost=0.5)
     assert costs(prompt("a"), reply("1", 1), total, reply("1", 5))[0] == Cost(0.5)
     assert costs(prompt("a"), reply("1", 5), prompt("b"), total)[0] == Cost(5)
+
+
+def test_replies_that_the_first_release_summed_by_turn_count_once_when_they_are_read_again():
+    folded = Folded(info(agent="claude-code", time=1), prompt("a", time=1), prices=PRICES)
+    folded.take(reply("1", 2 + 3, time=2), say("Done", time=3))
+    head = folded.state().get(HEAD, Head)
+    head.row.cost = head.turn.cost = None
+    folded.stored[HEAD] = msgspec.msgpack.encode(head)
+
+    folded.take(reply("3", 4, time=4))
+    folded.take(reply("1", 2, time=2), reply("2", 3, time=3), reply("3", 4, time=4))
+
+    assert (folded.session.usage, folded.session.cost) == (Usage(output=9), Cost(4, ("m",)))

@@ -21,16 +21,22 @@ class Costs:
         self._prices = prices
         self.live_usd = 0.0
         """What this batch added, leaving out history."""
+        # The first release had no costs, and summed this agent's replies by turn: their ids are not known.
+        if head.row.usage and head.row.cost is None and head.row.agent == "claude-code" and not head.counted_until:
+            head.counted_until = head.row.updated
 
     def charge(self, note: Note, time: float) -> None:
         """Counts a new message, if it has tokens or a stated cost."""
-        if isinstance(reply := note.event, Message) and (reply.usage or reply.cost is not None):
+        reply = note.event
+        if isinstance(reply, Message) and (reply.usage or reply.cost is not None) and not self._was_counted(time):
             self._settle(note, reply, reply.usage, time, not reply.backfill)
 
     def recharge(self, note: Note, repeat: Message, time: float) -> bool:
         """Counts a reply once, at its highest usage and cost. False if neither rose."""
         reply = note.event
         assert isinstance(reply, Message)
+        if self._was_counted(time):
+            return False
         before, stated = reply.usage, reply.cost
         if repeat.usage:
             reply.usage = repeat.usage.highest(before or Usage())
@@ -40,6 +46,9 @@ class Costs:
             return False
         self._settle(note, reply, reply.usage and reply.usage.minus(before or Usage()), time, not repeat.backfill)
         return True
+
+    def _was_counted(self, time: float) -> bool:
+        return self._head.counted_until is not None and time <= self._head.counted_until
 
     def _settle(self, note: Note, reply: Message, new_tokens: Usage | None, time: float, live: bool) -> None:
         """Prices the whole reply, since a long prompt raises all its rates, and adds the difference."""

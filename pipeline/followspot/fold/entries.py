@@ -239,6 +239,8 @@ class Head(Struct, omit_defaults=True, tag="head"):
     unrecorded_commands: bool = False
     sums: tuple[Usage, Usage] | None = None
     """The tokens of all replies, and of all runs' totals, once a total has come."""
+    counted_until: float | None = None
+    """Replies up to this time were counted by the first release, which did not keep their ids."""
     saw_exit_code: bool = False
     """Then a second channel that has none cannot say that the session has none."""
 
