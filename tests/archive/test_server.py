@@ -9,6 +9,8 @@ import subprocess
 import time
 from contextlib import closing
 
+import pytest
+
 from tests.archive.rig import DAY, turn_end
 from tests.store.make_format import FORMATS, restore, served
 from tests.support.events import call, info, message, ndjson, run, use
@@ -81,6 +83,24 @@ def test_history_is_imported_past_redis_as_report_gives_it_and_stays_deleted(own
         file.write(ndjson(*use("old", "again", "write", {"path": "cart.py", "content": "x\nz\n"})))
     assert own_server.settled("old", 3)["counts"]["standing"] == 1
     assert own_server.get("sessions/old/actions/again")["diffs"][0]["basis"] == "written"
+
+
+@pytest.mark.parametrize("days", [0, 60], ids=["through the log", "imported"])
+def test_a_deleted_session_stays_deleted_when_redis_is_lost(own_server, redis_server, tmp_path, days):
+    folder, flags = tmp_path / "logs", ("--redis", redis_server.url, "--watch", tmp_path / "logs")
+    gone = record(folder, "gone", [info("gone", title="With no time"), *work("gone", days)])
+    own_server.start(*flags).settled("gone", 2)
+    assert own_server.http.delete("/api/v1/sessions/gone").status_code == 204
+    own_server.stop()
+    redis_server.client.flushall()
+    gone.touch()
+
+    own_server.start(*flags)
+
+    eventually(lambda: redis_server.client.hlen("followspot:bookmarks"), "the file is read")
+    own_server.post(*work("after"))
+    own_server.settled("after", 2)
+    assert ids(own_server) == ["after"]
 
 
 def test_an_imported_subagents_failure_reaches_its_parent_in_either_order(own_server, tmp_path):

@@ -19,7 +19,7 @@ from followspot.alerts.dispatcher import Dispatcher
 from followspot.alerts.senders.http import is_usable
 from followspot.archive.archiver import Archiver
 from followspot.archive.reader import ArchiveStore
-from followspot.archive.restoring import restore_awaited
+from followspot.archive.restoring import known_removals, restore_awaited
 from followspot.ask.asker import Asker
 from followspot.ask.log import QuestionLog
 from followspot.ask.model import Model
@@ -92,9 +92,8 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
         if listener:
             _prepare_data_folder(settings, tokens)
         backend = await stack.enter_async_context(open_backend(settings, folding=parts.worker))
-        intake = Intake(
-            backend.log, settings.max_backlog, masker if settings.redact else None, Deletions(backend.connection)
-        )
+        deletions = Deletions(backend.connection, partial(known_removals, backend.archive) if backend.archive else None)
+        intake = Intake(backend.log, settings.max_backlog, masker if settings.redact else None, deletions)
         wakeups = Wakeups(backend.connection)
         worker = None
         if parts.worker:

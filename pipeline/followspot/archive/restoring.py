@@ -98,6 +98,14 @@ class Restorer:
             return removal_times(sql, [session_id]).get(session_id, -math.inf) >= (arrived or 0)
 
 
+async def known_removals(archive: Archive, session_ids: Collection[str]) -> dict[str, float]:
+    """Returns when each session was removed, for those that were. Following goes on while the archive is down."""
+    try:
+        return await archive.read(partial(removal_times, session_ids=session_ids), _LOOK_UP_SECONDS)
+    except ArchiveUnavailable:
+        return {}
+
+
 async def restore_awaited(archive: Archive, connection: Connection, log: Log) -> None:
     """Brings back archived sessions that have a report to fold or a timer to set. Runs until it is cancelled."""
     redis, keys = connection.redis, connection.keys

@@ -4,13 +4,16 @@ A file is read again when it is moved, compressed or rewritten, and a database's
 """
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
 import msgspec
 
 from followspot.events import Event, Message, SessionInfo, ToolCall, ToolResult
 from followspot.log.records import Batch, batch_of, unpack
 from followspot.store.redis.connection import Connection, as_unavailable
+
+RemovalTimes = Callable[[Collection[str]], Awaitable[dict[str, float]]]
+"""Gives the time at which each session was removed from the archive, for those that were."""
 
 _HELD_SESSIONS = 256
 
@@ -22,10 +25,10 @@ class _Deletion(msgspec.Struct):
 
 
 class Deletions:
-    """The deleted sessions, in Redis. Every method may raise Unavailable."""
+    """The deleted sessions, in Redis. The archive's record outlives that. Every method may raise Unavailable."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._redis, self._keys = connection.redis, connection.keys
+    def __init__(self, connection: Connection, removal_times: RemovalTimes | None = None) -> None:
+        self._redis, self._keys, self._removal_times = connection.redis, connection.keys, removal_times
         self._introductions: dict[str, dict[str | None, SessionInfo]] = {}
 
     async def add(self, session_ids: Sequence[str]) -> None:
@@ -34,13 +37,10 @@ class Deletions:
                 last_event = await self._redis.zscore(self._keys.activity, session_id)  # its clock may be ahead
                 await self._save(session_id, _Deletion(max(time.time(), last_event or 0)))
 
-    async def times(self, session_ids: Collection[str]) -> dict[str, float]:
-        """Returns when each was deleted, for those that were."""
-        return {session_id: deletion.time for session_id, deletion in (await self._load(session_ids)).items()}
-
     async def without_deleted(self, batch: Batch) -> Batch:
         """Returns the batch less what was deleted. Only a new message, call or result brings a session back."""
-        deletions = await self._load({record.session_id for record in batch.records})
+        with as_unavailable():
+            deletions = await self._load([*{record.session_id for record in batch.records}])
         if not deletions:
             return batch
         events: dict[str, list[Event]] = {session_id: [] for session_id in deletions}
@@ -70,11 +70,18 @@ class Deletions:
         if len(self._introductions) > _HELD_SESSIONS:
             del self._introductions[next(iter(self._introductions))]
 
-    async def _load(self, session_ids: Collection[str]) -> dict[str, _Deletion]:
-        with as_unavailable():
-            stored = await self._redis.hmget(self._keys.deleted, list(session_ids)) if session_ids else []
-        pairs = zip(session_ids, stored, strict=True)
-        return {session_id: msgspec.json.decode(value, type=_Deletion) for session_id, value in pairs if value}
+    async def _load(self, session_ids: list[str]) -> dict[str, _Deletion]:
+        if not session_ids:
+            return {}
+        reads = self._redis.pipeline(transaction=False).hmget(self._keys.deleted, session_ids)
+        found = [*zip(session_ids, *await reads.hmget(self._keys.partitions, session_ids).execute(), strict=True)]
+        deletions = {one: msgspec.json.decode(stored, type=_Deletion) for one, stored, _ in found if stored}
+        unknown = [one for one, stored, partition in found if stored is None and partition is None]
+        if unknown and self._removal_times:
+            for session_id, when in (await self._removal_times(unknown)).items():
+                deletions[session_id] = _Deletion(when)
+                await self._save(session_id, deletions[session_id])
+        return deletions
 
     async def _save(self, session_id: str, deletion: _Deletion) -> None:
         await self._redis.hset(self._keys.deleted, session_id, msgspec.json.encode(deletion))

@@ -1,12 +1,11 @@
 """Imports history straight into the archive. A pool of processes parses, folds and stores one file each.
 
 Neither the log nor Redis holds any of it, so live sessions never wait behind an import. A file that has
-new events, or whose session is live, is declined, and goes through the log.
+new events, or whose session is live or was removed, is declined, and goes through the log.
 """
 
 import asyncio
 import logging
-import math
 import os
 import sys
 import time
@@ -111,8 +110,9 @@ class FileImport:
         if not all(event.backfill for event in events):  # it may have to alert
             return None
         sessions = by_session(events, now, self._settings.masker)
-        if any(map(self._concerns_redis, sessions)):
-            return None
+        with self._archive.database.transaction() as sql:
+            if removal_times(sql, sessions) or any(map(self._concerns_redis, sessions)):
+                return None
         for session_id, own in sessions.items():
             waiting = self._inboxes.read(session_id)
             if self._extend(session_id, own, waiting) and waiting:
@@ -129,11 +129,9 @@ class FileImport:
         while True:
             with self._archive.database.transaction() as sql:
                 held, base = versions(sql, [session_id]).get(session_id), load(sql, session_id)
-                removed = removal_times(sql, [session_id]).get(session_id, -math.inf)
-            new = [event for event in events if (event.time or 0) > removed]
-            if base is None and not new:
+            if base is None and not events:
                 return False
-            if self._store(session_id, base or Snapshot(b"", 0, 0), held, new, reports):
+            if self._store(session_id, base or Snapshot(b"", 0, 0), held, events, reports):
                 return True
 
     def _store(
