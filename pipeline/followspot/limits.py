@@ -11,6 +11,8 @@ BYTES_PER_FURTHER_VALUE = 16
 """A parsed value takes tens of bytes, however short its text. Real records have far fewer than this allows."""
 ID_LENGTH = 256
 LARGEST_COUNT = 2**48
+LAST_TIME = 253_370_764_800
+"""The start of the year 9999. A later time may have no date in some time zones."""
 
 EVENT_TOO_LARGE = f"an event is at most {EVENT_BYTES // MIB} MiB"
 TOO_MANY_LINES = f"a request is at most {REQUEST_LINES:,} lines"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
 
+from followspot import limits
 from followspot.events import Usage
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ _RATE_KEYS = {
 }
 _RATE_PERIOD = 30 * 60
 """Seconds. Rates change on a date or, off peak, on the half hour."""
-_LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Rates(Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,7 +62,7 @@ def price_of(usage: Usage, model: str, time: float, own: Prices, prompt: int | N
     for pattern, rates in own.items():
         if fnmatchcase(model.lower(), pattern.lower()):
             return rates.price(usage)
-    for prompt_above, rates in _listed_tiers(model, min(max(time, 0), _LAST_TIME) // _RATE_PERIOD):
+    for prompt_above, rates in _listed_tiers(model, min(max(time, 0), limits.LAST_TIME) // _RATE_PERIOD):
         if (usage.input + usage.cached if prompt is None else prompt) > prompt_above:
             return rates.price(usage)
     return None

@@ -3,6 +3,7 @@
 import random
 import time
 from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from followspot.fleet.query import archived, red_actions
 from followspot.fleet.query.merging import merged_page
 from followspot.fleet.search import excerpt
+from followspot.fleet.usage import usage_of
 from followspot.store.filters import Query, Scope, StateFilter
 from tests.archive.rig import DAY, turn_end
 from tests.fleet.crowd import Crowd
@@ -152,3 +154,29 @@ def test_a_merged_page_is_that_of_the_merged_lists(rows, start, limit):
     held, stored = ([row for row in rows if row[1] == is_held] for is_held in (True, False))
     page = merged_page(held, lambda start, limit: stored[start : start + limit], start, limit, key=lambda row: row[0])
     assert page == rows[start : start + limit]
+
+
+@pytest.mark.parametrize("by", ["day", "project", "model", "agent"])
+async def test_usage_adds_up_the_same_from_the_archive_whatever_the_times(rig, by):
+    times = [NOW - DAY, NOW - 3 * DAY, 0, -1e18, 1e18]
+    for number, when in enumerate(times):
+        session = f"s{number}"
+        events = [
+            info(session, agent=f"bot\0{number % 2}", cwd="/srv/shop" if number else None),
+            message(session, "Test it", id="m1"),
+            *run(session, "test", "pytest", 1, "1 failed"),
+            message(session, "", "assistant", id="m2", model="priced", usage={"output": 10}, cost=2),
+            message(session, "", "assistant", id="m3", model="mine", usage={"input": 1}),
+            turn_end(session),
+        ]
+        rig.fold(*(event | {"time": when} for event in events))
+
+    async def report():
+        return await usage_of(rig.connection, await rig.fleet.select(Query()), by, ZoneInfo("Pacific/Kiritimati"))
+
+    live = await report()
+    rig.evict("s0", "s3", "s4")
+
+    assert await report() == live
+    assert (live.total.cost.usd, live.total.cost.unpriced, live.total.failing) == (10, ("mine",), 5)
+    assert [(command.name, command.failures) for command in live.failing_commands] == [("pytest", 5)]

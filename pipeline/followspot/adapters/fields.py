@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from followspot import limits
 from followspot.limits import LARGEST_COUNT
 from followspot.util.jsontext import JsonObject
 
@@ -65,7 +66,7 @@ def seconds(value: Any) -> float | None:
         return None
     else:
         number = stated / 1000 if stated >= _MILLISECONDS_FROM else stated
-    return number if 0 <= number < _YEAR_10000 else None
+    return min(number, limits.LAST_TIME) if 0 <= number < _YEAR_10000 else None
 
 
 def _number(value: Any) -> float | None:

@@ -5,6 +5,7 @@ from typing import Self
 
 from msgspec import Struct, field
 
+from followspot import limits
 from followspot.events import Message, Usage
 from followspot.fold.costs import UNKNOWN_MODEL
 from followspot.fold.entries import Action, Entry, Note
@@ -58,7 +59,8 @@ def uses_of(session: SessionRow, entries: Iterable[Entry], turns: Iterable[TurnR
     """Returns the session's use by the start of a period and by model."""
     uses: dict[tuple[float, str], Use] = {}
     for time, model, use in (*_replies(session, entries), *_turns(session, turns)):
-        uses.setdefault((time - time % PERIOD, model or UNKNOWN_MODEL), Use()).add(use)
+        start = min(max(time, 0), limits.LAST_TIME) // PERIOD * PERIOD
+        uses.setdefault((float(start), model or UNKNOWN_MODEL), Use()).add(use)
     return uses
 
 
