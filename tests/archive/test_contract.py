@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from unittest import mock
 
 import pytest
 
@@ -12,7 +13,7 @@ from followspot.fleet.index.time_series import chart
 from followspot.store.filters import Query
 from followspot.store.retention import Keep, swept_so_far
 from tests.archive.rig import DAY, turn_end
-from tests.support.events import call, info, message, run, use
+from tests.support.events import call, info, message, result, run, use
 from tests.support.folding import commit
 from tests.support.redis_contents import everything_in
 
@@ -39,6 +40,16 @@ def bulky(session):
     return [*run(session, "c1", output=random.Random(session).randbytes(400_000).hex()), turn_end(session)]
 
 
+def as_history(*events):
+    """So that they raise no alert, which would keep their session in Redis."""
+    return [event | {"backfill": True} for event in events]
+
+
+def unable_to_restore(rig):
+    """As while the archive is down."""
+    return mock.patch.object(rig.restorer, "restoring", return_value=None)
+
+
 async def test_an_evicted_session_reads_as_it_did_and_leaves_nothing_in_redis(rig, redis_server):
     rig.fold(*story(ODD_ID), info("child", parent_id=ODD_ID), info("live child", parent_id=ODD_ID))
     before = await rig.whole(ODD_ID)
@@ -54,15 +65,15 @@ async def test_an_evicted_session_reads_as_it_did_and_leaves_nothing_in_redis(ri
 
 
 async def test_a_session_that_goes_on_is_as_if_it_had_never_left(rig):
-    for session in ("stays", "left"):
+    for session in ("stays", "evicted"):
         commit(rig.partition, story(session), arrived=1000)
-    rig.evict("left")
+    rig.evict("evicted")
 
-    for session in ("stays", "left"):
+    for session in ("stays", "evicted"):
         commit(rig.partition, [*rewrite(session), *run(session, "again", "pytest", 1, "1 failed")], arrived=2000)
 
-    stayed, left = await rig.whole("stays"), await rig.whole("left")
-    assert json.dumps(left).replace('"left"', '"stays"') == json.dumps(stayed)
+    stayed, left = await rig.whole("stays"), await rig.whole("evicted")
+    assert json.dumps(left).replace("evicted", "stays") == json.dumps(stayed)
     assert (left["feed"][-2]["added"], left["feed"][-2]["removed"], left["session"]["verdict"]) == (1, 1, "failing")
 
 
@@ -109,19 +120,34 @@ async def test_nothing_leaves_redis_while_the_archive_cannot_be_read(rig):
     assert "cannot be used" in (await rig.fleet.select(Query())).archived.trouble
 
 
-async def test_a_session_that_began_without_its_archived_part_is_joined_with_it(rig, monkeypatch):
+async def test_a_session_that_began_without_its_archived_part_is_joined_with_it(rig):
     rig.fold(*story("s"))
     rig.evict()
-    with monkeypatch.context() as patch:
-        patch.setattr(rig.restorer, "restoring", lambda *_: None)  # as while the archive is down
+    with unable_to_restore(rig):
         rig.fold(*rewrite("s"), ago=100)
     rig.archive_all()
     rig.fold(*run("s", "last", "ls"), turn_end("s"), ago=90)
 
-    rig.evict()
+    rig.archive_all()
+    rig.sweep()
 
     feed = (await rig.whole("s"))["feed"]
     assert [(row["id"], row.get("removed")) for row in feed[-3:]] == [("test", 0), ("rewrite", 1), ("last", 0)]
+
+
+@pytest.mark.parametrize("archived", ["parent", "child"])
+async def test_a_subagents_failure_while_the_archive_was_down_reaches_its_parent(rig, archived):
+    rig.fold(*use("parent", "task", "task", {}, child_id="child"), info("child", parent_id="parent"), ago=100)
+    rig.partition.fold_reports("parent")
+    rig.evict(archived)
+    with unable_to_restore(rig):
+        rig.fold(*run("parent", "ls", "ls"), *run("child", "test", "pytest", 1, "1 failed"), ago=90)
+        rig.partition.fold_reports("parent")
+
+    rig.evict(archived)
+    rig.partition.fold_reports("parent")
+
+    assert (await rig.store.session("parent")).counts.standing == 1
 
 
 @pytest.mark.parametrize("is_evicted", [False, True])
@@ -162,20 +188,57 @@ async def test_the_archive_drops_what_is_too_old_then_the_oldest_past_its_budget
     assert (swept.by_age, swept.by_budget) == (1, 2)
 
 
-async def test_an_older_copy_of_redis_does_not_overwrite_the_archive(rig):
-    rig.fold(*story("s"))
-    redis = rig.connection.blocking
-    older = {key: redis.dump(key) for key in redis.scan_iter()}
-    rig.fold(*rewrite("s"))
-    rig.archive_all()
-    redis.flushall()
-    for key, value in older.items():
-        redis.restore(key, 0, value)
+def copy_of_redis(rig):
+    return {key: rig.connection.blocking.dump(key) for key in rig.connection.blocking.scan_iter()}
+
+
+def go_back_to(rig, copy):
+    rig.connection.blocking.flushall()
+    for key, value in copy.items():
+        rig.connection.blocking.restore(key, 0, value)
     rig.restart_worker()
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+@pytest.mark.parametrize("lost", [rewrite("s"), [result("s", "slow", 1)]], ids=["an action", "a result"])
+async def test_an_older_copy_of_redis_gives_way_to_the_archive(rig, lost, goes_on):
+    rig.fold(*as_history(call("s", "slow", "make"), *story("s")), ago=100)
+    older = copy_of_redis(rig)
+    rig.fold(*as_history(*lost, turn_end("s")), ago=90)
+    rig.archive_all()
+    before = (await rig.store.session("s")).counts
+    go_back_to(rig, older)
+    if goes_on:
+        rig.fold(*run("s", "last", "ls"), turn_end("s"), ago=80)
+
+    rig.archive_all()
+    rig.sweep()
+
+    counts = (await rig.store.session("s")).counts
+    assert (counts.actions, counts.red) == (before.actions + goes_on, before.red)
+
+
+async def test_a_session_that_goes_on_as_usual_stays_in_redis(rig):
+    rig.fold(*as_history(call("s", "slow", "make"), *story("s")), ago=100)
+    rig.archive_all()
+    rig.fold(result("s", "slow"), *rewrite("s"), turn_end("s"), ago=90)
+
+    rig.archive_all()
+    rig.sweep()
+
+    assert rig.in_redis() == ["s"]
+
+
+async def test_a_damaged_session_is_replaced_by_the_copy_in_redis(rig):
+    rig.fold(*story("s"))
+    rig.archive_all()
+    with rig.archive.database.transaction(writes=True) as sql:
+        sql.run("UPDATE snapshots SET entries = ?", b"damaged")
+    rig.fold(*rewrite("s"))
 
     rig.evict()
 
-    assert (await rig.store.session("s")).counts.actions == 113
+    assert (await rig.store.action("s", "rewrite")).row.removed == 1
 
 
 def test_a_newer_archive_is_refused_and_left_untouched(archive_address):

@@ -17,11 +17,11 @@ from redis.exceptions import RedisError
 
 from followspot import metrics
 from followspot.archive.database import ArchiveUnavailable
-from followspot.archive.folding import fold_onto
+from followspot.archive.folding import goes_on_from, joined
 from followspot.archive.packing import pack
 from followspot.archive.sessions import Archive, Version, Write, load, versions
 from followspot.fold.settings import FoldSettings
-from followspot.fold.views.export import events_of
+from followspot.store.inboxes import Inboxes
 from followspot.store.keys import RELOAD
 from followspot.store.redis.connection import Connection, script
 from followspot.store.retention import Keep, count_removals
@@ -61,6 +61,7 @@ class Archiver:
         self._archive, self._connection, self._keep, self._settings = archive, connection, keep, settings
         self._redis, self._keys, self._partitions = connection.blocking, connection.keys, partitions
         self._deletions_done = self._redis.register_script(script("remove_unchanged"))
+        self._inboxes = Inboxes(connection)
         self._due: dict[str, float] = {}
         """The sessions that the archive may lack, each with when to archive it."""
         self._revision = 0.0
@@ -139,6 +140,8 @@ class Archiver:
                 if time.monotonic() >= until:
                     break
                 writes += self._write_of(session_id, version)
+            elif version and revision and version.revision > revision:  # Redis has gone back to an older copy
+                self._redis.sadd(self._keys.incomplete, session_id)
             done.add(session_id)
         if writes:
             # A session that was deleted and has begun anew must not be merged with what was deleted.
@@ -155,24 +158,29 @@ class Archiver:
         if snapshot is None or not is_whole:
             return []
         try:
-            return [Write(pack(self._merged(snapshot) if held and held.origin != snapshot.origin else snapshot), held)]
+            return [Write(pack(self._with_its_past(snapshot) if held else snapshot), held)]
         except (ArchiveUnavailable, RedisError):
             raise
         except Exception:
             logger.exception("cannot archive session %r, which is a bug to report; it stays in Redis", session_id)
             return []
 
-    def _merged(self, live: Snapshot) -> Snapshot:
-        """Joins the archive's copy of a session and one that began without it, as while the archive was down."""
+    def _with_its_past(self, live: Snapshot) -> Snapshot:
+        """Adds what only the archive's copy has, as when the session went on while the archive was down."""
         session_id = live.session.id
         with self._archive.database.transaction() as sql:
-            archived = load(sql, session_id)
-        if archived is None:
+            try:
+                archived = load(sql, session_id)
+            except ArchiveUnavailable as error:  # only this session is damaged, and Redis's copy is all that is left
+                logger.warning("replacing the archived copy of session %r: %s", session_id, error)
+                return live
+        if archived is None or goes_on_from(live, archived):
             return live
-        events = events_of(session_id, live.decoded_entries())
-        merged = fold_onto(archived, session_id, events, time.time(), self._settings).snapshot
-        merged.arrived, merged.revision = max(live.arrived, archived.arrived), live.revision
-        return merged
+        whole, changes, _ = joined(live, archived, time.time(), self._settings)
+        if changes.report and live.session.parent_id is None:  # Redis's copy knew of no parent to report to
+            self._inboxes.add_now(changes.report.parent_id, changes.report)
+        self._redis.sadd(self._keys.incomplete, session_id)
+        return whole
 
     def _carry_out_deletions(self) -> None:
         if waiting := self._redis.zrange(self._keys.removing, 0, -1, withscores=True):

@@ -58,6 +58,8 @@ class Keys:
         """Set: the sessions that are not in Redis, but have something in their inbox or need a timer."""
         self.removing = prefix + "removing"
         """Sorted set: the deleted sessions that the archive may still have, by when they were deleted."""
+        self.incomplete = prefix + "incomplete"
+        """Set: the sessions in Redis of which the archive has more."""
         self.archive_trouble = prefix + "archive-trouble"
         """String: why an archiver cannot write. It expires."""
         self.bookmarks = prefix + "bookmarks"

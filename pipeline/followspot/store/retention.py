@@ -176,14 +176,21 @@ class Retention:
         self._warned = excess > 0
 
     def _evict_idle(self, now: float) -> Iterator[None]:
-        """Alerts are not archived, so a session that has any stays for longer, as does one that waits for a timer."""
+        """Evicts the sessions that have been idle for a while, and sooner those of which the archive has more.
+
+        Alerts are not archived, so a session that has any stays for longer, as does one that waits for a timer.
+        """
         idle = self._members(self._keys.activity, up_to=now - EVICTED_AFTER)
-        long_idle = set(self._members(self._keys.arrivals, up_to=now - _ALERTS_KEPT))
-        self._with_alerts = self._with_alerts.intersection(idle) - long_idle
-        for session_id in idle:
+        incomplete = {one.decode() for one in self._redis.smembers(self._keys.incomplete)}
+        may_lose_alerts = {
+            *self._members(self._keys.arrivals, up_to=now - _ALERTS_KEPT),
+            *incomplete.intersection(idle),
+        }
+        self._with_alerts = self._with_alerts.intersection(idle) - may_lose_alerts
+        for session_id in (*incomplete.difference(idle), *idle):
             if session_id in self._with_alerts or (head := self._head(session_id)) is None:
                 continue
-            if head.alerts_fired and session_id not in long_idle:
+            if head.alerts_fired and session_id not in may_lose_alerts:
                 self._with_alerts.add(session_id)
             elif head.alerts_due is None and not self._is_live(session_id, now):
                 self._remove(session_id, "budget", now, _QUIET_IF_ARCHIVED)

@@ -49,6 +49,7 @@ class RowWriter:
             commit.add("HDEL", listing, session_id)
         for index in (keys.activity, keys.arrivals, keys.changed, keys.timers(commit.partition)):
             commit.add("ZREM", index, session_id)
+        commit.add("SREM", keys.incomplete, session_id)
         commit.add("TOUCH", keys.changed, RELOAD)
         commit.changed_sessions.add(session_id)
         if (head := state.get(HEAD, Head)) and (parent_id := head.row.parent_id):
