@@ -223,6 +223,10 @@ def test_the_summary_of_a_huge_output_is_read_but_its_silence_is_not_trusted():
     assert read("npm run lint | cat", "a line\n" * 500_000) == "lint unknown"
 
 
+def test_a_line_of_many_counts_does_not_make_a_pattern_backtrack():
+    assert read("npm test | cat", "a: 1  " * 50) == "test unknown"
+
+
 def test_a_search_that_could_take_long_is_not_run():
     assert read("go test ./... | grep -E '((.*)*)*x|FAIL|ok'", GO_OK) == "test unknown"
 
