@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from starlette.requests import HTTPConnection
 
 from followspot.archive.sessions import Archive
-from followspot.ask.asker import Asker
 from followspot.fleet.query.overview import Overview
 from followspot.fold.settings import FoldSettings
 from followspot.log.intake import Intake
@@ -16,6 +16,9 @@ from followspot.sources.status import SourcesStatus
 from followspot.store.reader import Store
 from followspot.store.retention import Keep
 from followspot.store.wakeups import Wakeups
+
+if TYPE_CHECKING:  # it brings httpx, which would add a tenth to every start
+    from followspot.ask.asker import Asker
 
 
 class Invocation(Struct, frozen=True):
@@ -36,7 +39,7 @@ class Services:
     keep: Keep
     fold: FoldSettings
     masker: Masker
-    asker: Asker | None
+    asker: "Asker | None"
     """None while no model is named."""
     invocation: Invocation
     sources: Callable[[], SourcesStatus | None]

@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import httpx
 import msgspec
 from msgspec import Meta, Struct
 from starlette.exceptions import HTTPException
@@ -12,9 +11,8 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 
-from followspot.ask.answers import Line
+from followspot.ask.answers import LimitReached, Line
 from followspot.ask.citations import without_quotations
-from followspot.ask.conversation import INSTRUCTIONS, LimitReached
 from followspot.ask.log import QuestionLog
 from followspot.util.text import decoded
 from followspot_ui.http.request_bodies import take_body
@@ -22,6 +20,9 @@ from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.render.markdown import markdown
 from followspot_ui.routes.filters import query_of, remarks
 from followspot_ui.services import services
+
+if TYPE_CHECKING:
+    import httpx
 
 _OFF = "Ask is off: start the server with --model-url and --model, which name an OpenAI-compatible server"
 _NOT_FILTERS = ("sort", "fold", "page", "limit", "token")
@@ -63,7 +64,7 @@ async def get_setup(request: Request) -> Response:
     """For the page: where a question goes, what the model is told, and what is left to spend."""
     if (asker := services(request).asker) is None:
         return json_response(None)
-    model = {"model": asker.model.name, "host": asker.model.host, "instructions": INSTRUCTIONS}
+    model = {"model": asker.model.name, "host": asker.model.host, "instructions": asker.instructions}
     allowance = {"may_ask": _may_ask(request), "limits": asker.limits, "spend": await asker.log.spend()}
     return json_response(model | allowance)
 
@@ -88,8 +89,10 @@ def _question_in(body: bytes) -> str:
         raise HTTPException(400, f'the body must be {{"question": "…"}}: {error}') from None
 
 
-def _own_api(request: Request) -> httpx.AsyncClient:
+def _own_api(request: Request) -> "httpx.AsyncClient":
     """A client that calls this application in process, as the person who asks. It opens no socket."""
+    import httpx
+
     headers = {name: request.headers[name] for name in ("host", "authorization", "cookie") if name in request.headers}
     transport = httpx.ASGITransport(request.app, raise_app_exceptions=False)
     return httpx.AsyncClient(transport=transport, base_url="http://followspot", headers=headers, trust_env=False)

@@ -2,9 +2,14 @@
 
 from msgspec import Struct, field
 
-from followspot.ask.record import Json
+from followspot.errors import FollowspotError
 from followspot.events import Usage
 from followspot.rows import Cost
+from followspot.util.jsontext import JsonObject
+
+
+class LimitReached(FollowspotError):
+    """A question, or the day's questions, have used what the settings allow."""
 
 
 class Citation(Struct, frozen=True):
@@ -30,7 +35,7 @@ class Step(Struct, frozen=True, tag="step"):
     """One use of a tool."""
 
     tool: str
-    arguments: Json
+    arguments: JsonObject
     result: str | None
     """Exactly what the model was given. The log leaves it out."""
     error: str | None = None

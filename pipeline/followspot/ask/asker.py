@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator, Callable
 import httpx
 from redis.exceptions import RedisError
 
-from followspot.ask.answers import Answer, Line
-from followspot.ask.conversation import Conversation, LimitReached, check_daily_limits
+from followspot.ask.answers import Answer, LimitReached, Line
+from followspot.ask.conversation import INSTRUCTIONS, Conversation, check_daily_limits
 from followspot.ask.log import QuestionLog
 from followspot.ask.model import Model
 from followspot.ask.record import Record, Scope
@@ -26,6 +26,8 @@ _AT_ONCE = 4
 
 
 class Asker:
+    instructions = INSTRUCTIONS
+
     def __init__(self, model: Model, log: QuestionLog, limits: AskSettings, prices: Prices, masker: Masker) -> None:
         self.model, self.log, self.limits = model, log, limits
         self._prices, self._masker = prices, masker

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import msgspec
 
-from followspot.ask.answers import Answer, Line, Step, Text
+from followspot.ask.answers import Answer, LimitReached, Line, Step, Text
 from followspot.ask.citations import Sources
 from followspot.ask.log import QuestionLog
 from followspot.ask.model import Call, Model, Reply
@@ -34,10 +34,6 @@ Be brief, and answer in the language of the question."""
 _CALLS_AT_ONCE = 6
 _CHARACTERS_A_TOKEN = 3
 """For estimates. JSON takes more tokens than prose."""
-
-
-class LimitReached(FollowspotError):
-    """A question, or the day's questions, have used what the settings allow."""
 
 
 async def check_daily_limits(log: QuestionLog, limits: AskSettings) -> None:

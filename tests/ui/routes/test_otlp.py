@@ -104,6 +104,6 @@ def test_an_exporter_is_told_to_retry_while_redis_is_down(own_server, redis_serv
     assert (answer.status_code, answer.headers["retry-after"]) == (503, "1")
 
 
-def test_the_gateway_starts_without_protobuf():
-    probe = "import sys, followspot_ui.app; sys.exit('google.protobuf' in sys.modules)"
+def test_the_gateway_starts_without_protobuf_and_httpx():
+    probe = "import sys, followspot_ui.app; sys.exit('google.protobuf' in sys.modules or 'httpx' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe], check=False).returncode == 0
