@@ -9,20 +9,17 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urlsplit
 
 import click
 from msgspec.structs import replace
 
 from followspot.alerts.dispatcher import Dispatcher
-from followspot.alerts.senders.http import is_usable
 from followspot.archive.archiver import Archiver
 from followspot.archive.reader import ArchiveStore
 from followspot.archive.restoring import known_removals, restore_awaited
-from followspot.ask.asker import Asker
 from followspot.ask.log import QuestionLog
-from followspot.ask.model import Model
 from followspot.errors import FollowspotError
 from followspot.fleet.query.overview import Overview
 from followspot.log.deletions import Deletions
@@ -53,6 +50,9 @@ from followspot_ui.auth.tokens import ROLES, Tokens
 from followspot_ui.http.server import listen, serving
 from followspot_ui.routes import health
 from followspot_ui.services import Services
+
+if TYPE_CHECKING:
+    from followspot.ask.asker import Asker
 
 logger = logging.getLogger(__name__)
 
@@ -128,10 +128,13 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
 
 
 @asynccontextmanager
-async def _asking(settings: Settings, backend: Backend, masker: Masker) -> AsyncIterator[Asker | None]:
+async def _asking(settings: Settings, backend: Backend, masker: Masker) -> AsyncIterator["Asker | None"]:
     if not settings.model_url:
         yield None
         return
+    from followspot.ask.asker import Asker  # only now, since these bring httpx
+    from followspot.ask.model import Model
+
     is_local = is_loopback(urlsplit(settings.model_url).hostname or "")
     model = Model(settings.model_url, settings.model, settings.model_key, is_local=is_local)
     async with aclosing(Asker(model, QuestionLog(backend.connection), settings.ask, settings.prices, masker)) as asker:
@@ -178,10 +181,11 @@ async def _following(
 def _check_model(settings: Settings) -> None:
     if bool(settings.model_url) != bool(settings.model):
         raise FollowspotError("Ask needs both --model-url and --model")
-    if settings.model_url and not (
-        settings.model_url.startswith(("http://", "https://")) and is_usable(settings.model_url)
-    ):
-        raise FollowspotError("--model-url must be an address such as http://127.0.0.1:8080/v1")
+    if settings.model_url:
+        from followspot.alerts.senders.http import is_usable
+
+        if not (settings.model_url.startswith(("http://", "https://")) and is_usable(settings.model_url)):
+            raise FollowspotError("--model-url must be an address such as http://127.0.0.1:8080/v1")
     if not (settings.model_key.isascii() and settings.model_key.isprintable()):
         raise FollowspotError("FOLLOWSPOT_MODEL_KEY has characters that cannot be sent")
 

@@ -105,5 +105,6 @@ def test_an_exporter_is_told_to_retry_while_redis_is_down(own_server, redis_serv
 
 
 def test_the_gateway_starts_without_protobuf_and_httpx():
-    probe = "import sys, followspot_ui.app; sys.exit('google.protobuf' in sys.modules or 'httpx' in sys.modules)"
+    late = {"google.protobuf", "httpx"}
+    probe = f"import sys, followspot_cli.server.composition; sys.exit(any(map(sys.modules.get, {late})))"
     assert subprocess.run([sys.executable, "-c", probe], check=False).returncode == 0

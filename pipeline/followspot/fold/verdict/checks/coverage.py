@@ -3,6 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -160,14 +161,16 @@ def _suites(options: tuple[str, ...]) -> set[str]:
 def _is_shown_passed(test: str, later: Run, failed: Run) -> bool:
     """Whether a run's output names a test as passed, or the package that holds it."""
     place, _, name = test.partition("::")
-    for shown in later.passed_tests:
+    for shown in (one for one in later.passed_tests if one.endswith(name)) if name else ():
         its_place, _, its_name = shown.partition("::")
         is_there = not (place and its_place) or _is_inside(place, its_place) or _is_inside(its_place, place)
-        if name and its_name == name and is_there:
+        if its_name == name and is_there:
             return True
+    if f"{place}::" not in later.passed_tests:
+        return False
     is_suite_run = _suites(failed.scope.extras) & _suites((place,)) <= _suites(later.scope.extras)
     is_suite_run = is_suite_run or EVERY_SUITE in later.scope.extras
-    return f"{place}::" in later.passed_tests and is_suite_run and _lets_through(later.scope, name, failed.scope)
+    return is_suite_run and _lets_through(later.scope, name, failed.scope)
 
 
 def _lets_through(scope: Scope, name: str, failed: Scope) -> bool:
@@ -233,6 +236,10 @@ def _alternatives(patterns: tuple[str, ...]) -> list[str]:
 def _selects(patterns: tuple[str, ...], name: str) -> bool:
     """Whether a test's name matches. Patterns are not run: an alternative matches as plain text, or not at all."""
     plain = _SEPARATORS.sub(" ", name).lower()
-    wanted = (_SEPARATORS.sub(" ", one).lower() for one in _alternatives(patterns))
     # A pattern may give more of a class's package than the output does.
-    return any(one and (one in plain or (" " in plain and one.endswith(f" {plain}"))) for one in wanted)
+    return any(one and (one in plain or (" " in plain and one.endswith(f" {plain}"))) for one in _wanted(patterns))
+
+
+@lru_cache(1)  # one run is compared with every open failure in turn
+def _wanted(patterns: tuple[str, ...]) -> list[str]:
+    return [_SEPARATORS.sub(" ", one).lower() for one in _alternatives(patterns)]
