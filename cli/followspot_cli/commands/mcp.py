@@ -18,7 +18,9 @@ def command(settings: Settings, to: str | None) -> None:
     The agent starts this itself, for example after: claude mcp add followspot -- followspot mcp
     """
     if find_spec("mcp") is None:
-        raise FollowspotError("this needs the mcp extra: install followspot again as followspot[mcp]")
+        raise FollowspotError(
+            'this needs the mcp extra: in a clone, pip install ".[mcp]", or likewise with pipx or uv tool'
+        )
     from followspot_cli.mcp_server import serve
 
     asyncio.run(serve(settings, to))
