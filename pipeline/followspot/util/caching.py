@@ -7,15 +7,20 @@ from typing import TypeVar
 Value = TypeVar("Value")
 
 _ENTRIES = 4096
-_LONGEST = 256
+_SHORT = 256
+_LONGEST = 16_000
 
 
 def cached_if_short(function: Callable[[str, str | None], Value]) -> Callable[[str, str | None], Value]:
-    """For a function of a text and a folder. `lru_cache` counts entries, so of long texts only the last is kept."""
+    """For a function of a text and a folder.
+
+    `lru_cache` counts entries, so the longer the texts, the fewer it keeps.
+    """
     short, long = lru_cache(_ENTRIES)(function), lru_cache(1)(function)
 
     @wraps(function)
     def call(text: str, folder: str | None) -> Value:
-        return (short if len(text) + len(folder or "") <= _LONGEST else long)(text, folder)
+        length = len(text) + len(folder or "")
+        return (short if length <= _SHORT else long if length <= _LONGEST else function)(text, folder)
 
     return call
