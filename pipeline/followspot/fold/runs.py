@@ -80,14 +80,10 @@ class Run(Struct, frozen=True, omit_defaults=True):
     """It ran while the changes were stashed."""
     listing: bool = False
     """A listing or dry run. Its outcome is `unknown`."""
-    no_tests: bool = False
-    """It found no tests. Its outcome is `unknown`."""
     skips_hooks: bool = False
     forced: bool = False
     """A push that may overwrite the remote's history."""
     by_hook: bool = False
     """A hook ran this check, or refused this delivery."""
-    fixer: bool = False
-    """It may have rewritten files, as `ruff check --fix` does."""
     formatter: bool = False
-    """It is a fixer that checks nothing, like `prettier --write`. Its pass only puts a format check right."""
+    """It only rewrites files, like `prettier --write`. Its pass only puts a format check right."""

@@ -99,6 +99,11 @@ def test_other_commands_are_no_checks_whatever_they_print(command):
         ("bun run tsc | grep -v tests/", 'error: "tsc" exited with code 1', 0, "types failed"),
         ("npm run test:server | tail", RED, 0, "test failed"),
         ("npm run test:server", "Listening", 0, ""),
+        ("flutter analyze 2>&1 | tail -1", "2 issues found. (ran in 1.0s)", 0, "lint failed"),
+        ("flutter analyze --no-fatal-infos 2>&1 | tail -1", "2 issues found. (ran in 1.0s)", 0, "lint unknown"),
+        ("pest | tail", "Tests:    2 deprecated, 1 failed, 4 passed (6 assertions)", 0, "test failed"),
+        ("cargo test 2>&1 | tail", "error: no matching package named `serd` found", 0, "test failed"),
+        ("rails test 2>&1 | tail", "a.rb:3:in 'b': no Cart (NameError)\n\tfrom bin/rails:4", 0, "test failed"),
         # Silence
         ("eslint . -o report.txt; cd ..", "", 0, "lint unknown"),
         ("pnpm test 2>&1 | tail", "Output is being written to: /tmp/b1.output", 0, "test unknown"),

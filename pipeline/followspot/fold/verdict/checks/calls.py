@@ -9,7 +9,14 @@ from typing import get_args
 from followspot.fold.runs import CheckKind, CheckSettings, Scope
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.catalog import Runner
-from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES, TEST_FILE, Task, is_other_work, script_named, task_named
+from followspot.fold.verdict.checks.tasks import (
+    SEPARATE_SUITES,
+    TEST_FILE,
+    Task,
+    is_other_work,
+    script_named,
+    task_named,
+)
 from followspot.tools import programs
 from followspot.tools.shell import Command
 
@@ -20,7 +27,9 @@ _FOLDER_OPTIONS = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
 _NO_CHECK = frozenset({"--help", "-h", "--version", "-version", "-help", "--watch"})
 _LISTINGS = "--dry-run --list --listTests --collect-only"
 _SELECTING_VARIABLE = re.compile(r"(?:\w*_)?(?:TESTS?|SPEC|PKGS?|PACKAGES?|FILES?|ARGS|RUN|FILTER|K|T)=.+")
-_SKIPS_HOOKS = re.compile(r"(?:HUSKY|LEFTHOOK)=0|SKIP=.+|(?:HUSKY_SKIP_HOOKS|OVERCOMMIT_DISABLE)=.+|core\.hooksPath=.*", re.IGNORECASE)
+_SKIPS_HOOKS = re.compile(
+    r"(?:HUSKY|LEFTHOOK)=0|SKIP=.+|(?:HUSKY_SKIP_HOOKS|OVERCOMMIT_DISABLE)=.+|core\.hooksPath=.*", re.IGNORECASE
+)
 _EXITS_ZERO = re.compile(r"--exit-zero|--(?:issues-)?exit-code[ =]0|-Dmaven\.test\.failure\.ignore(?!=false)")
 _JOINED_VALUE = re.compile(r"(-[a-z-]+):(.+)|(-[a-zA-Z])([^=]{3,})")
 _SCRIPT_FILE = re.compile(r".*\.(?:sh|bash|ps1|bat|cmd)|(?:.*/)?(?:scripts?|tools|ci|hack)/[^/]++")
@@ -67,7 +76,6 @@ class Call:
     task: str = ""
     mixed: bool = False
     listing: bool = False
-    fixer: bool = False
     formatter: bool = False
     strict: bool = False
     quiet: bool = False
@@ -186,9 +194,8 @@ def _tool(command: Command, runner: Runner, name: str, words: list[str], place: 
         ("build" if has(runner.compile_only) else runner.kind,),
         _scope(runner, _read_arguments(runner, words, place)),
         listing=has(f"{runner.listing} {_LISTINGS}") and not runner.verify,
-        fixer=formatter or has(runner.fix),
         formatter=formatter,
-        strict=has(runner.strict),
+        strict=not has(runner.lenient) if runner.lenient else has(runner.strict),
         quiet=has(runner.quiet),
         skips_hooks=skips_hooks and bool(runner.hook_options),
         forced=bool(runner.force) and (has(runner.force) or any(word.startswith("+") for word in words)),
@@ -230,12 +237,9 @@ def _task(command: Command, runner: Runner, name: str, words: list[str], place: 
     call = _task_call(
         command, runner, f"{name} {' '.join(tasks or names)}", tasks or {names[0]: Task((), True)}, arguments
     )
-    fixer = call.fixer or runner.is_called_with("--fix --write", words)
     formatter = call.formatter and "--check" not in words
     listing = runner.is_called_with(f"{runner.listing} {_LISTINGS}", words)
-    return replace(
-        call, listing=listing, fixer=fixer, formatter=formatter, quiet=runner.is_called_with(runner.quiet, words)
-    )
+    return replace(call, listing=listing, formatter=formatter, quiet=runner.is_called_with(runner.quiet, words))
 
 
 def _task_of(runner: Runner, name: str, arguments: _Arguments) -> Task | None:
@@ -289,7 +293,6 @@ def _task_call(command: Command, runner: Runner, name: str, tasks: dict[str, Tas
         _scope(runner, arguments),
         task=" ".join(tasks)[:_WORD_LENGTH],
         mixed=len(kinds) > 1 or any(task.mixed for task in tasks.values()),
-        fixer=any(task.fixes for task in tasks.values()),
         formatter=all(task.formats for task in tasks.values()),
     )
 
@@ -338,7 +341,11 @@ def _scope(runner: Runner, arguments: _Arguments) -> Scope:
         del arguments.selected["packages"]
     targets = [place.relative(word) for word in arguments.operands] if runner.operands == "targets" else []
     scratch = programs.is_scratch(place.folder) or (bool(targets) and all(map(programs.is_scratch, targets)))
-    if "..." in targets or any(one.endswith((".sln", ".slnx")) for one in targets) or ("." in targets and not runner.exact_targets):
+    if (
+        "..." in targets
+        or any(one.endswith((".sln", ".slnx")) for one in targets)
+        or ("." in targets and not runner.exact_targets)
+    ):
         targets = []
     arguments.add("targets", *targets)
     parts = {part: tuple(sorted(set(values))[:_MOST_OF_EACH]) for part, values in arguments.selected.items()}

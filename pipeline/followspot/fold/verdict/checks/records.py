@@ -102,9 +102,7 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
         and any(catalog.is_uncompiled(one, text.body) for one in tools),
         passed_tests=tuple(name for tool in tools for name in passed_tests(tool, text)),
         never_started=outcome == "failed" and reading.refusal is not None,
-        no_tests=is_empty and kind == "test",
         skips_hooks=call.skips_hooks,
         forced=call.forced,
-        fixer=call.fixer,
         formatter=call.formatter,
     )

@@ -52,7 +52,6 @@ class Task(Struct, frozen=True):
     wide: bool = False
     """It says that it runs everything."""
     formats: bool = False
-    fixes: bool = False
 
 
 def task_named(name: str) -> Task | None:
@@ -73,7 +72,7 @@ def task_named(name: str) -> Task | None:
         is_mixed = words & _MIXED or ordered == ["pre", "commit"]
         return Task(("lint",), True, qualifiers, wide=not qualifiers) if is_mixed else None
     formats = bool(words & _FORMATS) and not words & {"check", "verify", "lint", "test", "ci"}
-    return Task(tuple(kinds), len(kinds) > 1, qualifiers, bool(words & _WIDE), formats, formats or "fix" in words)
+    return Task(tuple(kinds), len(kinds) > 1, qualifiers, bool(words & _WIDE), formats)
 
 
 def script_named(file: str) -> Task | None:
