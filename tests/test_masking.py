@@ -201,3 +201,17 @@ def test_with_redact_no_secret_reaches_redis_or_its_disk(own_server, redis_serve
     journal = b"".join(file.read_bytes() for file in redis_server.folder.rglob("*.aof"))
     assert "‹masked".encode() in journal
     assert BODY.encode() not in journal
+
+
+@pytest.mark.parametrize(
+    ("cut", "masked"),
+    [
+        ("psql postgres://me:пароль…", "psql …"),
+        ("a ghp_a1B2…B2a1 b", "a … b"),
+        ("…B2a1/cart.py now", "… now"),
+        ("カートを直してghp_a1B2…", "カートを直して…"),
+        (f"ghp_{'a1B2' * 9}…", "‹masked:github›…"),
+    ],
+)
+def test_in_a_row_the_words_at_a_cut_are_dropped(cut, masked):
+    assert Masker().for_rows.value({"text": [cut]}) == {"text": [masked]}

@@ -6,7 +6,7 @@ time is linear in the text. Where a pattern has a group named `secret`, only tha
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -69,6 +69,9 @@ _NAMED_VALUES = (
 )
 _SECRET_FIELD = re.compile(rf"(?i)(?:{_NAMES})$")
 _SECRET_OPTION = re.compile(rf"--(?:[a-z]{{1,16}}-)?(?:{_NAMES})")
+# A character of a word. Scripts that put no space between words are left out, or a whole sentence would be one.
+_OF_A_WORD = r"[^\s‹›…\u2e80-\U0010ffff]"
+_CUT_WORDS = re.compile(rf"(?<!{_OF_A_WORD}){_OF_A_WORD}*+…{_OF_A_WORD}*+|…{_OF_A_WORD}*+")
 _KEPT = frozenset({"id", "session_id", "call_id", "parent_id", "parent_call_id", "child_id", "role", "printed"})
 
 
@@ -90,12 +93,18 @@ class Masker:
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         """`patterns` are regular expressions for more secrets."""
+        self._sources = tuple(patterns)
         self._patterns = [_Pattern(re.compile(source), f"‹masked:{kind}›") for kind, source in _BUILT_IN.items()]
-        for source in (*_NAMED_VALUES, *patterns):
+        for source in (*_NAMED_VALUES, *self._sources):
             try:
                 self._patterns.append(_Pattern(re.compile(source), "‹masked›"))
             except re.error as error:
                 raise FollowspotError(f"the secret pattern {source!r} is no regular expression: {error}") from None
+
+    @cached_property
+    def for_rows(self) -> "Masker":
+        """The masker for rows and other texts that a length limit may have cut."""
+        return _RowMasker(self._sources)
 
     def text(self, text: str) -> str:
         text = _PRIVATE_KEY.sub(_masked_key, text)
@@ -134,7 +143,7 @@ class Masker:
         """Any JSON, or a part of an event. Text under a name such as `password` goes whole."""
         match value:
             case str():
-                return "‹masked›" if value and _SECRET_FIELD.search(name[-16:]) else self.text(value)
+                return "‹masked›" if value and names_a_secret(name) else self.text(value)
             case dict():
                 return {self.text(key): self.value(item, key) for key, item in value.items()}
             case list() | tuple():
@@ -142,6 +151,19 @@ class Masker:
             case Struct():
                 return replace(value, **self._fields(value))
         return value
+
+
+class _RowMasker(Masker):
+    """Also drops the word on either side of a "…", which marks a cut, since half a secret matches no pattern."""
+
+    def text(self, text: str) -> str:
+        masked = super().text(text)
+        return _CUT_WORDS.sub("…", masked) if "…" in masked else masked
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a field of this name, such as `db_password`, holds a secret."""
+    return _SECRET_FIELD.search(name[-16:]) is not None
 
 
 def _option(word: Any) -> str | None:

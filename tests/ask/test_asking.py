@@ -98,7 +98,10 @@ def test_a_wrong_call_gets_its_reason_and_the_model_goes_on(asked, model, wrong,
             "401: bad ‹masked›; check FOLLOWSPOT_MODEL_KEY",
         ),
         ([(429, "<html>")], "", "429: Too Many Requests; it limits requests"),
-        ([(200, '{"choices": []}')], "", "ended its reply early, or did not stream it"),
+        ([(200, '{"choices": []}')], "", "ended its reply early"),
+        ([(200, "<html>")], "", "is --model-url that of its API?"),
+        ([(400, '{"object": "error", "message": "the context is full"}')], "", "400: the context is full"),
+        ([(422, '[{"error": {"detail": "no tools"}}]')], "", "422: no tools"),
         ([[chunk(content="Half")]], "Half", "ended its reply early"),
         ([[chunk(content="Half"), {"error": {"message": "overloaded"}}]], "Half", "failed: overloaded"),
         ([["not JSON"]], "", "no chat completion"),
@@ -116,6 +119,28 @@ def test_a_failing_server_gives_a_clear_message(asked, model, replies, text, err
 
     assert error in answer["error"]
     assert answer["text"] == text
+
+
+def test_a_server_that_does_not_stream_is_read_whole(asked, model):
+    def whole(reason, **message):
+        return 200, json.dumps({"choices": [{"message": message, "finish_reason": reason}]}, indent=1)
+
+    call = {"id": "t", "function": {"name": "search", "arguments": {"q": "quota"}}}
+    model.will(whole("tool_calls", content=None, tool_calls=[call]), whole("stop", content="The quota."))
+
+    answer = ask(asked)[-1]
+
+    assert (answer["text"], answer["error"]) == ("The quota.", None)
+    assert model.last_result()["hits"][0]["action_id"] == "c"
+
+
+def test_a_server_that_rejects_stream_options_is_asked_without_them(asked, model):
+    model.will((422, '{"detail": "stream_options is not permitted"}'), ["", chunk(content="Yes."), "[DONE]"])
+
+    answer = ask(asked)[-1]
+
+    assert (answer["text"], answer["error"]) == ("Yes.", None)
+    assert ["stream_options" in request for request in model.requests] == [True, False]
 
 
 def test_a_hung_model_holds_up_nothing_and_leaving_stops_it(asked, model):

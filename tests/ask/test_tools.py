@@ -8,7 +8,7 @@ import pytest
 from followspot.ask.record import Record, ToolError
 from followspot.ask.tools import call_tool
 from followspot.masking import Masker
-from tests.support.events import info, message, run
+from tests.support.events import call, info, message, run
 
 SECRET = "ghp_" + "a1B2" * 9
 TURN_END = {"type": "turn_end"}
@@ -98,3 +98,24 @@ async def test_no_part_of_a_secret_gets_out_wherever_a_text_is_cut(server, sessi
 async def test_a_wrong_call_is_told_why(use, tool, arguments, cause):
     with pytest.raises(ToolError, match=cause):
         await use(tool, **arguments)
+
+
+async def test_a_secret_that_only_its_field_or_option_names_stays_in(server, session_id, use):
+    arguments = {"password": f"{session_id}-one", "argv": ["login", "--token", f"{session_id}-two"]}
+    server.post(call(session_id, "c", tool="login", arguments=arguments))
+    server.settled(session_id, 1, pending=1)
+
+    action = await use("get_action", session_id=session_id, action_id="c")
+    found = await use("search", q=f"{session_id}-")
+
+    assert json.loads(action["arguments"]) == {"password": "‹masked›", "argv": ["login", "--token", "‹masked›"]}
+    assert found["hits"] == []
+
+
+async def test_a_long_progress_begins_with_a_whole_line(server, session_id, use):
+    output = f"{SECRET}\n".ljust(64 * 1024 + 10, "y")
+    progress = {"type": "tool_progress", "session_id": session_id, "call_id": "c", "output": output}
+    server.post(call(session_id, "c"), progress, *run(session_id, "d"))
+    server.settled(session_id, 2, pending=1)
+
+    assert (await use("get_action", session_id=session_id, action_id="c"))["output"].startswith("yyy")

@@ -19,7 +19,7 @@ class Format(NamedTuple):
 
 
 def _summaries(sessions: Sequence[WholeSession], masker: Masker) -> list[Summary]:
-    return [masker.value(summary_of(session)) for session in sessions]
+    return [masker.for_rows.value(summary_of(session)) for session in sessions]
 
 
 FORMATS = {

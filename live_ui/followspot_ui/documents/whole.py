@@ -43,7 +43,7 @@ class WholeSession:
 
     def masked(self, masker: Masker) -> "WholeSession":
         feed = [_masked(entry, masker) if isinstance(entry, Action) else masker.value(entry) for entry in self.feed]
-        row, files, verdict = masker.value([self.row, self.files, self.verdict])
+        row, files, verdict = masker.for_rows.value([self.row, self.files, self.verdict])
         return WholeSession(row, feed, files, verdict, [subagent.masked(masker) for subagent in self.subagents])
 
 
@@ -54,9 +54,9 @@ def actions_of(sessions: Iterable[WholeSession]) -> list[Action]:
 
 
 def _masked(action: Action, masker: Masker) -> Action:
-    rest: Action = masker.value(replace(action, call=None, result=None))
+    rest: Action = masker.value(replace(action, row=None, call=None, result=None))
     call, result = (event and masker.event(event) for event in (action.call, action.result))
-    return replace(rest, call=call, result=result)
+    return replace(rest, row=masker.for_rows.value(action.row), call=call, result=result)
 
 
 def _unclipped(row: MessageRow, state: SessionState) -> MessageRow:

@@ -30,7 +30,7 @@ _ID_LENGTH = 8
 
 async def export_session(request: Request) -> Response:
     store, masker, session = services(request).store, services(request).masker, await session_of(request)
-    title = masker.text(session.title or session.prompt or "session")
+    title = masker.for_rows.text(session.title or session.prompt or "session")
     stem = f"{title[:_TITLE_LENGTH]} {session.id[:_ID_LENGTH]}"
     name = request.query_params.get("format") or _EVENTS
     if name == _EVENTS:

@@ -16,6 +16,7 @@ from followspot.fold.state import HEAD, SessionState, note_key
 from followspot.fold.verdict.claims import read_claims
 from followspot.fold.verdict.report import verdict_of
 from followspot.fold.views.objection import objection_to
+from followspot.masking import Masker
 from followspot.rows import FeedRow, MessageRow
 from followspot.util.text import decoded
 from followspot_ui.http.request_bodies import take_body
@@ -40,9 +41,9 @@ async def ask_gate(request: Request) -> Response:
     own, reason = services(request), None
     stop = await take_body(request, _stop_in)
     if await asyncio.to_thread(read_claims, stop.reply, own.fold.checks) and await _has_caught_up(own, stop):
-        message = await own.store.inspect(stop.session_id, lambda state: _objection(stop.session_id, state))
+        message = await own.store.inspect(stop.session_id, lambda state: _objection(stop.session_id, state, own.masker))
         if message is not None:
-            reason = message.text = own.masker.text(message.text)
+            reason = message.text
             await own.intake.submit([message])
     return json_response({"reason": reason})
 
@@ -74,15 +75,16 @@ def _is_end_of(replies: tuple[str, ...], row: FeedRow | None) -> bool:
     return any(row.text.strip() in reply if row.clipped else reply.endswith(row.text.strip()) for reply in replies)
 
 
-def _objection(session_id: str, state: SessionState) -> Message | None:
-    """The message has the turn's number as its id, so a turn gets one at most."""
+def _objection(session_id: str, state: SessionState, masker: Masker) -> Message | None:
+    """Returns the message that sends the agent back. Its id is the turn's number, so a turn gets one at most."""
     if (head := state.get(HEAD, Head)) is None:
         return None
     turn = head.row.counts.turns
     message_id = f"followspot-gate-{turn}"
-    if state.get(note_key(Message, message_id), Note) or not (text := objection_to(verdict_of(state), turn)):
+    if state.get(note_key(Message, message_id), Note):
         return None
-    return Message(session_id=session_id, id=message_id, role="system", text=text)
+    text = objection_to(masker.for_rows.value(verdict_of(state)), turn)
+    return Message(session_id=session_id, id=message_id, role="system", text=text) if text else None
 
 
 def _stop_in(body: bytes) -> Stop:

@@ -1,6 +1,5 @@
 """Notices: one change of an alert, the summary of a storm, and the ticket that queues a notice."""
 
-import re
 from typing import NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
@@ -15,7 +14,6 @@ Row = TypeVar("Row", bound=Struct)
 _AGENT_TEXTS = ("command", "tool", "last_words", "agent", "title", "cwd", "evidence", "claim")
 _CHECK_TEXTS = ("name", "command", "evidence", "hidden_by")
 _OUTPUT_LENGTH = 2000
-_CUT_WORD = re.compile(r"\S{1,256}…\Z")
 
 
 def notice_id(alert_id: str, state: AlertState) -> str:
@@ -48,7 +46,7 @@ class Notice(Struct, frozen=True):
         shown = replace(
             _with_masked(alert, _AGENT_TEXTS, masker),
             url=public_url + path_of(alert),
-            labels={name: _masked(masker.value(value, name), masker) for name, value in alert.labels.items()},
+            labels={name: masker.for_rows.value(value, name) for name, value in alert.labels.items()},
             still_red=tuple(_with_masked(red, ("command",), masker) for red in alert.still_red),
             standing=tuple(_with_masked(failure, _CHECK_TEXTS, masker) for failure in alert.standing),
         )
@@ -57,12 +55,7 @@ class Notice(Struct, frozen=True):
 
 def _with_masked(row: Row, fields: tuple[str, ...], masker: Masker) -> Row:
     texts = {name: getattr(row, name) for name in fields}
-    return replace(row, **{name: text and _masked(text, masker) for name, text in texts.items()})
-
-
-def _masked(text: str, masker: Masker) -> str:
-    """Masks secrets, and drops a word that the fold has clipped, since half a secret matches no pattern."""
-    return _CUT_WORD.sub("…", masker.text(text))
+    return replace(row, **{name: text and masker.for_rows.text(text) for name, text in texts.items()})
 
 
 class Summary(NamedTuple):

@@ -1,4 +1,4 @@
-"""A client of an OpenAI-compatible server's streamed chat completions."""
+"""A client of an OpenAI-compatible server's chat completions."""
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from followspot.ask.record import Json
 from followspot.errors import FollowspotError
 from followspot.events import Usage
 from followspot.util.http_variables import naming_bad_variables
+from followspot.util.jsontext import as_text
 from followspot.util.text import clip, decoded
 
 _CONNECT_SECONDS = 10
@@ -51,7 +52,7 @@ class Reply:
     usage: Usage | None = None
     finish_reason: str | None = None
     accepted: bool = False
-    """The server took the request, and so may charge for it."""
+    """The server has the request and has not refused it, so it may charge, even if nothing has come."""
 
     @property
     def length(self) -> int:
@@ -60,7 +61,7 @@ class Reply:
 
 class _Function(Struct):
     name: str | None = None
-    arguments: str | None = None
+    arguments: str | Json | None = None
 
 
 class _CallDelta(Struct):
@@ -75,12 +76,14 @@ class _Delta(Struct):
 
 
 class _Choice(Struct):
-    delta: _Delta = msgspec.field(default_factory=_Delta)
+    delta: _Delta | None = None
+    message: _Delta | None = None
+    """The whole reply, from a server that does not stream."""
     finish_reason: str | None = None
 
 
 class _Chunk(Struct):
-    choices: list[_Choice] = []
+    choices: list[_Choice] | None = None
     usage: Json | None = None
     error: Any = None
 
@@ -89,9 +92,13 @@ class Model:
     """One model on one server. It follows no redirect, so the key goes nowhere else."""
 
     def __init__(self, url: str, name: str, key: str, *, is_local: bool) -> None:
-        self.name, self._key = name, key
+        self.name = name
+        self._key = key = key.strip()
         self._url = httpx.URL(url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+        self._options: Json = {"stream_options": {"include_usage": True}}
         self.host = self._url.netloc.decode()
+        if not (key.isascii() and key.isprintable()):
+            raise FollowspotError("FOLLOWSPOT_MODEL_KEY has a character that no key has, such as a line end")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
         with naming_bad_variables():
@@ -99,64 +106,90 @@ class Model:
 
     async def complete(self, request: Json, reply: Reply, on_text: Callable[[str], None]) -> None:
         """Streams into `reply`, which keeps what came if this raises ModelError or is cancelled."""
-        body = request | {"model": self.name, "stream": True, "stream_options": {"include_usage": True}}
         try:
-            async with self._client.stream("POST", self._url, json=body) as response:
-                if not response.is_success:
-                    raise self._refusal(response, decoded(await anext(response.aiter_bytes(4096), b"")))
-                reply.accepted = True
-                async for chunk in _chunks(response):
-                    self._take(chunk, reply, on_text)
-        except (httpx.ConnectError, httpx.ConnectTimeout):
-            raise ModelError(f"cannot connect to the model's server at {self.host}") from None
+            await self._post(request, reply, on_text)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            reply.accepted = False
+            cause = self._reason(str(error) or "it timed out")
+            raise ModelError(f"cannot connect to the model's server at {self.host}: {cause}") from None
         except httpx.HTTPError:
             raise ModelError("the model's server broke off its reply") from None
         if reply.finish_reason is None:
-            raise ModelError("the model's server ended its reply early, or did not stream it")
+            raise ModelError("the model's server ended its reply early; is --model-url that of its API?")
 
     async def aclose(self) -> None:
         await self._client.aclose()
+
+    async def _post(self, request: Json, reply: Reply, on_text: Callable[[str], None]) -> None:
+        options, reply.accepted = self._options, True
+        body = request | options | {"model": self.name, "stream": True}
+        async with self._client.stream("POST", self._url, json=body) as response:
+            if response.is_success:
+                async for data in _events(response):
+                    if data == b"[DONE]":
+                        reply.finish_reason = reply.finish_reason or "stop"
+                        break
+                    self._take(_chunk_in(data), reply, on_text)
+                return
+            reply.accepted = False
+            refusal = decoded(await anext(response.aiter_bytes(4096), b""))
+        if not (options and response.is_client_error and "stream_options" in refusal):
+            raise self._refusal(response, refusal)
+        self._options = {}
+        await self._post(request, reply, on_text)
 
     def _take(self, chunk: _Chunk, reply: Reply, on_text: Callable[[str], None]) -> None:
         if chunk.error:
             raise ModelError(f"the model's server failed: {self._reason(chunk.error)}")
         reply.usage = api_usage(chunk.usage) or reply.usage
-        for choice in chunk.choices[:1]:
+        for choice in (chunk.choices or [])[:1]:
             reply.finish_reason = choice.finish_reason or reply.finish_reason
-            if text := choice.delta.content:
+            delta = choice.delta or choice.message or _Delta()
+            if text := (delta.content or "")[: _LONGEST_REPLY + 1]:
                 reply.text += text
                 on_text(text)
-            for delta in choice.delta.tool_calls or ():
-                call = reply.calls.setdefault(delta.id if delta.index is None else delta.index, Call())
-                call.id, call.name = delta.id or call.id, delta.function.name or call.name
-                call.arguments += delta.function.arguments or ""
+            for piece in delta.tool_calls or ():
+                call = reply.calls.setdefault(piece.id if piece.index is None else piece.index, Call())
+                call.id, call.name = piece.id or call.id, piece.function.name or call.name
+                call.arguments += as_text(piece.function.arguments or "")
         if reply.length > _LONGEST_REPLY:
             raise ModelError(f"the model's reply was cut off at {_LONGEST_REPLY:,} characters")
 
     def _refusal(self, response: httpx.Response, body: str) -> ModelError:
         try:
-            reason = msgspec.json.decode(body, type=_Chunk).error
-        except msgspec.DecodeError:
+            reason = msgspec.json.decode(body)
+        except (msgspec.DecodeError, RecursionError):
             reason = None
         said = f"the model's server answered {response.status_code}: {self._reason(reason or response.reason_phrase)}"
         return ModelError("; ".join(filter(None, (said, _ADVICE.get(response.status_code)))))
 
     def _reason(self, error: Any) -> str:
-        reason = str(error.get("message", error) if isinstance(error, dict) else error)
+        """Returns an error's own words, under whichever names the server nests them, and without the key."""
+        match error:
+            case {"error": inner} | {"message": inner} | {"detail": inner} | [inner] if inner:
+                return self._reason(inner)
+        reason = as_text(error)
         return clip(reason.replace(self._key, "‹masked›") if self._key else reason, _REASON_LENGTH)
 
 
-async def _chunks(response: httpx.Response) -> AsyncIterator[_Chunk]:
-    """Parses server-sent events, each of which is one line here."""
-    rest, size = b"", 0
+async def _events(response: httpx.Response) -> AsyncIterator[bytes]:
+    """Yields the data of each server-sent event, which is one line here; or the whole of a JSON body."""
+    rest, size = bytearray(), 0
     async for piece in response.aiter_bytes():
         if (size := size + len(piece)) > _LONGEST_STREAM:
             raise ModelError("the model's server sent far too much")
-        *lines, rest = (rest + piece).split(b"\n")
-        for data in (line.removeprefix(b"data:").strip() for line in lines if line.startswith(b"data:")):
-            if data == b"[DONE]":
-                return
-            try:
-                yield msgspec.json.decode(data, type=_Chunk)
-            except (msgspec.DecodeError, RecursionError) as error:
-                raise ModelError(f"the model's server sent something that is no chat completion: {error}") from None
+        rest += piece
+        if b"\n" in piece and not rest.startswith(b"{"):
+            *lines, rest = rest.split(b"\n")
+            for line in lines:
+                if line.startswith(b"data:") and (data := line.removeprefix(b"data:").strip()):
+                    yield bytes(data)
+    if rest.startswith(b"{"):
+        yield bytes(rest)
+
+
+def _chunk_in(data: bytes) -> _Chunk:
+    try:
+        return msgspec.json.decode(data, type=_Chunk)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ModelError(f"the model's server sent something that is no chat completion: {error}") from None

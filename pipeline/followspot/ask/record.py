@@ -1,7 +1,6 @@
 """The record as a model may read it: through the API's GET routes, within a scope, and with secrets masked."""
 
 import asyncio
-import string
 from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
@@ -10,12 +9,14 @@ import httpx
 import msgspec
 
 from followspot.masking import LONGEST_SECRET, Masker
+from followspot.util.jsontext import as_object, as_text
 
 Json = dict[str, Any]
 Scope = Mapping[str, Sequence[str]]
 """The fleet's filters, as a query gives them. Empty means all sessions."""
 
-_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+_LONGEST_OBJECT = 200_000
+"""Characters. Longer JSON is masked only as text, and only around the part that is wanted."""
 
 
 class ToolError(Exception):
@@ -50,9 +51,16 @@ class Record:
         """Returns about `text[start:stop]`. It is masked before it is cut, since half a secret matches no pattern."""
         return await asyncio.to_thread(self._excerpt, text, max(start, 0), stop)
 
+    async def with_fields_masked(self, text: str) -> str:
+        """Masks a JSON object by its structure, which shows more secrets than its text does. Other text is kept."""
+        if len(text) > _LONGEST_OBJECT or not (given := as_object(text)):
+            return text
+        masked = await asyncio.to_thread(self._masker.value, given)
+        return text if masked == given else as_text(masked)
+
     def masked(self, value: Any) -> Any:
         """Masks any JSON value."""
-        return _without_cut_words(self._masker.value(value))
+        return self._masker.for_rows.value(value)
 
     def _excerpt(self, text: str, start: int, stop: int) -> str:
         first = max(start - LONGEST_SECRET, 0)
@@ -73,15 +81,3 @@ class Record:
         if answer.is_error:
             raise ToolError(str(content.get("error")))
         return content
-
-
-def _without_cut_words(value: Any) -> Any:
-    """Drops the last word of each text that the fold has clipped, which may be the start of a secret."""
-    match value:
-        case str() if value.endswith("…"):
-            return value[:-1].rstrip(_WORD_CHARACTERS) + "…"
-        case dict():
-            return {key: _without_cut_words(item) for key, item in value.items()}
-        case list():
-            return [*map(_without_cut_words, value)]
-    return value

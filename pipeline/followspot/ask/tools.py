@@ -15,6 +15,8 @@ _TEXT_LENGTH = 400
 _CALL_LENGTH = 2000
 _OUTPUT_START, _OUTPUT_END = 1500, 3500
 _MOST_ROWS = 30
+_LAST_TIME = 2**37
+"""Seconds. `datetime` holds no year after 9999."""
 
 SessionId = Annotated[str, Meta(description="A session_id from another tool's result.")]
 Limit = Annotated[int, Meta(ge=1, le=50)]
@@ -85,7 +87,8 @@ class GetAction(Tool, kw_only=True):
 
     async def run(self, record: Record) -> Json:
         action = await record.of_session(self.session_id, "actions", self.action_id)
-        call, output = action["raw"]["call"] or "", action["raw"]["result"] or action.get("progress") or ""
+        call = await record.with_fields_masked(action["raw"]["call"] or "")
+        output = await record.with_fields_masked(action["raw"]["result"] or action.get("progress") or "")
         pieces = [await record.excerpt(output, *span) for span in self._spans(output)]
         texts = {"arguments": await record.excerpt(call, 0, _CALL_LENGTH), "output": "\n".join(pieces)}
         return _feed_row(self.session_id, action) | texts
@@ -106,8 +109,13 @@ class Search(_Filtered, kw_only=True):
 
     async def run(self, record: Record) -> Json:
         found = await record.listing("search", masked="true", **msgspec.structs.asdict(self))
-        names = ("session_id", "action_id", "position", "title", "project", "field", "snippet", "time")
-        hits = [_only(hit, *names) for hit in found["hits"] if await record.has(hit["session_id"])]
+        names = ("session_id", "action_id", "position", "title", "project", "field", "time")
+        # A snippet was masked before it was cut. The spaces keep the words beside a cut from being dropped.
+        hits = [
+            _only(hit, *names) | {"snippet": hit["snippet"].replace("…", " … ").strip()}
+            for hit in found["hits"]
+            if await record.has(hit["session_id"])
+        ]
         return {"hits": hits, "more": found["next"] is not None}
 
 
@@ -181,7 +189,7 @@ def _tidied(value: Any, name: str = "") -> Any:
             return {key: _tidied(item, key) for key, item in value.items() if not _is_empty(item)}
         case list():
             return [*map(_tidied, value)]
-        case float() | int() if name in ("time", "started", "updated"):
+        case float() | int() if name in ("time", "started", "updated") and 0 <= value < _LAST_TIME:
             return datetime.fromtimestamp(value).astimezone().isoformat(timespec="seconds")
     return value
 

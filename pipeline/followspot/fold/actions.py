@@ -127,7 +127,7 @@ class Actions:
         if action.result is not None:
             return False
         if progress.output is not None:
-            action.progress = progress.output[-_PROGRESS_LENGTH:]
+            action.progress = _last_lines(progress.output)
         action.waiting = progress.waiting
         if (open_call := head.open_calls.get(call_id)) and open_call.waiting != progress.waiting:
             open_call.waiting, open_call.since = progress.waiting, since
@@ -208,3 +208,9 @@ def _supersedes(result: ToolResult, receipt: ToolResult, row: ActionRow | None) 
     kind = row.kind if row else "terminal"
     fails_later = receipt.background and result.is_error and not receipt.is_error
     return exit_code_of(kind, receipt) is None and (fails_later or exit_code_of(kind, result) is not None)
+
+
+def _last_lines(output: str) -> str:
+    """The end of a running command's output. Its sender may have cut it too, and half a line can hold half a secret."""
+    end = output[-_PROGRESS_LENGTH:]
+    return end if len(end) < _PROGRESS_LENGTH else end.partition("\n")[2] or end

@@ -62,3 +62,19 @@ def test_the_file_is_named_after_the_session_and_a_wrong_format_is_refused(expor
     assert "filename*=UTF-8''%D0%BF%D0%BE%D1%87%D0%B8%D0%BD%D0%B8-cart-" in names
     assert names.endswith("-shared-1.md")
     assert export("pdf").json() == {"error": "format must be one of markdown, html, junit, diff, events"}
+
+
+@pytest.mark.parametrize("form", ["markdown", "html", "junit"])
+def test_no_part_of_a_secret_is_left_where_a_row_was_cut(form, tmp_path):
+    def cut_at(length, start):
+        return f"{start} {'x ' * length}"[: length - 21] + f" {SECRET}"
+
+    output = cut_at(200, "src/cart.py:1:1: F401") + "\nFound 1 error."
+    events = [
+        message("cut", cut_at(120, "Fix")),
+        *run("cut", "lint", cut_at(200, "ruff check"), 1, output),
+        *run("cut", "long", cut_at(1000, "echo")),
+        message("cut", cut_at(240, "All tests pass with"), "assistant"),
+    ]
+    text = followspot(tmp_path, "report", "-", "--format", form, stdin=ndjson(*events)).stdout
+    assert ("ruff check" in text, "ghp_" in text) == (True, False)
