@@ -1,9 +1,16 @@
 """Questions through the route and the command, with a scripted model."""
 
+import asyncio
 import json
 
+import httpx
 import pytest
 
+from followspot.ask.asker import Asker
+from followspot.ask.log import QuestionLog
+from followspot.ask.model import Model
+from followspot.ask.settings import AskSettings
+from followspot.masking import Masker
 from tests.support.chat_model import HANG, ChatModel, calls, chunk, says
 from tests.support.events import run
 from tests.support.processes import followspot
@@ -155,6 +162,34 @@ def test_a_hung_model_holds_up_nothing_and_leaving_stops_it(asked, model):
     assert model.left.wait(30)
     logged = eventually(lambda: [one for one in asked.get("questions")["questions"] if one["question"] == "Hang?"])
     assert [(one["text"], one["error"]) for one in logged] == [("Let me", "it was stopped")]
+
+
+def test_a_question_that_is_stopped_before_any_reply_still_counts(asked, model):
+    model.will(HANG)
+    before = asked.http.get("/page/ask").json()["spend"]["tokens"]
+
+    with asked.http.stream("POST", "/api/v1/ask", json={"question": "Silent?"}):
+        eventually(lambda: model.requests)
+
+    eventually(lambda: asked.http.get("/page/ask").json()["spend"]["tokens"] > before + 500)
+
+
+async def test_questions_that_were_admitted_together_keep_to_the_limit(asked, model, connection):
+    model.will(*[HANG] * 5)
+    asker = Asker(Model(model.url, "m", "", is_local=True), QuestionLog(connection), AskSettings(), {}, Masker())
+
+    async with httpx.AsyncClient(base_url=asked.url, headers=asked.http.headers, trust_env=False) as api:
+        questions = [asker.ask("Why?", {}, None, api) for _ in range(5)]
+        firsts = [await anext(question) for question in questions]
+        await asyncio.to_thread(eventually, lambda: len(model.requests) >= 4)
+        await asker.aclose()
+        for question in questions:
+            await question.aclose()
+
+    assert [line.error for line in firsts] == [
+        *[None] * 4,
+        "4 questions are being answered already; try again in a moment",
+    ]
 
 
 def test_the_view_token_may_not_spend(asked):

@@ -24,7 +24,7 @@ def calls(tool, arguments):
 
 
 HANG = object()
-"""In a reply: send nothing more, until the client goes away."""
+"""In a reply, or in place of one: send nothing more, until the client goes away."""
 
 
 class ChatModel(ThreadingHTTPServer):
@@ -57,16 +57,21 @@ class _Handler(BaseHTTPRequestHandler):
         model.requests.append(request | {"path": self.path, "authorization": self.headers["Authorization"]})
         reply = model.replies.pop(0)
         reply = reply(request) if callable(reply) else reply
+        if reply is HANG:
+            return self._hang(left)
         status, body = reply if isinstance(reply, tuple) else (200, "")
         self.send_response(status)
         self.end_headers()
         self.wfile.write(body.encode())
         for event in reply if isinstance(reply, list) else ():
             if event is HANG:
-                if select.select([self.connection], [], [], 60)[0]:
-                    left.set()
-                return
+                return self._hang(left)
             self.wfile.write(f"data: {event if isinstance(event, str) else json.dumps(event)}\r\n\r\n".encode())
+        return None
+
+    def _hang(self, left):
+        if select.select([self.connection], [], [], 60)[0]:
+            left.set()
 
     def log_message(self, *_):
         pass

@@ -23,9 +23,12 @@ logger = logging.getLogger(__name__)
 
 _AT_ONCE = 4
 """This also bounds how far questions that run together can pass a daily limit."""
+_BUSY = f"{_AT_ONCE} questions are being answered already; try again in a moment"
 
 
 class Asker:
+    """Puts questions to one model, a few at a time."""
+
     instructions = INSTRUCTIONS
 
     def __init__(self, model: Model, log: QuestionLog, limits: AskSettings, prices: Prices, masker: Masker) -> None:
@@ -37,7 +40,7 @@ class Asker:
         """Raises LimitReached if no question can be asked now."""
         await check_daily_limits(self.log, self.limits)
         if len(self._running) >= _AT_ONCE:
-            raise LimitReached(f"{_AT_ONCE} questions are being answered already; try again in a moment")
+            raise LimitReached(_BUSY)
 
     async def ask(
         self, question: str, scope: Scope, session_id: str | None, api: httpx.AsyncClient
@@ -45,6 +48,10 @@ class Asker:
         """Yields lines up to the Answer. To stop reading is to stop the question. `api` reaches our own routes."""
         filters = {name: [*map(self._masker.text, values)] for name, values in scope.items()}
         answer = Answer(secrets.token_hex(8), time.time(), self._masker.text(question), filters, self.model.name)
+        if len(self._running) >= _AT_ONCE:  # others were admitted at the same moment
+            answer.error = _BUSY
+            yield answer
+            return
         lines: asyncio.Queue[Line] = asyncio.Queue()
         record = Record(api, self._masker, scope)
         conversation = Conversation(answer, record, self.model, self.log, self.limits, self._prices, lines.put_nowait)

@@ -63,7 +63,7 @@ class Conversation:
         self._messages: list[Json] = []
 
     async def run(self, session_id: str | None) -> None:
-        """Leaves any failure in the answer's `error`, beside the text that had come."""
+        """Answers the question. Leaves any failure in the answer's `error`, beside the text that had come."""
         answer = self._answer
         try:
             async with asyncio.timeout(self._limits.seconds):
@@ -77,7 +77,7 @@ class Conversation:
             answer.citations = self._sources.cited_in(answer.text)
 
     async def _open(self, session_id: str | None) -> None:
-        """The first look-up is made for the model, which saves a step and helps one that cannot call tools."""
+        """Writes the opening messages, with a first look-up: it saves a step, and helps a model with no tools."""
         first: tuple[str, Json] = ("get_verdict", {"session_id": session_id}) if session_id else ("list_sessions", {})
         found = await self._use(*first)
         now = datetime.now().astimezone().isoformat(timespec="minutes")
@@ -107,8 +107,9 @@ class Conversation:
             await self._model.complete(request, reply, lambda text: self._emit(Text(text)))
         finally:
             self._answer.text = "" if reply.calls else reply.text
-            if reply.accepted:
-                await self._charge(reply.usage or Usage(prompt, 0, reply.length // _CHARACTERS_A_TOKEN))
+            if reply.accepted:  # shielded, or a question that is stopped just now would be free
+                usage = reply.usage or Usage(prompt, 0, reply.length // _CHARACTERS_A_TOKEN)
+                await asyncio.shield(self._charge(usage))
         return reply
 
     async def _charge(self, usage: Usage) -> None:
