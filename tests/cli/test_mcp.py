@@ -4,7 +4,7 @@ from mcp import Client, StdioServerParameters
 
 from followspot.ask.tools import TOOLS
 from tests.support.events import run
-from tests.support.processes import FOLLOWSPOT, free_port, scratch_environment
+from tests.support.processes import FOLLOWSPOT, followspot, free_port, scratch_environment
 
 
 def client_of(home, url):
@@ -34,3 +34,11 @@ async def test_it_outlives_a_server_that_is_down(tmp_path):
         answer = await client.call_tool("list_sessions", {})
 
     assert (answer.is_error, "is it running?" in answer.content[0].text) == (True, True)
+
+
+def test_without_the_right_sdk_it_names_the_extra(tmp_path):
+    (tmp_path / "mcp.py").write_text("")
+
+    done = followspot(tmp_path, "mcp", PYTHONPATH=str(tmp_path))
+
+    assert (done.returncode, "Traceback" in done.stderr, "needs the mcp extra" in done.stderr) == (2, False, True)

@@ -1,20 +1,17 @@
 """`followspot ask`."""
 
-from collections.abc import Iterator
-from urllib.parse import quote
-
 import click
 import msgspec
 
+from followspot.addresses import page_path
 from followspot.ask.answers import Answer, Citation, Line, Step, Text
 from followspot.errors import FollowspotError
 from followspot.util.text import inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
-from followspot_cli.remote.address import Remote, find_remote, to_option
-from followspot_cli.remote.api import Api
+from followspot_cli.remote.address import find_remote, to_option
+from followspot_cli.remote.api import Api, lines_of
 from followspot_cli.remote.filters import Filters, with_filters
-from followspot_cli.remote.lists import asking, lines_of
 from followspot_cli.terminal import echo, inert_json, remark
 from followspot_ui.documents.summary import dollars
 
@@ -35,28 +32,19 @@ def command(
 
     It is about all sessions, unless --session or a filter says otherwise.
     """
-    remote = find_remote(settings, to, "main")
-    scope = {"session": _whole_id(remote, session)} if session else filters
-    for line in _lines(remote, " ".join(question), scope):
-        if as_json:
-            click.echo(inert_json(msgspec.json.encode(line)))
-        else:
-            _show(line, remote.url)
-        if isinstance(line, Answer):
-            if line.error:
-                raise FollowspotError(line.error)
-            return
+    with Api(find_remote(settings, to, "main")) as api:
+        scope = {"session": api.named_session(session).id} if session else filters
+        with api.stream("ask", scope, {"question": " ".join(question)}) as response:
+            for line in map(_line.decode, lines_of(response)):
+                if as_json:
+                    click.echo(inert_json(msgspec.json.encode(line)))
+                else:
+                    _show(line, api.remote.url)
+                if isinstance(line, Answer):
+                    if line.error:
+                        raise FollowspotError(line.error)
+                    return
     raise FollowspotError("the server broke off before the answer was complete")
-
-
-def _lines(remote: Remote, question: str, scope: Filters) -> Iterator[Line]:
-    with asking(remote, "ask", scope, {"question": question}) as response:
-        yield from map(_line.decode, lines_of(response))
-
-
-def _whole_id(remote: Remote, prefix: str) -> str:
-    with Api(remote) as api:
-        return api.named_session(prefix).id
 
 
 def _show(line: Line, url: str) -> None:
@@ -76,7 +64,6 @@ def _show(line: Line, url: str) -> None:
 def _source(citation: Citation, url: str) -> str:
     if citation.session_id is None:
         return f"[#{citation.number}] " + click.style("not in the record", fg="yellow")
-    address = f"{url}/sessions/{quote(citation.session_id, safe='')}"
-    address += f"?action={quote(citation.action_id, safe='')}" if citation.action_id else ""
+    address = url + page_path(citation.session_id, citation.action_id)
     warning = "" if citation.verified else click.style(" the quoted words are not there", fg="yellow")
     return f"[#{citation.number}] {address}{warning}"

@@ -1,5 +1,4 @@
 import asyncio
-from importlib.util import find_spec
 
 import click
 
@@ -17,10 +16,9 @@ def command(settings: Settings, to: str | None) -> None:
 
     The agent starts this itself, for example after: claude mcp add followspot -- followspot mcp
     """
-    if find_spec("mcp") is None:
-        raise FollowspotError(
-            'this needs the mcp extra: in a clone, pip install ".[mcp]", or likewise with pipx or uv tool'
-        )
-    from followspot_cli.mcp_server import serve
-
+    try:
+        from followspot_cli.mcp_server import serve
+    except ImportError as error:  # the SDK is missing, or an older one is installed
+        advice = 'in a clone, pip install ".[mcp]", or likewise with pipx or uv tool'
+        raise FollowspotError(f"this needs the mcp extra ({error}): {advice}") from None
     asyncio.run(serve(settings, to))

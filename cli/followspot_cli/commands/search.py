@@ -1,10 +1,10 @@
 """`followspot search`."""
 
-from urllib.parse import quote
-
 import click
 import msgspec
 
+from followspot.addresses import page_path
+from followspot.util.jsontext import JsonObject
 from followspot.util.text import inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
@@ -38,36 +38,34 @@ def command(
 
     PHRASE is literal text, in any letter case. It exits 1 if nothing is found.
     """
-    remote, shown, above = find_remote(settings, to, "view"), 0, None
-    if session:
-        with Api(remote) as api:
-            session = api.named_session(session).id
-    for hit in lists.hits(remote, filters | {"q": " ".join(phrase), "session": session, "reads": reads}, limit + 1):
-        if shown == limit:
-            remark("there are more hits; raise --limit to see them")
-        elif as_json:
-            click.echo(inert_json(msgspec.json.encode(hit)))
-        else:
-            if hit["session_id"] != above:
-                echo(_heading(hit, remote.url))
-            echo(_line(hit))
-        shown, above = shown + 1, hit["session_id"]
+    shown, above = 0, None
+    with Api(find_remote(settings, to, "view")) as api:
+        session = session and api.named_session(session).id
+        for hit in lists.hits(api, filters | {"q": " ".join(phrase), "session": session, "reads": reads}, limit + 1):
+            if shown == limit:
+                remark("there are more hits; raise --limit to see them")
+            elif as_json:
+                click.echo(inert_json(msgspec.json.encode(hit)))
+            else:
+                if hit["session_id"] != above:
+                    echo(_heading(hit, api.remote.url))
+                echo(_line(hit))
+            shown, above = shown + 1, hit["session_id"]
     if not shown and not as_json:
         remark("nothing was found" if reads else "nothing was found; --reads also searches the files that were read")
     return 0 if shown else 1
 
 
-def _heading(hit: lists.Json, url: str) -> str:
+def _heading(hit: JsonObject, url: str) -> str:
     """Names the session, with the address of its first hit."""
     names = inert("  ".join(filter(None, (hit["agent"], hit["project"]))))
-    address = f"{url}/sessions/{quote(hit['session_id'], safe='')}"
-    address += f"?action={quote(hit['action_id'], safe='')}" if hit["action_id"] else ""
+    address = url + page_path(hit["session_id"], hit["action_id"])
     return (
         f"{click.style(inert(hit['title'] or hit['session_id']), bold=True)}  {names}\n{click.style(address, dim=True)}"
     )
 
 
-def _line(hit: lists.Json) -> str:
+def _line(hit: JsonObject) -> str:
     before, match, after = map(inert, hit["marked"])
     where = click.style(f"{local_time(hit['time'])}  {hit['field']:7}", dim=True)
     return f"  {where}  {before}{click.style(match, fg='yellow', bold=True)}{after}"

@@ -4,11 +4,13 @@ import click
 import msgspec
 
 from followspot.store.summary import project_of
+from followspot.util.jsontext import JsonObject
 from followspot.util.text import clip, inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.remote import lists
 from followspot_cli.remote.address import find_remote, to_option
+from followspot_cli.remote.api import Api
 from followspot_cli.remote.filters import Filters, with_filters
 from followspot_cli.terminal import echo, inert_json, local_time, remark
 
@@ -32,10 +34,11 @@ def command(
 
     PHRASE keeps those that have it in a command, a path or their title.
     """
-    found: list[lists.Json] = []
+    found: list[JsonObject] = []
     try:
-        for session in lists.sessions(find_remote(settings, to, "view"), filters | {"q": " ".join(phrase)}, limit + 1):
-            found.append(session)  # noqa: PERF402 (what came before an error is printed too)
+        with Api(find_remote(settings, to, "view")) as api:
+            for session in lists.sessions(api, filters | {"q": " ".join(phrase)}, limit + 1):
+                found.append(session)  # noqa: PERF402 (what came before an error is printed too)
     finally:
         (_print_json if as_json else _print_table)(found[:limit])
     if len(found) > limit:
@@ -44,12 +47,12 @@ def command(
         remark("no session fits" if filters or phrase else "there are no sessions yet")
 
 
-def _print_json(sessions: list[lists.Json]) -> None:
+def _print_json(sessions: list[JsonObject]) -> None:
     for session in sessions:
         click.echo(inert_json(msgspec.json.encode(session)))
 
 
-def _print_table(sessions: list[lists.Json]) -> None:
+def _print_table(sessions: list[JsonObject]) -> None:
     rows = [_HEADINGS, *map(_cells, sessions)] if sessions else []
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -58,7 +61,7 @@ def _print_table(sessions: list[lists.Json]) -> None:
         echo("  ".join([*cells[:-1], row[-1]]).rstrip())
 
 
-def _cells(session: lists.Json) -> tuple[str, ...]:
+def _cells(session: JsonObject) -> tuple[str, ...]:
     names = session["agent"], project_of(session.get("repository") or session["cwd"])
     return (
         local_time(session["updated"] or 0),

@@ -11,8 +11,9 @@ from followspot.util.text import inert
 from followspot_cli.config.options import with_settings
 from followspot_cli.config.settings import Settings
 from followspot_cli.remote.address import find_remote, to_option
+from followspot_cli.remote.api import Api
 from followspot_cli.remote.filters import Filters, with_filters
-from followspot_cli.remote.lists import asking, check_complete
+from followspot_cli.remote.lists import check_complete
 from followspot_cli.terminal import echo, inert_json, remark
 
 _HEADINGS = ("COST", "INPUT", "CACHED", "OUTPUT", "TURNS", "FAILING", "UNCHECKED")
@@ -28,7 +29,7 @@ _HEADINGS = ("COST", "INPUT", "CACHED", "OUTPUT", "TURNS", "FAILING", "UNCHECKED
 def command(settings: Settings, by: By, filters: Filters, form: str | None, to: str | None) -> None:
     """Add up what the sessions cost, and how their turns ended."""
     query = filters | {"by": by, "timezone": tzlocal.get_localzone_name(), "format": form}
-    with asking(find_remote(settings, to, "view"), "usage", query) as answer:
+    with Api(find_remote(settings, to, "view")) as api, api.stream("usage", query) as answer:
         body = answer.read()
     if form == "csv":
         return echo("\n".join(map(inert, body.decode("utf-8-sig").removesuffix("\r\n").split("\r\n"))))

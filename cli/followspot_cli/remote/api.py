@@ -1,21 +1,25 @@
 """Reads a server's API, for the commands that show sessions."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self, TypeVar
-from urllib.parse import quote
 
 import httpx
 import msgspec
 
+from followspot.addresses import session_path
 from followspot.errors import FollowspotError
 from followspot.rows import SessionRow, VerdictReport
+from followspot.util.jsontext import JsonObject
 from followspot_cli.remote.address import Remote
+from followspot_cli.remote.filters import Filters
 from followspot_cli.remote.http import client_for, refused, unreachable
 from followspot_cli.session_ids import by_prefix
 
 Shape = TypeVar("Shape")
 
 _TIMEOUT = 10
+_STREAM_TIMEOUT = httpx.Timeout(_TIMEOUT, read=300)
 _PAGE_LENGTH = 1000
 _NEWEST = 100
 
@@ -47,8 +51,24 @@ class Api:
     def get(self, path: str, shape: type[Shape], **query: str | int) -> Shape:
         return self._decoded(self.request(f"api/v1/{path}", **query), shape)
 
+    @contextmanager
+    def stream(self, route: str, query: Filters, body: JsonObject | None = None) -> Iterator[httpx.Response]:
+        """Opens the answer of a route that may take long. With a body, the request is a POST."""
+        method, url = "POST" if body else "GET", f"/api/v1/{route}"
+        try:
+            with self._http.stream(method, url, params=query, json=body, timeout=_STREAM_TIMEOUT) as answer:
+                if not answer.is_success:
+                    answer.read()
+                    raise refused(self.remote, answer)
+                yield answer
+        except httpx.HTTPError as error:
+            raise unreachable(self.remote, error) from None
+        except msgspec.DecodeError:
+            problem = f"{self.remote.url} did not answer in JSON; is that the address of followspot?"
+            raise FollowspotError(problem) from None
+
     def verdict(self, session_id: str) -> VerdictReport:
-        return self.get(f"{session_path(session_id)}/verdict", VerdictReport)
+        return self.get(session_path(session_id, "verdict"), VerdictReport)
 
     def session(self, prefix: str | None) -> SessionRow | None:
         """The session whose id begins so. With no prefix, the most recently active one, or its top-level parent."""
@@ -64,7 +84,7 @@ class Api:
         return found
 
     def _sessions(self, prefix: str) -> Iterator[SessionRow]:
-        """A server of the first release ignores the prefix, and gives all."""
+        """Yields the sessions whose ids begin so. A server of the first release ignores that, and gives all."""
         following: str | None = ""
         while following is not None:
             page = self.get("sessions", _Sessions, limit=_PAGE_LENGTH, page=following, prefix=prefix)
@@ -78,9 +98,12 @@ class Api:
             raise refused(self.remote, answer) from None
 
 
-def session_path(session_id: str) -> str:
-    """Dots are escaped too, or an id of `..` would be taken for a step up."""
-    return "sessions/" + quote(session_id, safe="", errors="replace").replace(".", "%2E")
+def lines_of(answer: httpx.Response) -> Iterator[bytes]:
+    """Yields a stream's lines. httpx would also end one at characters that JSON leaves as they are, such as U+2028."""
+    rest = b""
+    for chunk in answer.iter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from lines
 
 
 def _top_of_newest(newest_first: list[SessionRow]) -> SessionRow | None:

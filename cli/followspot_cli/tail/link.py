@@ -10,10 +10,11 @@ import msgspec
 from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
+from followspot.addresses import session_path
 from followspot.errors import FollowspotError, Unavailable
 from followspot.rows import ActionRow, FeedRow, MessageRow, SessionRow, VerdictReport
 from followspot.util.retry import backoff
-from followspot_cli.remote.api import Api, session_path
+from followspot_cli.remote.api import Api
 from followspot_cli.remote.http import refused, tls_for, unreachable
 from followspot_cli.terminal import remark
 

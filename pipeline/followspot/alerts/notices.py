@@ -1,11 +1,11 @@
 """Notices: one change of an alert, the summary of a storm, and the ticket that queues a notice."""
 
 from typing import NamedTuple, Self, TypeVar
-from urllib.parse import quote
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from followspot.addresses import page_path
 from followspot.masking import Masker
 from followspot.rows import AlertRow, AlertState
 
@@ -18,12 +18,6 @@ _OUTPUT_LENGTH = 2000
 
 def notice_id(alert_id: str, state: AlertState) -> str:
     return f"{alert_id}-{state}"
-
-
-def path_of(alert: AlertRow) -> str:
-    """The path of the page that shows the alert's action."""
-    action = "" if alert.action_id is None else "?action=" + quote(alert.action_id, safe="")
-    return f"/sessions/{quote(alert.session_id, safe='')}{action}"
 
 
 class Notice(Struct, frozen=True):
@@ -45,7 +39,7 @@ class Notice(Struct, frozen=True):
         alert = self.alert
         shown = replace(
             _with_masked(alert, _AGENT_TEXTS, masker),
-            url=public_url + path_of(alert),
+            url=public_url + page_path(alert.session_id, alert.action_id),
             labels={name: masker.for_rows.value(value, name) for name, value in alert.labels.items()},
             still_red=tuple(_with_masked(red, ("command",), masker) for red in alert.still_red),
             standing=tuple(_with_masked(failure, _CHECK_TEXTS, masker) for failure in alert.standing),

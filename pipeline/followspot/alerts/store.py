@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from followspot.addresses import page_path
 from followspot.alerts.keys import AlertKeys
 from followspot.alerts.muting import muted_by
-from followspot.alerts.notices import path_of
 from followspot.alerts.outbox import DeliveryState
 from followspot.rows import AlertRow, AlertState, DestinationRow
 from followspot.store.keys import Keys
@@ -91,7 +91,7 @@ class AlertStore:
             acknowledged, have_failures = await reads.execute()
         muted = await muted_by(self._redis, self._keys, {row.session_id for row in rows})
         for row, is_acknowledged in zip(rows, acknowledged, strict=True):
-            row.url = self._path_prefix + path_of(row)
+            row.url = self._path_prefix + page_path(row.session_id, row.action_id)
             row.acknowledged, row.muted = bool(is_acknowledged), row.session_id in muted
         if have_failures:
             await self._add_failures(rows)

@@ -11,13 +11,14 @@ from followspot.ask.answers import Answer, LimitReached, Line, Step, Text
 from followspot.ask.citations import Sources
 from followspot.ask.log import QuestionLog
 from followspot.ask.model import Call, Model, Reply
-from followspot.ask.record import Json, Record, ToolError
+from followspot.ask.record import Record, ToolError
 from followspot.ask.settings import AskSettings
 from followspot.ask.tools import TOOLS, call_tool, describe
 from followspot.errors import FollowspotError
 from followspot.events import Usage
 from followspot.pricing import Prices, price_of
 from followspot.rows import Cost
+from followspot.util.jsontext import JsonObject
 from followspot.util.text import clip
 
 INSTRUCTIONS = """\
@@ -60,7 +61,7 @@ class Conversation:
         self._answer, self._record, self._model, self._log = answer, record, model, log
         self._limits, self._prices, self._emit = limits, prices, emit
         self._sources = Sources()
-        self._messages: list[Json] = []
+        self._messages: list[JsonObject] = []
 
     async def run(self, session_id: str | None) -> None:
         """Answers the question. Leaves any failure in the answer's `error`, beside the text that had come."""
@@ -78,7 +79,9 @@ class Conversation:
 
     async def _open(self, session_id: str | None) -> None:
         """Writes the opening messages, with a first look-up: it saves a step, and helps a model with no tools."""
-        first: tuple[str, Json] = ("get_verdict", {"session_id": session_id}) if session_id else ("list_sessions", {})
+        first: tuple[str, JsonObject] = (
+            ("get_verdict", {"session_id": session_id}) if session_id else ("list_sessions", {})
+        )
         found = await self._use(*first)
         now = datetime.now().astimezone().isoformat(timespec="minutes")
         opening = f"It is now {now}. {first[0]} gives:\n{found}\n\nQuestion: {self._answer.question}"
@@ -121,7 +124,7 @@ class Conversation:
         await self._log.charge(usd or 0, _tokens(usage))
 
     async def _answer_calls(self, reply: Reply) -> None:
-        made: list[Json] = []
+        made: list[JsonObject] = []
         self._messages.append({"role": "assistant", "content": reply.text, "tool_calls": made})
         for call in [*reply.calls.values()][:_CALLS_AT_ONCE]:
             call_id, arguments = call.id or f"call_{len(self._answer.steps)}", _arguments_of(call)
@@ -131,7 +134,7 @@ class Conversation:
             result = await self._use(call.name, arguments)
             self._messages.append({"role": "tool", "tool_call_id": call_id, "content": result})
 
-    async def _use(self, tool: str, arguments: Json | None) -> str:
+    async def _use(self, tool: str, arguments: JsonObject | None) -> str:
         """Returns what the model is given. A wrong call gets the reason, so that the model can put it right."""
         error = None
         try:
@@ -147,14 +150,14 @@ class Conversation:
         return given
 
 
-def _offered(name: str) -> Json:
+def _offered(name: str) -> JsonObject:
     description, parameters = describe(TOOLS[name])
     return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
-def _arguments_of(call: Call) -> Json | None:
+def _arguments_of(call: Call) -> JsonObject | None:
     try:
-        return msgspec.json.decode(call.arguments or "{}", type=Json)
+        return msgspec.json.decode(call.arguments or "{}", type=JsonObject)
     except (msgspec.DecodeError, RecursionError):
         return None
 

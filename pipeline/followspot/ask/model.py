@@ -10,11 +10,10 @@ from msgspec import Struct
 
 from followspot import limits
 from followspot.adapters.usage import api_usage
-from followspot.ask.record import Json
 from followspot.errors import FollowspotError
 from followspot.events import Usage
 from followspot.util.http_variables import naming_bad_variables
-from followspot.util.jsontext import as_text
+from followspot.util.jsontext import JsonObject, as_text
 from followspot.util.text import clip, decoded
 
 _CONNECT_SECONDS = 10
@@ -61,7 +60,7 @@ class Reply:
 
 class _Function(Struct):
     name: str | None = None
-    arguments: str | Json | None = None
+    arguments: str | JsonObject | None = None
 
 
 class _CallDelta(Struct):
@@ -84,7 +83,7 @@ class _Choice(Struct):
 
 class _Chunk(Struct):
     choices: list[_Choice] | None = None
-    usage: Json | None = None
+    usage: JsonObject | None = None
     error: Any = None
 
 
@@ -95,7 +94,7 @@ class Model:
         self.name = name
         self._key = key = key.strip()
         self._url = httpx.URL(url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
-        self._options: Json = {"stream_options": {"include_usage": True}}
+        self._options: JsonObject = {"stream_options": {"include_usage": True}}
         self.host = self._url.netloc.decode()
         if not (key.isascii() and key.isprintable()):
             raise FollowspotError("FOLLOWSPOT_MODEL_KEY has a character that no key has, such as a line end")
@@ -104,7 +103,7 @@ class Model:
         with naming_bad_variables():
             self._client = httpx.AsyncClient(headers=headers, timeout=timeout, trust_env=not is_local)
 
-    async def complete(self, request: Json, reply: Reply, on_text: Callable[[str], None]) -> None:
+    async def complete(self, request: JsonObject, reply: Reply, on_text: Callable[[str], None]) -> None:
         """Streams into `reply`, which keeps what came if this raises ModelError or is cancelled."""
         try:
             await self._post(request, reply, on_text)
@@ -120,7 +119,7 @@ class Model:
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def _post(self, request: Json, reply: Reply, on_text: Callable[[str], None]) -> None:
+    async def _post(self, request: JsonObject, reply: Reply, on_text: Callable[[str], None]) -> None:
         options, reply.accepted = self._options, True
         body = request | options | {"model": self.name, "stream": True}
         async with self._client.stream("POST", self._url, json=body) as response:

@@ -3,15 +3,14 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 import msgspec
 
+from followspot.addresses import session_path
 from followspot.masking import LONGEST_SECRET, Masker
-from followspot.util.jsontext import as_object, as_text
+from followspot.util.jsontext import JsonObject, as_object, as_text
 
-Json = dict[str, Any]
 Scope = Mapping[str, Sequence[str]]
 """The fleet's filters, as a query gives them. Empty means all sessions."""
 
@@ -29,17 +28,16 @@ class Record:
     def __init__(self, client: httpx.AsyncClient, masker: Masker, scope: Scope | None = None) -> None:
         self._client, self._masker, self._scope = client, masker, scope or {}
 
-    async def listing(self, route: str, **query: Any) -> Json:
+    async def listing(self, route: str, **query: Any) -> JsonObject:
         """Gets a route that takes the fleet's filters. The scope wins over the query, except for a search's `q`."""
         scope = {name: values for name, values in self._scope.items() if (route, name) != ("search", "q")}
         return await self._get(route, {name: value for name, value in query.items() if value} | scope)
 
-    async def of_session(self, session_id: str, *path: str, **query: Any) -> Json:
+    async def of_session(self, session_id: str, *path: str, **query: Any) -> JsonObject:
+        """Gets a route of one session, if the scope holds it."""
         if not await self.has(session_id):
             raise ToolError("there is no such session among those that the question is about")
-        # A dot is encoded too, or a client would resolve an id of ".." as a path.
-        segments = (quote(segment, safe="").replace(".", "%2E") for segment in (session_id, *path))
-        return await self._get("/".join(("sessions", *segments)), query)
+        return await self._get(session_path(session_id, *path), query)
 
     async def has(self, session_id: str) -> bool:
         """Whether the scope holds this session."""
@@ -70,10 +68,10 @@ class Record:
         end = place + stop - start
         return ("… " if start else "") + masked[place:end] + (" …" if end < len(masked) else "")
 
-    async def _get(self, route: str, query: Json) -> Json:
+    async def _get(self, route: str, query: JsonObject) -> JsonObject:
         try:
             answer = await self._client.get(f"/api/v1/{route}", params=query)
-            content = await asyncio.to_thread(msgspec.json.decode, answer.content, type=Json)
+            content = await asyncio.to_thread(msgspec.json.decode, answer.content, type=JsonObject)
         except httpx.HTTPError as error:
             raise ToolError(f"followspot cannot be reached ({type(error).__name__}); is it running?") from None
         except msgspec.DecodeError:

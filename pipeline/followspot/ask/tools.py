@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from followspot.ask.record import Json, Record, ToolError
+from followspot.ask.record import Record, ToolError
+from followspot.util.jsontext import JsonObject
 from followspot.util.text import clip
 
 _TEXT_LENGTH = 400
@@ -26,7 +27,7 @@ Time = Annotated[str, Meta(description="An ISO date or time.")]
 class Tool(Struct, kw_only=True, forbid_unknown_fields=True):
     """One call of a tool: its arguments, and how to answer it."""
 
-    async def run(self, record: Record) -> Json:
+    async def run(self, record: Record) -> JsonObject:
         raise NotImplementedError
 
 
@@ -45,7 +46,7 @@ class ListSessions(_Filtered, kw_only=True):
     file: Annotated[str, Meta(description="Only sessions that changed this file.")] = ""
     limit: Limit = 15
 
-    async def run(self, record: Record) -> Json:
+    async def run(self, record: Record) -> JsonObject:
         found = await record.listing("sessions", **msgspec.structs.asdict(self))
         return {"sessions": [*map(_session, found["sessions"])], "more": found["next"] is not None}
 
@@ -56,7 +57,7 @@ class GetVerdict(Tool, kw_only=True):
 
     session_id: SessionId
 
-    async def run(self, record: Record) -> Json:
+    async def run(self, record: Record) -> JsonObject:
         session = await record.of_session(self.session_id)
         verdict = await record.of_session(self.session_id, "verdict")
         lists = {name: rows[-_MOST_ROWS:] for name, rows in verdict.items() if isinstance(rows, list)}
@@ -70,7 +71,7 @@ class GetFeed(Tool, kw_only=True):
     start: Annotated[int, Meta(ge=-1, description="The position to begin at, from 0.")] = -1
     limit: Limit = 30
 
-    async def run(self, record: Record) -> Json:
+    async def run(self, record: Record) -> JsonObject:
         length = (await record.of_session(self.session_id))["counts"]["feed"]
         start = self.start if self.start >= 0 else max(length - self.limit, 0)
         rows = (await record.of_session(self.session_id, "feed", page=start, limit=self.limit))["feed"]
@@ -85,7 +86,7 @@ class GetAction(Tool, kw_only=True):
     action_id: str
     around: Annotated[str, Meta(description="Give the output around this phrase instead.", max_length=500)] = ""
 
-    async def run(self, record: Record) -> Json:
+    async def run(self, record: Record) -> JsonObject:
         action = await record.of_session(self.session_id, "actions", self.action_id)
         call = await record.with_fields_masked(action["raw"]["call"] or "")
         output = await record.with_fields_masked(action["raw"]["result"] or action.get("progress") or "")
@@ -107,7 +108,7 @@ class Search(_Filtered, kw_only=True):
     q: Annotated[str, Meta(description="A short phrase, such as part of an error message.", min_length=1)]
     limit: Limit = 15
 
-    async def run(self, record: Record) -> Json:
+    async def run(self, record: Record) -> JsonObject:
         found = await record.listing("search", masked="true", **msgspec.structs.asdict(self))
         names = ("session_id", "action_id", "position", "title", "project", "field", "time")
         # A snippet was masked before it was cut. The spaces keep the words beside a cut from being dropped.
@@ -124,7 +125,7 @@ class GetUsage(_Filtered, kw_only=True):
 
     by: Literal["day", "project", "model", "agent"] = "day"
 
-    async def run(self, record: Record) -> Json:
+    async def run(self, record: Record) -> JsonObject:
         found = await record.listing("usage", **msgspec.structs.asdict(self))
         groups = found["groups"][-_MOST_ROWS:] if self.by == "day" else found["groups"][:_MOST_ROWS]
         return found | {"groups": groups, "more": len(groups) < len(found["groups"])}
@@ -140,13 +141,13 @@ TOOLS: dict[str, type[Tool]] = {
 }
 
 
-def describe(tool: type[Tool]) -> tuple[str, Json]:
+def describe(tool: type[Tool]) -> tuple[str, JsonObject]:
     """Returns what a tool does, and the JSON Schema of its arguments."""
     schema = msgspec.json.schema_components([tool])[1][tool.__name__]
     return " ".join((inspect.getdoc(tool) or "").split()), _only(schema, "type", "properties", "required")
 
 
-async def call_tool(record: Record, name: str, arguments: Json) -> Json:
+async def call_tool(record: Record, name: str, arguments: JsonObject) -> JsonObject:
     """Returns a tool's result, with secrets masked and times in words. Raises ToolError."""
     if name not in TOOLS:
         raise ToolError(f"there is no tool {clip(name, 60)!r}; there are {', '.join(TOOLS)}")
@@ -155,11 +156,11 @@ async def call_tool(record: Record, name: str, arguments: Json) -> Json:
         call = msgspec.convert(given, TOOLS[name], strict=False)
     except msgspec.ValidationError as error:
         raise ToolError(f"the arguments of {name} are wrong: {clip(str(error), _TEXT_LENGTH)}") from None
-    result: Json = record.masked(_tidied(await call.run(record)))
+    result: JsonObject = record.masked(_tidied(await call.run(record)))
     return result
 
 
-def _session(row: Json) -> Json:
+def _session(row: JsonObject) -> JsonObject:
     names = ("agent", "model", "cwd", "branch", "parent_id", "state", "verdict", "contradicted", "last_failure")
     return {
         "session_id": row["id"],
@@ -169,7 +170,7 @@ def _session(row: Json) -> Json:
     }
 
 
-def _feed_row(session_id: str, row: Json) -> Json:
+def _feed_row(session_id: str, row: JsonObject) -> JsonObject:
     if row["type"] == "message":
         text = row["text"] + ("…" if row.get("clipped") else "")
         return {"session_id": session_id, **_only(row, "position", "turn", "role"), "text": text}
@@ -178,7 +179,7 @@ def _feed_row(session_id: str, row: Json) -> Json:
     return {"session_id": session_id, "action_id": row["id"], **_only(row, *names), **texts}
 
 
-def _only(row: Json, *names: str) -> Json:
+def _only(row: JsonObject, *names: str) -> JsonObject:
     return {name: row[name] for name in names if name in row}
 
 

@@ -131,7 +131,9 @@ class Search:
         session, scope = snapshot.session, self._query.scope
         about = session.title or session.prompt, session.agent, Summary.of(snapshot.json, active, active).project
         entries = snapshot.decoded_entries() if positions is None else snapshot.entries_at(positions)
-        for row in sorted(texts_of(entries, secret_fields=self._masker is None), key=attrgetter("time", "position"), reverse=True):
+        for row in sorted(
+            texts_of(entries, secret_fields=self._masker is None), key=attrgetter("time", "position"), reverse=True
+        ):
             time = min(row.time, active)
             if scope.since <= time < scope.until and (found := self._find(row)):
                 field, marked = found
