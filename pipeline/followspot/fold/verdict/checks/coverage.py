@@ -198,6 +198,8 @@ def _is_selected(test: str, later: Run, failed: Run) -> bool:
 def _is_file_of(test: str, target: str) -> bool:
     """Whether a file is named after a test's class, module or suite, as `CartTest.php` is for `CartTest::total`."""
     file = posixpath.basename(target)
+    if file.endswith(".csproj"):  # a project is named after its namespace
+        return test.startswith(f"::{file.removesuffix('csproj')}")
     return TEST_FILE.fullmatch(file) is not None and file.partition(".")[0] in _SEPARATORS.split(test)[:-1]
 
 
