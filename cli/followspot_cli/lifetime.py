@@ -13,7 +13,7 @@ _SWITCH_INTERVAL = 0.001
 
 
 def run_until_stopped(job: Job) -> None:
-    """Ctrl-C and SIGTERM cancel the job once, so that it ends in order. A second one ends the process."""
+    """Runs the job. Ctrl-C or SIGTERM cancels it, so that it ends in order, and a second one ends the process."""
     # The fold runs in a thread, and at the default of 5 ms every read of a socket would wait that long for it.
     sys.setswitchinterval(_SWITCH_INTERVAL)
     with asyncio.Runner(loop_factory=_loop_factory()) as runner, suppress(asyncio.CancelledError):

@@ -9,7 +9,7 @@ _NAMED = 5
 
 
 def by_prefix(prefix: str, sessions: Iterable[SessionRow]) -> SessionRow | None:
-    """A whole id wins, and so does a parent over its subagents, whose ids often begin with its own."""
+    """Finds the session. A whole id wins, and so does a parent over subagents whose ids begin with its own."""
     found = {session.id: session for session in sessions if session.id.startswith(prefix)}
     if prefix in found:
         return found[prefix]

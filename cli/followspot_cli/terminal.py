@@ -20,7 +20,7 @@ def inert_json(encoded: bytes) -> bytes:
 
 
 def echo(text: str, *, newline: bool = True) -> None:
-    """To standard output, in colour only where that is wanted."""
+    """Prints to standard output, in colour only where that is wanted."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may not have the agent's characters
     is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
@@ -28,12 +28,12 @@ def echo(text: str, *, newline: bool = True) -> None:
 
 
 def remark(text: str) -> None:
-    """One line, to standard error."""
+    """Prints one line to standard error."""
     click.echo(inert(text), err=True)
 
 
 def discard_output() -> None:
-    """Once the reader has gone away. Otherwise Python complains as it flushes at the end."""
+    """Drops further output once the reader has gone away. Otherwise Python complains as it flushes at the end."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

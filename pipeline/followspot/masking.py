@@ -167,7 +167,7 @@ def names_a_secret(name: str) -> bool:
 
 
 def _option(word: Any) -> str | None:
-    """In an argv list, the word after `--password` is named by it."""
+    """The word, if it is an option such as `--password`, which names the next word of an argv list."""
     return word if isinstance(word, str) and _SECRET_OPTION.fullmatch(word) else None
 
 

@@ -58,10 +58,10 @@ def as_json(rehearsals: list[Rehearsal], routing: Routing) -> bytes:
 
 
 def _events_in(paths: tuple[str, ...]) -> Iterator[Event]:
-    for stretch in Inputs(paths):
-        for skip in stretch.skips():
+    for chunk in Inputs(paths):
+        for skip in chunk.skips():
             remark(str(skip))
-        yield from stretch.reading.events
+        yield from chunk.reading.events
 
 
 def _lines_of(change: AlertChange, routing: Routing) -> Iterator[str]:

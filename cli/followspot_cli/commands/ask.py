@@ -48,7 +48,7 @@ def command(
 
 
 def _show(line: Line, url: str) -> None:
-    """The answer and its sources go to standard output, and the rest to standard error."""
+    """Prints the answer and its sources to standard output, and the rest to standard error."""
     match line:
         case Text():
             echo("\n".join(map(inert, line.text.split("\n"))), newline=False)

@@ -44,7 +44,7 @@ def command(settings: Settings, agent: str, gate: bool, remove: bool, yes: bool,
 
 
 def _given_connection(settings: Settings, to: str | None) -> dict[str, bytes]:
-    """Empty where the hook can read the data folder itself, and so keep up with a new port or token."""
+    """The address and token to save. Empty where the hook can read the data folder, and so follow its changes."""
     tokens = tokens_of(settings)
     if not (to or tokens.is_given("ingest") or (tokens.is_given("main") and not tokens.stored("ingest"))):
         return {}

@@ -95,7 +95,7 @@ def _label(given: str) -> tuple[str, str]:
 
 
 def _pass_on(chunk: bytes) -> None:
-    """Unbuffered, and a reader that has gone away does not stop the sending."""
+    """Copies input to standard output, unbuffered. A reader that has gone away does not stop the sending."""
     with suppress(BrokenPipeError):
         while chunk:
             chunk = chunk[os.write(sys.stdout.fileno(), chunk) :]

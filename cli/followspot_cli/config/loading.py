@@ -97,7 +97,7 @@ def _converted(given: _Given) -> Any:
 
 
 def _expected(given: _Given) -> str | None:
-    """None for a table, where msgspec knows the place of the mistake."""
+    """What a setting must be, in words. None for a table, where msgspec knows the place of the mistake."""
     wanted = msgspec.inspect.type_info(FIELDS[given.name].type)
     kind = wanted.type if isinstance(wanted, msgspec.inspect.Metadata) else None
     match kind.types[0] if isinstance(kind, msgspec.inspect.UnionType) else kind:  # a union only adds None

@@ -65,7 +65,7 @@ def _refused_option(name: str) -> Decorator:
 
 
 def _has_flag(name: str) -> bool:
-    """Tables, which are only in the file, have no annotation."""
+    """Whether a setting has a flag. Tables, which are only in the file, have no annotation."""
     return bool(_annotations(name)) and not _is_secret(name)
 
 
@@ -78,7 +78,7 @@ def _annotations(name: str) -> tuple[Any, ...]:
 
 
 def _warn_of_misspelt_variables(environ: Mapping[str, str]) -> None:
-    """Only of near misses, and only a warning: Kubernetes, for one, sets variables that are named after a service."""
+    """Warns of variables that nearly name a setting. It is no error: Kubernetes names some after a service."""
     known = [*FIELDS, "to", "config"]
     given = {variable.removeprefix(VARIABLE_PREFIX) for variable in environ if variable.startswith(VARIABLE_PREFIX)}
     for name in sorted({name.lower() for name in given}.difference(known)):

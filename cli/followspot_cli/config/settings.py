@@ -28,7 +28,7 @@ def expanded(path: str) -> Path:
 
 
 def _about(description: str, metavar: str | None = None, *, secret: bool = False, **bounds: Any) -> Meta:
-    """Secrets have no flag: anyone on a machine can read a process's arguments."""
+    """Describes a setting. A secret has no flag, since anyone on a machine can read a process's arguments."""
     return Meta(description=description, extra={"metavar": metavar, "secret": secret}, **bounds)
 
 
@@ -107,7 +107,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def days_to_import(self) -> float | None:
-        """Unless it is set, as far back as sessions are kept. None is all history."""
+        """How many days to import: by default, as many as sessions are kept. None is all history."""
         if self.history_days is not None:
             return self.history_days
         return self.keep_days if self.archive_address else _HISTORY_DAYS_WITHOUT_ARCHIVE

@@ -133,7 +133,7 @@ def _without_ours(group: Any) -> list[Any]:
 
 
 def _copilot(home: Path, environ: Mapping[str, str], wanted: Wanted) -> list[Change]:
-    """It reads every file in its folder of hooks, so ours has one to itself."""
+    """The changes for Copilot. It reads every file in its folder of hooks, so ours has one to itself."""
     _require_gate(wanted)
     script = expanded(environ.get("COPILOT_HOME") or str(home / ".copilot")) / _SCRIPT
     listing = script.with_suffix(".json")

@@ -59,7 +59,7 @@ def apply(changes: Sequence[Change]) -> None:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """`path` is where a symbolic link leads, so that the link stays. A new file is for its owner alone."""
+    """Writes the file that any link leads to, so that the link stays. A new file is for its owner alone."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     build = Path(name)

@@ -56,7 +56,7 @@ def gate(payload: dict[str, Any], folder: Path) -> str | None:
 
 
 def last_reply_of_copilot(transcript: Path) -> Any:
-    """Its hook is not given the reply. Until that is written, the last message is a tool call's, or the prompt."""
+    """Waits for Copilot's reply to end its transcript, and returns it. Its hook is not given the reply."""
     while True:
         with transcript.open("rb") as file:
             file.seek(max(transcript.stat().st_size - TAIL_BYTES, 0))

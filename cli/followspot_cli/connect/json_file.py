@@ -26,7 +26,7 @@ class JsonFile:
             raise ValueError("it is not an object")
 
     def with_member(self, name: str, value: Any) -> bytes:
-        """None takes the member out."""
+        """Returns the file with this member set, or taken out if the value is None."""
         text, members = self._text, self._members()
         # Of members with one name the last counts.
         own = next((member for member in reversed(members) if member.name == name), None)

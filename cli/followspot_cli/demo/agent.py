@@ -126,7 +126,7 @@ class Agent:
         return lambda printed: self._send(ToolProgress(session_id=self._id, call_id=call_id, output=printed))
 
     def _reply(self, text: str, written: str) -> Message:
-        """Tokens are reckoned as a model with a prompt cache would report them."""
+        """Makes a reply, with tokens counted as a model with a prompt cache would report them."""
         usage = Usage(self._fresh, self._cached, _tokens(written))
         self._cached, self._fresh = self._cached + usage.input + usage.output, 0
         return Message(session_id=self._id, role="assistant", text=text, usage=usage, model=self._model)

@@ -138,7 +138,7 @@ class Tools:
         return Answer("".join(whole.output.splitlines(keepends=True)[-int(count) :]), exit_code=0)
 
     async def _python(self, arguments: list[str], on_output: OnOutput) -> Answer:
-        """Every command is Python's, so that the demo needs no shell and no other program."""
+        """Runs a command with Python, so that the demo needs no shell and no other program."""
         process = await asyncio.create_subprocess_exec(
             sys.executable,
             *arguments,

@@ -60,7 +60,7 @@ def tokens_of(settings: Settings) -> Tokens:
 
 
 def find_remote(settings: Settings, to: str | None, role: Role) -> Remote:
-    """`to` may be the whole address that `serve` printed. A token from the data folder never leaves this machine."""
+    """Finds the server. `to` may be all that `serve` printed. The data folder's token never leaves this machine."""
     parts = _split(to or local_address(settings))
     remote = Remote(f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}", "")
     tokens = tokens_of(settings)

@@ -35,7 +35,7 @@ class _ShippingSink:
     submit_packed = submit_followed
 
     async def wait_for_room(self) -> None:
-        """A server with no room says so in its answer."""
+        """Returns at once, since a server with no room says so in its answer."""
 
 
 async def keep_sending(settings: Settings, paths: Sequence[str], shipper: Shipper, to: str) -> None:

@@ -39,7 +39,7 @@ def send_all(spool: Spool, size: int, shipper: Shipper, retry_for: float) -> Non
 
 
 def _ship_with_retries(events: list[Event], shipper: Shipper, spool: Spool, retry_for: float) -> None:
-    """Gives up after `retry_for` seconds, counted from when the input stopped coming."""
+    """Sends events, and gives up `retry_for` seconds after the input stopped coming."""
     deadline = time.monotonic() + retry_for
 
     def is_too_late(state: RetryCallState) -> bool:

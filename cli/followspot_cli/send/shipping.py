@@ -41,7 +41,7 @@ class Shipper:
         self._client.close()
 
     def ship(self, events: Sequence[Event], *, followed: bool = False) -> None:
-        """Raises Unavailable if it is worth trying again, and FollowspotError if it is not."""
+        """Posts events. Raises Unavailable if it is worth trying again, and FollowspotError if it is not."""
         lines = [msgspec.json.encode(self._masked(event)) for event in self._with_labels(events)]
         self.accepted += self._post(f"{self._remote.url}/api/v1/events{'?followed=true' if followed else ''}", lines)
         self._labelled.update(event.session_id for event in events)
@@ -50,7 +50,7 @@ class Shipper:
         return self._masker.event(event) if self._masker else event
 
     def _with_labels(self, events: Sequence[Event]) -> Iterator[Event]:
-        """Labels go ahead of a session's events, so that alert rules can match on them."""
+        """Puts the labels ahead of each session's events, so that alert rules can match on them."""
         done: set[str] = set()
         for event in events:
             session_id = event.session_id

@@ -24,11 +24,11 @@ class Spool:
 
     @property
     def is_filling(self) -> bool:
-        """The input is still open and there is room for it, so waiting costs nobody anything."""
+        """Whether the input is still open and there is room for it, so that waiting holds nobody up."""
         return not self._ended and self._size < _HELD_BYTES
 
     def take(self) -> list[InputChunk]:
-        """Waits for some. At the end it gives none, or raises what the reading raised."""
+        """Waits for chunks and returns them. At the end it returns none, or raises what the reading raised."""
         with self._changed:
             self._changed.wait_for(lambda: self._held or self._ended)
             count = size = 0

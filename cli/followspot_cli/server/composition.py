@@ -77,7 +77,7 @@ def run(settings: Settings, parts: Parts) -> None:
 
 @asynccontextmanager
 async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
-    """Mistakes in the settings are found before anything is started. The parts end in reverse order."""
+    """Runs the parts, and ends them in reverse order. Mistakes in the settings are found before any starts."""
     set_up_logging(settings)
     if parts != WHOLE and not settings.redis:
         raise FollowspotError("workers and gateways share one Redis: give --redis URL, or run `followspot serve`")
@@ -199,12 +199,12 @@ def _roots(settings: Settings, parts: Parts) -> list[Root]:
 
 
 def _snapshots(settings: Settings) -> Snapshots | None:
-    """A snapshot may hold a recording's text, which --redact keeps out of the data folder."""
+    """The cache of parser state. There is none with --redact, since a snapshot may hold a recording's text."""
     return None if settings.redact else Snapshots(settings.data_path / "snapshots")
 
 
 def _prepare_data_folder(settings: Settings, tokens: Tokens) -> None:
-    """Tokens are made only beside a main one that is made, so that given tokens need no folder."""
+    """Makes the data folder. Tokens are made only beside a main one that is, so given tokens need no folder."""
     try:
         if not (settings.redis and settings.token):
             settings.data_path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -16,7 +16,7 @@ def invocation_of(settings: Settings) -> Invocation:
 
 
 def _program() -> list[str]:
-    """After `scripts/run`, there is no `followspot` on the PATH."""
+    """The words that start this program. After `scripts/run`, there is no `followspot` on the PATH."""
     script, on_path = Path(sys.argv[0]).absolute(), shutil.which("followspot")
     if script.name == "__main__.py":
         return [sys.executable, "-m", "followspot_cli"]

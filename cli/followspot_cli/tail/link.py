@@ -50,7 +50,7 @@ class Link:
         self._notice = ""
 
     def session_id(self, prefix: str | None) -> str:
-        """A prefix that no session has is taken for the id of one to come. With none, it waits for any session."""
+        """The id to follow. An unknown prefix is taken for the id of a session to come; with none, it waits for any."""
         found = self._api.session(prefix)  # a wrong address or token is an error, and not something to wait for
         while not (found or prefix):
             self._tell("Waiting for a session.")
@@ -60,7 +60,7 @@ class Link:
         return found.id if found else prefix or ""
 
     def frames(self, session_id: str, settled_up_to: Callable[[], int | None]) -> Iterator[Frame | None]:
-        """None comes whenever nothing else has for a moment. Rows that a later snapshot skips are fetched."""
+        """Yields frames, and None after each quiet moment. Rows that a later snapshot skips are fetched."""
         cursor, failures = None, 0
         while True:
             try:
@@ -85,7 +85,7 @@ class Link:
         return ""
 
     def verdict_of(self, session_id: str) -> VerdictReport | None:
-        """None if it cannot be had just now."""
+        """The session's verdict, or None if it cannot be had just now."""
         with suppress(FollowspotError):
             return self._api.verdict(session_id)
         return None

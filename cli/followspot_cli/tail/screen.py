@@ -82,7 +82,7 @@ class Screen:
             yield from self._changed_verdict(session)
 
     def _changed_verdict(self, session: SessionRow) -> Iterator[str]:
-        """A session that ends after its last turn does not get the same verdict twice."""
+        """The verdict's lines if it has changed, so that a session's end does not repeat its last turn's."""
         if session.verdict in (None, "none") or (verdict := self._verdict()) is None:
             return
         if self._is_news(_VERDICT, (session.counts.turns, verdict)):

@@ -114,6 +114,6 @@ def _is_page(request: HTTPConnection) -> bool:
 
 
 def _cookie_name(request: HTTPConnection) -> str:
-    """Cookies do not tell ports apart, and two servers on one machine must not sign each other out."""
+    """The cookie's name. It has the port, or two servers on one machine would sign each other out."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"followspot-{port}" if port.isascii() and port.isdigit() else "followspot"

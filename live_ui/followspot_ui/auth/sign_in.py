@@ -57,7 +57,7 @@ def kept_query(request: HTTPConnection) -> list[tuple[str, str]]:
 
 
 def sign_in_page(request: HTTPConnection, prefix: str, refusal: str | None = None) -> HTMLResponse:
-    """`refusal` is "wrong" or "ingest", for a token that was given and cannot open a page."""
+    """The page that asks for a token. `refusal` is "wrong" or "ingest", for one that cannot open a page."""
     wanted = _LANGUAGE.search(request.headers.get("accept-language", "").lower())
     language = wanted[1] if wanted else "en"
     fields = (

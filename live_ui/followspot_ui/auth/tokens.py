@@ -59,7 +59,7 @@ class Tokens:
         return self._match(cookie, {role: cookie_for(token) for role, token in self._current().items()})
 
     def _current(self) -> dict[Role, str]:
-        """The files are read again often, so that a replaced token stops working without a restart."""
+        """The tokens by role. The files are read again often, so that a replaced token stops working at once."""
         if time.monotonic() >= self._read_at + _READ_AGAIN_AFTER:
             self._known = {role: token for role in ROLES if (token := self._given.get(role) or self.stored(role))}
             self._read_at = time.monotonic()
@@ -74,7 +74,7 @@ class Tokens:
         return self._folder / ("token" if role == "main" else f"{role}-token")
 
     def _write(self, role: Role, replace: bool) -> str:
-        """The file appears whole and 0600. Of two processes that make one at once, both use the first's."""
+        """Writes a token's file, whole and 0600. Of two processes that make one at once, both use the first's."""
         token = secrets.token_hex(24)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, name = tempfile.mkstemp(dir=self._folder)

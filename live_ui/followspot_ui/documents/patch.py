@@ -129,7 +129,7 @@ def _section(old: str | None, new: str | None, hunks: str) -> str:
 
 
 def _side(prefix: str, name: str | None) -> str:
-    """A tab tells where a name with spaces ends."""
+    """A file's name in a `---` or `+++` line. A tab tells where a name with spaces ends."""
     return _NO_FILE if name is None else _quoted(f"{prefix}/{name}") + "\t" * (" " in name)
 
 
@@ -150,7 +150,7 @@ def _whole_hunks(first: str, last: str) -> str:
 
 
 def _edit_hunk(hunk: EditHunk) -> str:
-    """A last line that both sides share must be context, or git looks for the hunk only at the end of the file."""
+    """An edit as a hunk. A last line that both sides share is context, or git would look only at the file's end."""
     old, new = exact_lines(hunk.old), exact_lines(hunk.new)
     context = [diff.Line(" ", old.pop(), None, None)] if old and old[-1:] == new[-1:] else []
     lines = [*diff.lines(old, new[: len(new) - len(context)]), *context]

@@ -16,7 +16,7 @@ def bundle_styles(sheet: Path) -> str:
 
 
 def bundle_modules(entry: Path) -> str:
-    """Each module becomes a function that is run once, after those that it imports, and returns its exports.
+    """Returns one script, in which each module is a function that runs once, after those that it imports.
 
     That means the same as long as no imports form a cycle and no export is assigned again, so both are refused.
     """

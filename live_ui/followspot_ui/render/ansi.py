@@ -63,7 +63,7 @@ def coloured(lines: Iterable[str]) -> list[list[Span]]:
 
 
 def _classes(style: "Style") -> str:
-    """Colours are brought down to eight, for which the page has shades that are legible in both themes."""
+    """The page's classes for a style. Colours are brought down to eight, which are legible in both themes."""
     from rich.color import ColorSystem
 
     classes = [name for name in ("bold", "dim", "italic", "underline") if getattr(style, name)]

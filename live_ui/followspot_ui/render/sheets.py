@@ -125,7 +125,7 @@ class TextSheet(Sheet):
 
     @cached_property
     def _numbers(self) -> dict[int, int]:
-        """Of the rows that begin a line."""
+        """The line number of each row that begins a line."""
         numbers, index = {}, 0
         if self._first_line is not None:
             for number, line in enumerate(split_lines(self._text), self._first_line):

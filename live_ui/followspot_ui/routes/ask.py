@@ -33,7 +33,7 @@ class Question(Struct, forbid_unknown_fields=True):
 
 
 async def ask(request: Request) -> Response:
-    """The query's filters choose the sessions. With `session`, it is about that one and its subagents."""
+    """Answers a question about the sessions that the filters choose, or about `session` and its subagents."""
     if not _may_ask(request):
         raise HTTPException(403, "asking spends money, so the view token may not unless ask.viewers is set")
     if (asker := services(request).asker) is None:

@@ -72,7 +72,7 @@ def remarks(request: HTTPConnection, trouble: str | None, *own: str) -> dict[str
 
 
 def choice_of(request: HTTPConnection, name: str, allowed: Sequence[Choice]) -> Choice:
-    """The first of `allowed` is the default."""
+    """The value of a parameter, which must be one of `allowed`. The first of those is the default."""
     return next(iter(_choices(request, name, allowed)), allowed[0])
 
 
@@ -88,7 +88,7 @@ def _values(request: HTTPConnection, name: str) -> list[str]:
 
 
 def _choices(request: HTTPConnection, name: str, allowed: Sequence[Choice]) -> list[Choice]:
-    """The parameter may be repeated, or hold several with commas between."""
+    """The values of a parameter, which may be repeated, or hold several with commas between."""
     given = [word for value in _values(request, name) for word in value.split(",")]
     if not set(given) <= set(allowed):
         raise HTTPException(400, f"{name} must be one of: {', '.join(allowed)}")

@@ -52,7 +52,7 @@ async def post_traces(request: Request) -> Response:
 
 
 async def post_other_signal(_: Request) -> Response:
-    """An exporter that is given only the server's address also sends its logs and metrics."""
+    """Refuses logs and metrics, which an exporter sends too if it is given only the server's address."""
     raise HTTPException(404, "followspot takes only traces: set OTEL_LOGS_EXPORTER and OTEL_METRICS_EXPORTER to none")
 
 

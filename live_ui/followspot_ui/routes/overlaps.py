@@ -28,7 +28,7 @@ class Overlap(msgspec.Struct):
 
 
 async def get_overlaps(request: Request) -> Response:
-    """With `session`, only the overlaps of that session."""
+    """Lists the overlaps, or with `session` only those of that session."""
     own, wanted = services(request), request.query_params.get("session")
     store, working = own.store, await _working(own, wanted)
     by_file: defaultdict[tuple[str | None, str], list[tuple[str, SessionRow]]] = defaultdict(list)
@@ -53,7 +53,7 @@ async def _working(own: Services, wanted: str | None) -> list[SessionRow]:
 
 
 def _rivals(sessions: list[SessionRow]) -> list[SessionRow]:
-    """A parent that hands a file to its subagent is not in its way."""
+    """The sessions that get in each other's way. A parent that hands a file to its subagent does not."""
     parents = {session.parent_id for session in sessions}
     return [session for session in sessions if session.id not in parents]
 

@@ -43,7 +43,7 @@ def _zone_of(request: Request) -> tzinfo:
 
 
 def _as_csv(report: UsageReport) -> bytes:
-    """With a byte-order mark, without which Excel misreads UTF-8."""
+    """The report as CSV, with a byte-order mark, without which Excel misreads UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow([report.by, "usd", "unpriced", *Usage.__struct_fields__, "turns", "failing", "unchecked"])
@@ -55,7 +55,7 @@ def _as_csv(report: UsageReport) -> bytes:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
+    """Makes a cell safe for a spreadsheet, which would run one that begins like a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 

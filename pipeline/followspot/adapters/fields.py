@@ -36,7 +36,7 @@ def mapping(value: Any) -> JsonObject:
 
 
 def integer(value: Any) -> int | None:
-    """Also from 3.0 and "3", as tools that rewrite JSON leave it."""
+    """A whole number, also from 3.0 and "3", as tools that rewrite JSON leave it."""
     number = value if type(value) is int else _number(value)
     return int(number) if number is not None and abs(number) <= LARGEST_COUNT and number % 1 == 0 else None
 

@@ -38,7 +38,7 @@ class Native(Adapter):
 
 
 def event_of(record: JsonObject) -> Event:
-    """Raises BadRecord. A null is a field left out, and a number will do for an id or a label."""
+    """The event in a record, or BadRecord. A null is a field left out, and a number will do for an id or a label."""
     given = {name: value for name, value in record.items() if value is not None}
     if given.get("type") not in _TYPES:
         found = f"unknown type {clip(as_text(given['type']), 40)!r}" if "type" in given else "no `type`"

@@ -48,7 +48,7 @@ class StatedActions:
         self._calls: dict[str, ToolCall] = {}
 
     def call(self, given_id: str, place: Hashable, tool: Any, arguments: Any, stamp: Stamp) -> ToolCall:
-        """An id that was used at another place in the recording is made unique."""
+        """Takes a call. An id that was used at another place in the recording is made unique."""
         call_id = self._ids.for_call(given_id, place)
         call = ToolCall(call_id=call_id, tool=fields.text(tool) or "unknown", arguments=arguments, **stamp)
         if call.tool in _EDITORS:
@@ -95,7 +95,7 @@ def _interpret_command(tool: str, answer: str, error_flag: Any, result: ToolResu
 
 
 def _interpret_claude_code(answer: str, error_flag: Any, result: ToolResult) -> None:
-    """It never states a 0, but clears the flag of a command that ended well or went to the background."""
+    """Completes a result of Claude Code's. It states no 0, but clears the flag on success and in the background."""
     if error_flag is False:
         result.background = background.task_in(answer) is not None
         result.exit_code = None if result.background else 0
@@ -104,7 +104,7 @@ def _interpret_claude_code(answer: str, error_flag: Any, result: ToolResult) -> 
 
 
 def _read_openhands_footer(answer: str, result: ToolResult) -> None:
-    """Notes in brackets follow the output, a line each. The last to state a code is OpenHands' own."""
+    """Reads the notes in brackets that follow the output. The last to state a code is OpenHands' own."""
     end, code = len(answer.rstrip()), None
     for _ in range(4):
         start = answer.rfind("\n", 0, end) + 1

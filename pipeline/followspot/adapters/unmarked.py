@@ -12,7 +12,7 @@ QUIET_END = 5.0
 
 
 class IntroducingAdapter(Adapter):
-    """Only a recording's first line names its agent, and that line may have been cut off."""
+    """An adapter that names its agent itself, since the recording's first line, which does, may have been cut off."""
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)

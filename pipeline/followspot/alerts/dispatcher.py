@@ -138,7 +138,7 @@ class _Delivery:
         return 0
 
     async def _overtake(self, sender: Sender, state: DeliveryState) -> bool:
-        """A notice that the receiver chokes on must not hold up the rest, so after a while it gets every other try."""
+        """Gives other notices every other try once the head keeps failing, so that it does not hold them up."""
         turn, is_the_heads = divmod(state.setbacks - _SETBACKS_BEFORE_OVERTAKING, 2)
         if turn < 0 or is_the_heads or not (tickets := await self._outbox.overtaker(turn)):
             return False

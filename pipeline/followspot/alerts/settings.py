@@ -28,7 +28,7 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         seconds(self.give_up_after)
 
     def signing_key(self) -> bytes:
-        """Empty if notices are not signed. After `whsec_` comes base64, as Standard Webhooks writes secrets."""
+        """The key that signs notices, or empty. After `whsec_` comes base64, as Standard Webhooks writes secrets."""
         secret = revealed(self.signing_secret, "alerts.signing_secret")
         if not secret.startswith("whsec_"):
             return secret.encode()

@@ -30,7 +30,7 @@ class StormCap(NamedTuple):
         return window.used >= self.notices
 
     def after_sending(self, window: StormWindow, count: int) -> StormWindow:
-        """After a summary of more than the cap, the storm is taken to go on: the next window starts full."""
+        """The window after a send. After a summary of more than the cap, the next window starts full."""
         if count > self.notices:
             return StormWindow(window.end + self.seconds, self.notices)
         return StormWindow(window.end, window.used + count)

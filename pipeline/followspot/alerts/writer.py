@@ -95,7 +95,7 @@ class AlertWriter:
 
 
 def _closing_of(alert: AlertRow) -> AlertRow:
-    """It outlives a deleted session until it is sent, so it has only what the destination knows the alert by."""
+    """The notice that closes an alert. It outlives a deleted session, so it has only what names the alert."""
     bare = replace(alert, action_id=None, command=None, tool=None, last_words=None, title=None, cwd=None)
     bare = replace(bare, evidence=None, claim=None, still_red=(), standing=(), risky=None, usd=None)
     return replace(bare, state="resolved", expired=True, reason="the session was deleted")

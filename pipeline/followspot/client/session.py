@@ -48,13 +48,16 @@ class Session:
         self._send("session", agent=agent, title=title, model=model, cwd=cwd, labels=labels, parent_id=parent_id)
 
     def tool(self, name: str, arguments: Any = None, *, call_id: str | None = None) -> "Call":
-        """Use it in a `with` around the tool's work. A `call_id` of your own must be unique in the session."""
+        """Returns a call, for a `with` around the tool's work.
+
+        A `call_id` of your own must be unique in the session.
+        """
         return Call(self, name, arguments, call_id or uuid.uuid4().hex)
 
     def message(
         self, role: Literal["user", "assistant", "system"], text: str, *, usage: Mapping[str, int] | None = None
     ) -> None:
-        """A message from the user opens a turn. `usage` counts tokens: `input`, `cached` and `output`."""
+        """Sends a message. The user's opens a turn. `usage` counts tokens: `input`, `cached` and `output`."""
         self._send("message", role=role, text="" if text is None else text_of(text), usage=usage)
 
     def end_turn(self) -> None:
@@ -74,7 +77,7 @@ class Session:
         self.end()
 
     def _send(self, kind: str, **fields: Any) -> None:
-        """The event is encoded now, since the agent may change its values. Its id makes a retry harmless."""
+        """Queues an event. It is encoded now, since the agent may change its values. Its id makes a retry harmless."""
         try:
             stamp = {"type": kind, "session_id": self.id, "id": uuid.uuid4().hex, "time": time.time()}
             self._sender.put(line_of(stamp | fields))
@@ -94,7 +97,7 @@ class Call:
         self._outcome = {"output": output, "exit_code": exit_code, "is_error": bool(is_error)}
 
     def progress(self, output: str | bytes | None = None, *, waiting: bool = False) -> None:
-        """`output` is all of it so far. `waiting` says that a person's permission is needed."""
+        """Reports a running call. `output` is all of it so far; `waiting` says that it needs a person's permission."""
         so_far = None if output is None else text_of(output)[-_PROGRESS_LENGTH:]
         self._session._send("tool_progress", call_id=self.id, output=so_far, waiting=bool(waiting))
 

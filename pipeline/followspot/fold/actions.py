@@ -33,7 +33,7 @@ class Restated(Struct, frozen=True):
 
 
 class Actions:
-    """Serves one batch of events. Each method that takes an event gives its action, or None for a repeat.
+    """Updates actions for one batch. Each method that takes an event gives its action, or None for a repeat.
 
     `since` is when the event reached the log, or None for history.
     """
@@ -117,7 +117,7 @@ class Actions:
         return action
 
     def progress(self, progress: ToolProgress, since: float | None) -> bool:
-        """False if it came too late to matter."""
+        """Takes a running call's progress. False if it came too late to matter."""
         head = self._head
         call_id = progress.call_id or next(reversed(head.open_calls), None)
         if call_id is None:
@@ -204,7 +204,7 @@ def _has_no_code(row: ActionRow) -> bool:
 
 
 def _supersedes(result: ToolResult, receipt: ToolResult, row: ActionRow | None) -> bool:
-    """Work that went to the background gets a second result, which wins if it has an exit code or an error."""
+    """Whether a second result wins. Work in the background gets one, which does if it has an exit code or an error."""
     kind = row.kind if row else "terminal"
     fails_later = receipt.background and result.is_error and not receipt.is_error
     return exit_code_of(kind, receipt) is None and (fails_later or exit_code_of(kind, result) is not None)

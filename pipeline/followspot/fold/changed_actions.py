@@ -17,7 +17,7 @@ class ChangedActions:
             self._state.put(action_key(action.row.id), action)
 
     def give_up(self, action: Action) -> None:
-        """Whatever an agent puts in a call, the action stays visible and the stream goes on."""
+        """Marks an action that could not be interpreted, so that it stays visible and the stream goes on."""
         if not action.plain:
             action.plain = True
             self._head.row.counts.unhandled += 1

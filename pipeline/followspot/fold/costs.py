@@ -14,7 +14,7 @@ _MOST_UNPRICED = 16
 
 
 class Costs:
-    """Serves one batch of events."""
+    """Counts the replies of one batch of events."""
 
     def __init__(self, head: Head, prices: Prices) -> None:
         self._head = head

@@ -123,7 +123,7 @@ class File(Struct, omit_defaults=True, tag="file"):
 
 
 class Page(Struct, tag="page"):
-    """A stretch of a list of call ids that is too long to rewrite whole."""
+    """A part of a list of call ids that is too long to rewrite whole."""
 
     call_ids: list[str]
 

@@ -1,4 +1,4 @@
-"""The fold: a session's memory and a batch of its events give the rows that changed."""
+"""The fold: a session's state and a batch of its events give the rows that changed."""
 
 import shlex
 from collections.abc import Iterable, Sequence
@@ -58,7 +58,7 @@ class Changes:
 
 
 class Fold:
-    """Takes one batch of one session's events; `finish` ends it. The new state is then in the memory."""
+    """Takes one batch of one session's events, and updates its state. `finish` ends the batch."""
 
     def __init__(self, session_id: str, state: SessionState, settings: FoldSettings = DEFAULT_SETTINGS) -> None:
         self._state = state
@@ -137,7 +137,7 @@ class Fold:
         )
 
     def _apply(self, event: Event, time: float, arrived: float) -> bool:
-        """False for a repeat, which changes nothing."""
+        """Applies one event. False for a repeat, which changes nothing."""
         live = not event.backfill
         if isinstance(event, ToolCall):
             if action := self._actions.call(event, time, arrived if live else None):
@@ -233,7 +233,7 @@ class Fold:
         counts.feed += 1
 
     def _describe_session(self, info: SessionInfo) -> None:
-        """What the event does not know never overwrites what is known."""
+        """Takes facts about the session. What the event does not know never overwrites what is known."""
         session = self._head.row
         if info.cwd and len(info.cwd) <= _FOLDER_LENGTH:
             if session.cwd is None:

@@ -43,7 +43,7 @@ def journal_page_key(number: int) -> str:
 
 
 def page_key(name: str, index: int) -> str:
-    """Of the page that holds this item of the named list."""
+    """The key of the page that holds this item of the named list."""
     return f"page:{index // _PAGE_LENGTH}:{name}"
 
 
@@ -59,7 +59,7 @@ def keys_needed_by(events: Iterable[Event]) -> list[str]:
 
 
 class SessionState:
-    """Without `recall`, what is at hand is all there is."""
+    """The entries of one session. `recall` loads those that are not at hand; without it, there are no others."""
 
     def __init__(self, load: Load | None = None) -> None:
         self.load = load

@@ -16,7 +16,7 @@ _ASKS_A_PERSON = ("question", "plan")
 
 
 class Turns:
-    """Serves one batch of events, and collects the turn rows that it changes."""
+    """Opens and ends turns for one batch of events, and collects the rows that it changes."""
 
     def __init__(self, state: SessionState, head: Head) -> None:
         self._state, self._head = state, head
@@ -72,7 +72,7 @@ class Turns:
         return [turn for turn in (*self._past.values(), self._head.turn) if turn is not None and turn != self._before]
 
     def _numbered(self, number: int) -> TurnRow | None:
-        """None for turn 0, and for one that had passed before verdicts were stored."""
+        """The turn of this number. None for turn 0, and for one that had passed before verdicts were stored."""
         if not number or (self._head.turn and self._head.turn.id == number):
             return self._head.turn if number else None
         past = self._state.get(turn_key(number), PastTurn)
@@ -112,5 +112,5 @@ def next_deadline(head: Head) -> float | None:
 
 
 def earlier(one: float | None, other: float | None) -> float | None:
-    """Of two deadlines, where None is never."""
+    """The earlier of two deadlines, where None is never."""
     return other if one is None or (other is not None and other < one) else one

@@ -54,7 +54,7 @@ class _Unrecognised(Unreadable):
 
 
 def existing(name: str) -> Path:
-    """An empty name, as a variable that is not set leaves it, must not pass for the current folder."""
+    """The path of an input. An empty name, as an unset variable leaves it, must not pass for the current folder."""
     if not (name and Path(name).exists()):
         raise Unreadable(name or '""', "no such file or folder")
     return Path(name)

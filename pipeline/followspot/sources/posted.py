@@ -20,7 +20,7 @@ _GAVE_UP = f"{_TOLERATED} lines were rejected, so nothing after this one was rea
 
 
 def read_posted(body: bytes) -> tuple[list[Event], list[Rejected]]:
-    """A missing `time` or `id` stays None. Only the first rejects are listed; the last entry then sums up."""
+    """Parses a body. A missing `time` or `id` stays None. The first rejects are listed, and the last entry sums up."""
     if len(body) > REQUEST_LINES and body.count(b"\n") > REQUEST_LINES:
         return [], [Rejected(REQUEST_LINES + 1, TOO_MANY_LINES)]
     if has_too_many_values(body):  # the values of all its events are held at once
@@ -43,7 +43,7 @@ def read_posted(body: bytes) -> tuple[list[Event], list[Rejected]]:
 
 
 def _pieces(body: bytes) -> Iterable[Piece]:
-    """One short line is what most senders post, and it needs no splitting."""
+    """Splits a body into records. One short line, which most senders post, needs no splitting."""
     if len(body) <= _CHUNK_BYTES and body.find(b"\n") in (-1, len(body) - 1):
         with suppress(BadRecord):
             return records_in(body, 1)

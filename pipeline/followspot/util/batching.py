@@ -20,7 +20,7 @@ class Batcher(Generic[Question, Answer]):
         self._asking: asyncio.Task[None] | None = None
 
     async def ask(self, question: Question) -> Answer:
-        """Raises what asking its batch raised."""
+        """Returns the answer to one question. Raises what asking its batch raised."""
         self._waiting.append((question, answer := asyncio.get_running_loop().create_future()))
         self._asking = self._asking or asyncio.create_task(self._ask_in_batches())
         answered: Answer = await answer

@@ -43,7 +43,7 @@ class Child(Generic[Question, Answer]):
         return self._process is not None
 
     async def start(self) -> None:
-        """Raises ChildLost."""
+        """Starts the child. Raises ChildLost."""
         await self._exchange(self._set_up)
 
     async def ask(self, question: Question) -> Answer:
@@ -93,7 +93,7 @@ class Child(Generic[Question, Answer]):
 
 
 def _answer_parent() -> None:
-    """Until the parent has gone, perhaps in the middle of a message."""
+    """Answers questions until the parent has gone, perhaps in the middle of a message."""
     tune_gc(serves_sockets=False)
     parent = _take_standard_output()
     with suppress(EOFError, BrokenPipeError):

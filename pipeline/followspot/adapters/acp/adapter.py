@@ -15,7 +15,7 @@ _TELLING = (*_OPENINGS, "session/prompt", "session/update")
 
 
 class Acp(Adapter):
-    """No message says who sent it, and each side numbers its own requests, so a response is also told by its shape."""
+    """Reads one connection. No message names its sender, and both sides number requests, so shapes tell too."""
 
     name = "acp"
     title = "ACP (Agent Client Protocol) messages"

@@ -54,7 +54,7 @@ class Call:
     def update(
         self, update: JsonObject, terminals: dict[str, Terminal], stamp: Stamp, *, asks: bool
     ) -> Iterator[Event]:
-        """`asks` is for a request for permission, which describes the call for a person and so only fills gaps."""
+        """Takes an update. With `asks` it is a request for permission, written for a person, and only fills gaps."""
         given = {name: value for name, value in update.items() if value not in (None, {}, [])}
         self.state = given | self.state if asks and self.actions else self.state | given
         for item in objects_in(update.get("content")):
@@ -71,7 +71,7 @@ class Call:
             yield ToolProgress(call_id=self.call_id, output=output, waiting=asks, **stamp)
 
     def _actions(self, stamp: Stamp, *, is_under_way: bool) -> list[ToolCall]:
-        """Returns none while the call's input may still be streaming in."""
+        """Returns the call's actions, or none while its input may still be streaming in."""
         state, meta = self.state, fields.mapping(self.state.get("_meta"))
         kind, title, given = fields.words(state.get("kind")), fields.text(state.get("title")), state.get("rawInput")
         arguments = fields.mapping(given)
@@ -114,7 +114,10 @@ class Call:
         return result
 
     def _complete_command(self, result: ToolResult, arguments: JsonObject, raw: JsonObject) -> None:
-        """The protocol has no exit code, and "completed" may well be a failure, so each agent's habit is tried."""
+        """Finds a command's exit code by each agent's habit.
+
+        The protocol has none, and "completed" may be a failure.
+        """
         answer = result.output if isinstance(result.output, str) else ""
         recorded = spelt.number(fields.mapping(raw.get("metadata")) | raw, ("exit_code", "exitCode", "exit"))
         result.exit_code = self.terminal.exit_code if recorded is None else recorded

@@ -19,7 +19,7 @@ _FAILURES = {
 
 
 class Session:
-    """Text comes in pieces, and is whole when something else follows."""
+    """Turns one session's messages into events. Text comes in pieces, and is whole when something else follows."""
 
     def __init__(self, session_id: str) -> None:
         self.stamp = Stamp(session_id=session_id, time=None)
@@ -93,13 +93,13 @@ class Session:
         self._pieces += [text] if text else []
 
     def _before_work(self) -> Iterator[Event]:
-        """A recording of the agent's side alone has no prompts, so work opens the turn."""
+        """Opens a turn if none is open, since a recording of the agent's side alone has no prompts."""
         yield from self.flush()
         if not self._is_running:
             yield from self.prompt("")
 
     def _charge(self, cost: JsonObject) -> Iterator[Event]:
-        """The agent states the session's total so far."""
+        """Counts the cost, which the agent states as the session's total so far."""
         if cost.get("currency") == "USD" and (total := stated_cost(cost.get("amount"))):
             self._cost, spent = total, stated_cost(total - self._cost_before_turn)
             yield Message(id=f"cost-{self._turns}", role="system", text="", cost=spent, **self.stamp)

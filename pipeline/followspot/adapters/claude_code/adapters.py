@@ -76,7 +76,7 @@ class _ClaudeCode(Adapter):
         return kind not in _TRANSCRIPT_NOISE and kind not in _STREAM_NOISE and kind not in _ASIDES
 
     def _keep_up(self, record: JsonObject, session_key: str) -> None:
-        """Many records leave out the session, the folder or the time. They have those of the one before."""
+        """Notes a record's session, folder and time. Many leave them out, and have those of the one before."""
         self._session_id = fields.text(record.get(session_key)) or self._session_id
         self._cwd = fields.text(record.get("cwd")) or self._cwd
         self._time = fields.seconds(record.get("timestamp") or record.get("written_at")) or self._time

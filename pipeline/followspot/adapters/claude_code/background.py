@@ -64,7 +64,7 @@ class Background:
             yield from self._ended(task_id, *ending, time)
 
     def polled(self, poll: ToolResult, detail: JsonObject) -> Iterator[ToolResult]:
-        """BashOutput and TaskOutput tell the exit code of the command that they look at."""
+        """Reads the exit code of the command that a BashOutput or TaskOutput call looks at."""
         task = (fields.mapping(detail.get("task")) or detail) if detail else _as_tagged(fields.words(poll.output))
         task_id, code = fields.text(task.get("task_id") or task.get("shellId")), fields.integer(task.get("exitCode"))
         if task_id and code is not None:

@@ -37,7 +37,7 @@ class Results:
             result.files = self._file_reports(result.session_id, tool, detail)
 
     def _complete_command(self, result: ToolResult, detail: JsonObject) -> None:
-        """Success is never stated as a number, so 0 is inferred wherever nothing speaks against it."""
+        """Fills in a command's exit code. Success is never stated, so 0 is inferred where nothing speaks against it."""
         if task_id := fields.text(detail.get("backgroundTaskId")) if detail else task_in(fields.words(result.output)):
             self.background.began(task_id, result)
         elif detail.get("interrupted") is True:

@@ -223,7 +223,7 @@ class Thread:
 
 
 def _error_of_run(result: JsonObject) -> str | None:
-    """A run that a person interrupted is marked as an error too, and is none."""
+    """The error that ended a run. One that a person interrupted is marked as an error too, and has none."""
     subtype = fields.words(result.get("subtype"))
     has_failed = result.get("is_error") is True or subtype.startswith("error")
     if not has_failed or fields.words(result.get("terminal_reason")).startswith("aborted"):
@@ -243,7 +243,7 @@ def _blocks(content: object) -> list[JsonObject]:
 
 
 def _as_typed(text: str) -> str:
-    """A slash command is recorded in tags."""
+    """A prompt as it was typed. A slash command is recorded in tags."""
     if text.startswith("<command-message>"):
         return " ".join(_COMMAND_PART.findall(text)).strip() or text
     return text

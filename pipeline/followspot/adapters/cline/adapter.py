@@ -19,7 +19,7 @@ _LAST_CALL = "submit_and_exit"
 
 
 class Cline(Adapter):
-    """The folder, the title and the branch are in a manifest beside the messages."""
+    """Reads a session's messages. The folder, the title and the branch are in a manifest beside them."""
 
     name = "cline"
     title = "Cline messages"

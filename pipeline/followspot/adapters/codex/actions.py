@@ -110,7 +110,7 @@ class CodexActions:
             yield result
 
     def end_turn(self, stamp: Stamp) -> Iterator[Event]:
-        """A command that outlives its turn, such as a server, is left as done. A later poll may still end it."""
+        """Settles a command that outlives its turn, such as a server, as done. A later poll may still end it."""
         for process in self._running.values():
             if process.is_pending:
                 process.is_pending = False

@@ -110,12 +110,12 @@ class CodexExec(IntroducingAdapter):
         return Message(id=notice_id, role="system", text=text, housekeeping=not failed, failed=failed, **self._stamp)
 
     def _unique(self, name: str) -> str:
-        """Items count from 0 again when a thread is resumed, perhaps into another pipe. What came before differs."""
+        """An item's id, made unique by what came before it: items count from 0 again when a thread is resumed."""
         return f"{name}-{self._checksum:08x}"
 
 
 def _command(line: Any) -> Any:
-    """Codex joins the argv `bash -lc SCRIPT` into one line. The script is what the model wrote."""
+    """The script that the model wrote, out of the line into which Codex joins the argv `bash -lc SCRIPT`."""
     if not isinstance(line, str) or len(line) > _LONGEST_COMMAND:
         return line
     try:

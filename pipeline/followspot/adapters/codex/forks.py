@@ -24,7 +24,7 @@ class CopiedHistory:
         self._last_time: float | None = None
 
     def holds(self, record: JsonObject, time: float | None) -> bool:
-        """Asked of every record after the first `session_meta`, in order."""
+        """Whether a record is a copy. Ask it of every record after the first `session_meta`, in order."""
         if self._first_own is not None and (ordinal := fields.integer(record.get("ordinal"))) is not None:
             return ordinal < self._first_own
         kind, payload = record.get("type"), fields.mapping(record.get("payload"))
@@ -60,6 +60,6 @@ def parent_of(meta: JsonObject) -> str | None:
 
 
 def _minted(uuid: Any) -> float | None:
-    """A version 7 UUID begins with the time at which it was made."""
+    """The time at which a version 7 UUID was made, with which it begins."""
     found = _UUID_7.match(fields.text(uuid) or "")
     return int(found[1] + found[2], 16) / 1000 if found else None

@@ -92,7 +92,7 @@ class CodexRollout(IntroducingAdapter):
         raise UnknownRecord
 
     def _meta(self, meta: JsonObject) -> Iterator[Event]:
-        """The first names the session. A subagent's `session_id` is that of its root, so `id` it is."""
+        """Reads a `session_meta`. The first names the session by its `id`: a subagent's `session_id` is its root's."""
         if self._copied is not None:
             return
         self._copied = CopiedHistory(meta)
@@ -108,7 +108,7 @@ class CodexRollout(IntroducingAdapter):
         yield from self._rename()
 
     def _rename(self) -> Iterator[Event]:
-        """Codex keeps the names of threads in an index beside its folders of rollouts. The last line wins."""
+        """Finds the thread's name in the index beside Codex's folders of rollouts. The last line wins."""
         path, neighbours, session_id = self.origin.path, self.origin.neighbours, self._stamp["session_id"]
         folder = next((folder for folder in path.parents if folder.name in _FOLDERS), None) if path else None
         if folder and neighbours:
@@ -176,7 +176,7 @@ class CodexRollout(IntroducingAdapter):
                 yield from self._failure(event)
 
     def _failure(self, error: JsonObject) -> Iterator[Event]:
-        """An error is an event of its own, or a part of the turn's end, or both."""
+        """Reports an error, which is an event of its own, or a part of the turn's end, or both."""
         if (text := fields.text(error.get("message"))) and text != self._last_error:
             self._last_error = text
             yield Message(role="system", text=text, failed=True, **self._stamp)
@@ -197,7 +197,7 @@ class CodexRollout(IntroducingAdapter):
                 self._actions.spawned(item)
 
     def _say(self, role: Literal["user", "assistant"], text: str, *, channel: str) -> Iterator[Event]:
-        """Each message is recorded by two channels, and which two depends on the version."""
+        """Gives a message once. Each is recorded by two channels, and which two depends on the version."""
         last, self._last_said = self._last_said, (role, text.strip(), channel)
         if last is not None and last[:2] == self._last_said[:2] and last[2] != channel:
             self._last_said = last
@@ -213,7 +213,10 @@ class CodexRollout(IntroducingAdapter):
         yield message
 
     def _id_for(self, text: str) -> str:
-        """The same for a record that is written again. The oldest rollouts have no times, so there it is its place."""
+        """A record's id, the same if it is written again.
+
+        The oldest rollouts have no times, so there it is its place.
+        """
         return f"{self._written or self._position}-{crc32(text.encode()):08x}"
 
     def _usage(self, counts: Any, reply_id: str | None, model: str | None = None) -> Iterator[Event]:

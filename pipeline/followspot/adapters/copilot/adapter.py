@@ -36,7 +36,7 @@ class _Thread:
 
 
 class Copilot(IntroducingAdapter):
-    """A subagent's events lie among its parent's, marked with the call that started it."""
+    """Reads a session's events. A subagent's lie among its parent's, marked with the call that started it."""
 
     name = "copilot"
     title = "GitHub Copilot CLI events"
@@ -197,7 +197,7 @@ class Copilot(IntroducingAdapter):
         yield SessionEnd(id=record_id, **stamp)
 
     def _retitle(self, stamp: Stamp) -> Iterator[Event]:
-        """The title is kept in a file beside the events, and changes as the session goes on."""
+        """Reads the title from the file beside the events, where it changes as the session goes on."""
         path, neighbours = self.origin.path, self.origin.neighbours
         about = neighbours.text(path.with_name("workspace.yaml")) if path and neighbours else ""
         if self._main.session_id in about and (found := _NAME.search(about)) and found[2] != self._title:
@@ -206,7 +206,7 @@ class Copilot(IntroducingAdapter):
 
 
 def _prompt(thread: _Thread, data: JsonObject, record_id: str | None, stamp: Stamp) -> Message:
-    """Skills, other agents and autopilot write in the user's name too."""
+    """Reads a message in the user's name, in which skills, other agents and autopilot write too."""
     text = fields.words(data.get("content"))
     if text == thread.brief:
         return Message(id="brief", role="user", text=text, **stamp)

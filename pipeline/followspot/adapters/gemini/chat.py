@@ -50,7 +50,7 @@ class GeminiChat(IntroducingAdapter):
 
     @classmethod
     def folders(cls, home: PurePath, environ: Mapping[str, str]) -> list[PurePath]:
-        """Under the sandbox of macOS it may not write to its usual folder, and uses the cache."""
+        """Its usual folder, and the cache, where it writes under the sandbox of macOS."""
         root = PurePath(environ.get("GEMINI_CLI_HOME") or home)
         return [root / ".gemini" / "tmp", root / ".cache" / ".gemini" / "tmp"]
 
@@ -162,7 +162,7 @@ class GeminiChat(IntroducingAdapter):
 
 
 def _text(message: JsonObject) -> str:
-    """`displayContent` is a prompt as it was typed, before the files that it names were pasted in."""
+    """A message's text. `displayContent` is a prompt as it was typed, before the files it names were pasted in."""
     content = message.get("displayContent") or message.get("content")
     parts = content if isinstance(content, list) else [content]
     return fields.words([part for part in parts if not fields.mapping(part).get("thought")])

@@ -66,7 +66,7 @@ class GeminiStream(Adapter):
                 yield from self._end_of_run(record)
 
     def finish(self) -> Iterator[Event]:
-        """A reply comes in pieces, and is whole when something else follows."""
+        """Ends the reply so far. A reply comes in pieces, and is whole when something else follows."""
         if text := "".join(self._reply):
             yield Message(role="assistant", text=text, **self._stamp)
         self._reply.clear()

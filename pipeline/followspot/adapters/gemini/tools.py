@@ -35,7 +35,7 @@ def note_interruption(result: ToolResult, answer: str) -> bool:
 
 
 def interpret_shell(result: ToolResult, displayed: Any = None) -> None:
-    """`displayed` is the bare output, which tells the footer from lines that a command printed to look like it."""
+    """Completes a command's result from its footer. `displayed`, the bare output, tells a real footer from a copy."""
     answer = fields.text(result.output) or ""
     start, end = 0, len(answer)
     if opening := _OPENINGS.match(answer):
@@ -84,7 +84,7 @@ def _footer(answer: str, floor: int, end: int) -> tuple[dict[str, str], int]:
 
 
 def read_report(answer: Any) -> ReadReport | None:
-    """A file's text comes bare, so none of it is a line number or an error, whatever it looks like."""
+    """What a read returned. The text comes bare, so none of it is a line number or an error, whatever its looks."""
     if not isinstance(answer, str) or answer.startswith(_NOT_TEXT):
         return None
     if answer.startswith(_MASKED):

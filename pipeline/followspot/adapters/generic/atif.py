@@ -128,7 +128,7 @@ def _usage(metrics: JsonObject) -> Usage | None:
 
 
 def _paired(call_ids: list[str], answers: list[JsonObject]) -> list[tuple[str, JsonObject]]:
-    """Results that name no call go to the step's other calls in order. A single one answers them all."""
+    """Pairs results with calls. Those that name none go to the other calls in order; a single one answers them all."""
     named = [(source, answer) for answer in answers if (source := fields.identifier(answer.get("source_call_id")))]
     unnamed = [answer for answer in answers if not fields.identifier(answer.get("source_call_id"))]
     answered = {source for source, _ in named}

@@ -7,7 +7,7 @@ from followspot.util.jsontext import JsonObject, objects_in
 
 
 def as_chat(item: JsonObject) -> JsonObject:
-    """In the same lists, OpenAI's Responses API has items with no role."""
+    """Restates an item of OpenAI's Responses API, which has no role, as a chat message."""
     match item.get("type", item.get("object")):
         case "function_call" | "custom_tool_call":
             return {"role": "assistant", "tool_calls": [item | {"id": item.get("call_id")}]}
@@ -26,7 +26,7 @@ def as_chat(item: JsonObject) -> JsonObject:
 
 
 def _as_block(part: Any) -> Any:
-    """The AI SDK and Amazon Bedrock have the blocks of Anthropic's lists, under names of their own."""
+    """Restates a block of the AI SDK or of Amazon Bedrock as Anthropic's, which differs only in its names."""
     match part:
         case {"type": "tool-call"}:
             return part | {"type": "tool_use", "id": part.get("toolCallId"), "name": part.get("toolName")}
@@ -45,5 +45,5 @@ def _as_block(part: Any) -> Any:
 
 
 def _result_block(call_id: Any, content: Any, *, failed: bool) -> JsonObject:
-    """A tool that did not fail may have run a command that did, so the flag is never cleared."""
+    """A result as Anthropic's block. The flag is never cleared: a tool that worked may have run a failing command."""
     return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": failed or None}

@@ -40,7 +40,7 @@ class MessageList(Adapter):
         return _is_message(record) or bool(_messages_in(record))
 
     def read(self, record: JsonObject) -> Iterator[Event]:
-        """A record is a whole conversation, or the next message of the only one."""
+        """Reads a record, which is a whole conversation, or the next message of the only one."""
         if messages := _messages_in(record):
             conversation = _Conversation(self._next_id(), next(filter(None, map(_time, messages)), None))
             yield from conversation.whole(record, messages)
@@ -125,7 +125,7 @@ class _Conversation:
                 yield self._say("system", fields.words(message.get("content")))
 
     def _prompt(self, message: JsonObject) -> Iterator[Event]:
-        """Anthropic's results come as the user's, as does whatever the agent slips in beside them."""
+        """Reads a user's message. Anthropic's results come in one, as does whatever the agent adds beside them."""
         answered = False
         for event in self._results(_result_blocks(message)):
             answered = True
@@ -181,7 +181,7 @@ class _Conversation:
             yield from self._result(fields.identifier(block.get("tool_use_id")), block)
 
     def _result(self, named: str | None, answer: JsonObject) -> Iterator[Event]:
-        """One that names no call answers the oldest that is waiting."""
+        """Reads a result. One that names no call answers the oldest that is waiting."""
         call_id = named or next(iter(self._unanswered), None)
         if call_id is None:
             return

@@ -11,7 +11,7 @@ _FIRST_VERSION = 7
 
 
 class KiloExport(OpenCodeExport):
-    """Only the name of its database, and the version in an export, tell it from OpenCode."""
+    """Reads Kilo as OpenCode. Only the name of its database, and the version in an export, tell the two apart."""
 
     name = "kilo"
     title = "Kilo export or database"

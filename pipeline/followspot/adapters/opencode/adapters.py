@@ -36,7 +36,7 @@ class _OpenCode(Adapter):
 
 
 class OpenCodeExport(_OpenCode):
-    """A session may come again with just the messages that changed. Only what is new in them gives events."""
+    """Reads exports. A session may come again with just the changed messages, and only what is new gives events."""
 
     title = "OpenCode export or database"
     patterns = ("opencode*.db",)

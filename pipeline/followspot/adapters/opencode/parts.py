@@ -29,7 +29,7 @@ class Parts:
         self._last_error: str | None = None
 
     def is_news(self, key: str | None) -> bool:
-        """True the first time only."""
+        """Whether this is met for the first time."""
         if key in self._told:
             return False
         if key is not None:

@@ -60,7 +60,7 @@ def _displayed(display: JsonObject) -> ReadReport | None:
 
 
 def _headed(answer: str, metadata: JsonObject) -> ReadReport | None:
-    """OpenCode 2 answers with a heading and numbered lines."""
+    """Reads a file's text from OpenCode 2's answer, which has a heading and numbered lines."""
     heading = _READ.match(answer)
     if heading is None:
         return None

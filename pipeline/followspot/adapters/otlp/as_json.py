@@ -18,7 +18,7 @@ _NO_ID = re.compile("0*")
 
 
 def decode(body: bytes) -> list[Span]:
-    """Raises BadRecord."""
+    """Decodes a request's spans. Raises BadRecord."""
     request = jsontext.parse(decoded(body))
     if not isinstance(request, dict) or (request and not isinstance(request.get("resourceSpans"), list)):
         raise BadRecord("not an export of traces: expected an object with a list under `resourceSpans`")
@@ -60,7 +60,7 @@ def _id(value: Any) -> str:
 
 
 def _integer(value: Any) -> int | None:
-    """A 64-bit number comes as text or as a number, and from JavaScript it may have become a float."""
+    """A 64-bit number, which comes as text or as a number, and from JavaScript perhaps as a float."""
     text = f"{value:.0f}" if isinstance(value, float) else str(value)
     return int(text) if _INTEGER.fullmatch(text) and abs(int(text)) < 2**63 else None
 

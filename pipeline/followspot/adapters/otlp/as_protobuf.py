@@ -20,7 +20,7 @@ from followspot.util.jsontext import JsonObject
 
 
 def decode(body: bytes) -> list[Span]:
-    """Raises BadRecord."""
+    """Decodes a request's spans. Raises BadRecord."""
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:

@@ -57,7 +57,7 @@ def error_of(span: Span) -> str | None:
 
 
 def introduction(span: Span, session_id: str) -> SessionInfo:
-    """No convention has exit codes, so a session counts as having none until a result states one."""
+    """The event that introduces a session. No convention has exit codes, so it has none until a result states one."""
     return SessionInfo(
         session_id=session_id,
         id="otlp",

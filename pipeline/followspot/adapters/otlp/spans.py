@@ -36,5 +36,5 @@ class Span:
 
 
 def seconds(nanoseconds: int | None) -> float | None:
-    """Zero means that the time is not known."""
+    """A span's time in seconds. Zero means that it is not known."""
     return nanoseconds / 1e9 if nanoseconds is not None and nanoseconds in _NANOSECONDS else None

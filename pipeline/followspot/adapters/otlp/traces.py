@@ -50,7 +50,7 @@ class _Interval(NamedTuple):
 
 
 class _Recent(Generic[Key, Value]):
-    """Forgets its oldest entries. Requests are read in several threads, and each step here is atomic."""
+    """A table that forgets its oldest entries. Requests are read in several threads, and each step here is atomic."""
 
     def __init__(self) -> None:
         self._entries: OrderedDict[Key, Value] = OrderedDict()
@@ -70,7 +70,7 @@ class Traces:
         self._calls: _Recent[tuple[str, str], _Interval] = _Recent()
 
     def read(self, spans: list[Span]) -> Export:
-        """Spans that are no tool's are taken without complaint: exporters send all that they have."""
+        """Reads an export. Spans that are no tool's are taken without complaint: exporters send all that they have."""
         by_id = {(span.trace_id, span.id): span for span in spans}
         # Claude Code puts a call's failure on a child of the tool's span, under the same call id.
         errors = {
@@ -114,7 +114,7 @@ class Traces:
         return events
 
     def _call_id(self, span: Span, session_id: str) -> str:
-        """Some model servers use one id again and again. A span that overlaps the first is the same call, though."""
+        """A unique id for the call, since some servers reuse one. A span that overlaps the first is the same call."""
         own = _Interval(_checked("span id", span.id), span.start or 0, span.end or 0)
         given = _checked("call id", conventions.call_id_of(span) or span.id)
         first = self._calls.setdefault((session_id, given), own)
@@ -122,7 +122,7 @@ class Traces:
         return given if is_same else f"{given}#{span.id}"[-limits.ID_LENGTH :]
 
     def _ending(self, root: Span) -> list[Event]:
-        """A root that is an agent's run ends the turn. Any root ends a session that is only this trace."""
+        """What a root span ends: the turn if it is an agent's run, and a session that is only this trace."""
         trace = self._traces.get(root.trace_id)
         if trace is None or trace.session_id is None:
             return []

@@ -23,7 +23,7 @@ _QUIET_STEPS = ("agent_", "turn_", "message_", "tool_execution_", "compaction_",
 
 
 class Pi(IntroducingAdapter):
-    """A session is a tree, and what was done on any branch stays done, so its entries are read in order."""
+    """Reads a session's entries in order. They form a tree, but what was done on any branch stays done."""
 
     name = "pi"
     title = "Pi session or --mode json"

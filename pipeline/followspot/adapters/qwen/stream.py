@@ -15,7 +15,7 @@ _COUNTS = ("input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
 class QwenStream(Adapter):
-    """It has the shape of Claude Code's stream, but other tools and other ways to count."""
+    """What a headless run prints. It has the shape of Claude Code's stream, with other tools and other counts."""
 
     name, resume, resembles = QwenChat.name, QwenChat.resume, QwenChat.resembles
     title = "qwen -o stream-json"

@@ -75,7 +75,7 @@ class AppriseSender:
 
 
 def _failure(refusals: list[Undelivered], is_partial: bool) -> Undelivered:
-    """No refusal is for good, since the request that got it may have been a sign-in, and not the notice."""
+    """The error for a failed send. None is for good, since a sign-in may have been refused, and not the notice."""
     if limits := [refusal for refusal in refusals if refusal.is_rate_limit]:
         return max(limits, key=lambda refusal: refusal.retry_after)
     reason = str(refusals[-1]) if refusals else "the service could not be reached, or refused the notice"

@@ -42,6 +42,6 @@ class Sender(Protocol):
     """Sends notices to one destination."""
 
     async def send(self, news: Notice | Summary, attempt: Attempt) -> None:
-        """Raises Undelivered."""
+        """Sends the notice, or raises Undelivered."""
 
     async def aclose(self) -> None: ...

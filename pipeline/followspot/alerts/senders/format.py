@@ -38,7 +38,7 @@ class Wording(NamedTuple):
 
 
 def wording_of(news: Notice | Summary, room: int | None = None) -> Wording:
-    """With `room`, quotations are shortened and then lines left out, until title and body fit. The link stays."""
+    """Words a notice. With `room`, quotations are shortened and lines left out until it fits. The link stays."""
     title = f"A storm of {len(news.notices)} more notices" if isinstance(news, Summary) else headline(news.alert)
 
     def fits(lines: list[str]) -> bool:

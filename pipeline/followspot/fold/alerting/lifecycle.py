@@ -42,7 +42,7 @@ def alert_ids(state: SessionState) -> list[str]:
 
 
 class Alerts:
-    """Serves one batch of events. A concern is known by its rule and its group."""
+    """Opens and resolves concerns for one batch of events. A concern is known by its rule and its group."""
 
     def __init__(self, state: SessionState, head: Head, rules: Rules, notify_on: NotifyOn) -> None:
         self._state = state

@@ -42,7 +42,7 @@ class PassedOver(NamedTuple):
 
 
 class Monitor:
-    """Serves one batch of events. `now` is by the log, and only what is `live` raises a concern."""
+    """Applies the rules to one batch of events. `now` is by the log, and only what is `live` raises a concern."""
 
     def __init__(self, state: SessionState, head: Head, judge: Judge, rules: Rules, notify_on: NotifyOn) -> None:
         self._state = state
@@ -137,7 +137,7 @@ class Monitor:
         self._review_turn(now, live and head.live)  # a hook may report the end of what is all history
 
     def review_waits(self, now: float) -> None:
-        """A call that was found stuck has moved on once it is closed, or is being timed afresh."""
+        """Resolves the concern of each stuck call that has been closed, or is being timed afresh."""
         if concern := self.alerts.find("stuck", ""):
             untimed = {call_id for call_id, call in self._waits() if call.since is None}
             for call_id in [call_id for call_id in concern.waits_on if call_id not in untimed]:
@@ -185,7 +185,7 @@ class Monitor:
             self.alerts.add(Concern("risky", f"{row.turn} {row.risky}", row.id, row.id, [], now, reason))
 
     def _red_exit_group(self, failure: Failure) -> str:
-        """A failure joins the alert of the same trouble. Another one of the same program gets its own."""
+        """The group of a failure's alert: that of the same trouble, or else one of its own."""
         related = [red for red in self._judge.reds() if is_same_trouble(red, failure)]
         same = (one.group for one in self.alerts.of_rule("red_exit") if any(is_about(one, red) for red in related))
         return next(same, subject_of(failure.origin.ref))

@@ -49,7 +49,7 @@ def risk_of(action: Action, head: Head, patterns: tuple[str, ...]) -> str | None
 
 
 def _of_delivery(action: Action, line: str) -> str | None:
-    """A push counts if it went through, even where a later command failed the line."""
+    """The risk of a push, which counts if it went through, even where a later command failed the line."""
     assert action.row is not None
     assert action.result is not None
     if not _MAY_BE_RISKY_DELIVERY.search(line):
@@ -62,7 +62,7 @@ def _of_delivery(action: Action, line: str) -> str | None:
 
 
 def _deletes_a_test(action: Action, line: str, head: Head) -> bool:
-    """Agents write tests to try things out and then remove them, so the session's own newest do not count."""
+    """Whether the action deletes a test. The session's own newest do not count, since agents try things out."""
     operations, changes = operations_in(action), changes_by(action)
     made = [one.path for one in operations if isinstance(one, Write) and not one.existed]
     removed = [one.path for one in operations if isinstance(one, Delete)]

@@ -33,7 +33,7 @@ def seconds(duration: Duration) -> float:
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """An empty list, here, matches everything."""
+    """The settings that all rules have. An empty list matches everything."""
 
     enabled: bool = True
     delay: Duration = 0

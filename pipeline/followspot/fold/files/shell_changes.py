@@ -37,7 +37,7 @@ class _Target(NamedTuple):
 
 
 def changes_by(action: Action) -> list[ShellChange]:
-    """Those of a command that succeeded, less the files for which the agent reported the change itself."""
+    """The changes of a command that succeeded, less the files for which the agent reported the change itself."""
     if action.row is None or action.call is None or (action.row.kind, action.row.status) != ("terminal", "ok"):
         return []
     arguments = as_object(action.call.arguments)

@@ -79,7 +79,10 @@ class Versions:
             self.known.see(Part(text, excerpt.start_line, not excerpt.partial))
 
     def _edit(self, edit: Edit, reported: str | None) -> None:
-        """The hunks that the agent reports are better than those that the model asked for: they have context."""
+        """Applies an edit.
+
+        The hunks that the agent reports have context, so they win over those that were asked for.
+        """
         if edit.replaces_all:  # its hunks serve to count, and some agents change their indentation
             reported = None
         exact = parse_hunks(reported) if reported and "\n\\" not in reported and "\r" not in reported else []

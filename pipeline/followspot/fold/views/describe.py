@@ -79,7 +79,7 @@ def _headline(text: str | None) -> str | None:
 
 
 def _subject(arguments: JsonObject, spellings: tuple[str, ...]) -> str | None:
-    """Models fill the arguments that they have no use for with empty text."""
+    """The first line of the first of these arguments that has text. Models leave those they do not use empty."""
     for spelling in spellings:
         if isinstance(value := arguments.get(spelling), str) and (line := first_line(value)):
             return line

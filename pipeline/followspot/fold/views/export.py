@@ -13,7 +13,7 @@ _Place = tuple[float, float, int]
 
 
 def events_of(session_id: str, entries: Iterable[Entry]) -> Iterator[Event]:
-    """`entries` is all of the session's memory, in any order."""
+    """The events of a session. `entries` is all of its state, in any order."""
     placed = [pair for entry in entries for pair in _placed(session_id, entry)]
     placed.sort(key=lambda pair: pair[0])
     return (replace(event, backfill=True) for _, event in placed)

@@ -1,4 +1,4 @@
-"""What the fleet shows of a session's actions. It rides in every live frame, so it is small and bounded."""
+"""What the fleet shows of a session's actions. It is in every live frame, so it is small and bounded."""
 
 from collections.abc import Mapping
 
@@ -31,5 +31,5 @@ def update_glance(state: SessionState, head: Head, changed: Mapping[str, Action]
 
 
 def _shortened(text: str, *, keep_end: bool) -> str:
-    """Of a path, the file's name matters most."""
+    """Clips a text. Of a path the end is kept, since the file's name matters most."""
     return clip(text[::-1], _OBJECT_LENGTH)[::-1] if keep_end else clip(text, _OBJECT_LENGTH)

@@ -8,7 +8,7 @@ _FILES_NAMED = 5
 
 
 def is_objection(text: str) -> bool:
-    """Some agents record what a hook told them as if the person had said it."""
+    """Whether a text is the gate's. Some agents record what a hook told them as if the person had said it."""
     return _OPENING in text[: 2 * len(_OPENING)]
 
 

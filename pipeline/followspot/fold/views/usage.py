@@ -78,7 +78,7 @@ def commands_of(actions: Iterable[Action]) -> list[CommandUse]:
 
 
 def _replies(session: SessionRow, entries: Iterable[Entry]) -> Iterator[tuple[float, str | None, Use]]:
-    """What no kept reply accounts for, as in a session from before costs, comes last, at the session's end."""
+    """Yields each reply's use. What none accounts for, as in a session from before costs, comes at its end."""
     counted = Use()
     for note in entries:
         if isinstance(note, Note) and isinstance(note.event, Message) and (charge := note.charge):
@@ -93,7 +93,7 @@ def _replies(session: SessionRow, entries: Iterable[Entry]) -> Iterator[tuple[fl
 
 
 def _turns(session: SessionRow, turns: Iterable[TurnRow]) -> Iterator[tuple[float, str | None, Use]]:
-    """A subagent's checks count in its parent's turn, so its own turns are left out."""
+    """Yields the turns' verdicts. A subagent's checks count in its parent's turn, so its own turns are left out."""
     for turn in turns if session.parent_id is None else ():
         if turn.ended is not None and turn.verdict is not None:
             failing, unchecked = int(turn.verdict == "failing"), int(turn.verdict == "unchecked")

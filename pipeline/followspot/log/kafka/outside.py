@@ -63,7 +63,7 @@ def _read(records: Sequence[TopicRecord]) -> tuple[list[Event], list[DeadLetter]
 
 
 def _complete(event: Event, record: TopicRecord, number: int) -> None:
-    """What the intake would take from chance and the clock must be the same when the record is read again."""
+    """Fills in a missing time and id, so that they are the same when the record is read again."""
     if event.time is None and record.time and 0 < record.time < time.time():
         event.time = record.time
     if event.id is None and not isinstance(event, ToolCall | ToolResult):

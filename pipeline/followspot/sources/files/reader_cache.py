@@ -49,7 +49,7 @@ class ReaderCache:
         return path in self._warm
 
     def step(self, request: ReadRequest) -> Step:
-        """Raises OSError."""
+        """Reads the next step of a file. Raises OSError."""
         reader, bookmark = self.close(request.path) or (None, None)
         if reader is None or bookmark != request.bookmark:
             reader = self._reader_for(request)
@@ -106,7 +106,7 @@ def read_whole(request: ReadRequest, snapshots: Snapshots | None = None) -> Step
 
 
 def is_database(path: Path) -> bool:
-    """Raises OSError."""
+    """Whether the file is an SQLite database. Raises OSError."""
     return _opening_of(path) == _SQLITE_HEADER
 
 

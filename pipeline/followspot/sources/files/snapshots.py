@@ -46,6 +46,6 @@ class Snapshots:
 
 
 def _code_digest() -> bytes:
-    """Changes with any module of the package, since an adapter's state has no stable format."""
+    """A hash that changes with any module of the package, since an adapter's state has no stable format."""
     stats = (module.stat() for module in sorted(Path(followspot.__file__).parent.rglob("*.py")))
     return blake2b(repr([(stat.st_size, stat.st_mtime_ns) for stat in stats]).encode(), digest_size=16).digest()

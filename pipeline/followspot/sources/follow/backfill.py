@@ -1,4 +1,4 @@
-"""The lanes for all that is too much for the live one: history, and files that must catch up."""
+"""The followers for all that is too much for the live one: history, and files that must catch up."""
 
 import asyncio
 import logging
@@ -117,7 +117,7 @@ class WholeFiles:
         return is_unread and file.is_text and file.stamp.size <= _WHOLE_FILE_BYTES
 
     async def feed(self, importer: FileImporter) -> None:
-        """Runs once for each of the importer's workers."""
+        """Hands files to the importer until cancelled. Run it once for each of the importer's workers."""
         while True:
             self.in_hand.add(file := await self.waiting.take())
             self._progress.begin(file)
@@ -132,7 +132,7 @@ class WholeFiles:
         try:
             return await importer.import_file(file.request(_STEP_BYTES))
         except OSError:
-            return None  # the next lane reports it
+            return None  # the next follower reports it
         except Exception:
             logger.exception("cannot import %s directly, so it goes through the log", file.path)
             return None

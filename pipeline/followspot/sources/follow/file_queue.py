@@ -1,4 +1,4 @@
-"""The queue of files that wait for a lane."""
+"""The queue of files that wait for a follower."""
 
 import asyncio
 import heapq

@@ -1,4 +1,4 @@
-"""The live lane: reads small appends at once, and submits together what several files have gained."""
+"""The live follower: reads small appends at once, and submits together what several files have gained."""
 
 import asyncio
 import time
@@ -47,7 +47,7 @@ class LiveFollower:
         return steps
 
     async def _read(self, file: FollowedFile) -> Step:
-        """A database may be locked, so it is never read on the event loop."""
+        """Reads a step. A database may be locked, so it is never read on the event loop."""
         request = file.request(_STEP_BYTES)
         return self._readers.step(request) if file.is_json else await asyncio.to_thread(self._readers.step, request)
 

@@ -36,7 +36,7 @@ class FollowedFile:
     history_until: float
     """Until it has been read to its end once: events from before this time are history."""
     under_way: bool = False
-    """A lane has taken it, and no other may."""
+    """A follower has taken it, and no other may."""
     changed_meanwhile: bool = False
     offset: int = 0
     """The furthest byte reached while it has been under way."""
@@ -66,7 +66,7 @@ class FollowedFile:
 
 
 class Progress:
-    """The bookkeeping that all lanes share. A lane calls `begin`, `move_on` for each stored step, and `end`."""
+    """The bookkeeping that all followers share. Each calls `begin`, `move_on` for each stored step, and `end`."""
 
     def __init__(self, checkpoints: Checkpoints, on_end: Callable[[FollowedFile], None]) -> None:
         self._checkpoints, self._on_end = checkpoints, on_end
@@ -115,7 +115,7 @@ class Progress:
 
 
 def stall_of(in_hand: Collection[FollowedFile]) -> str | None:
-    """Describes the stall of a lane, if none of the files that it has taken gets any further."""
+    """Describes the stall of a follower, if none of the files that it has taken gets any further."""
     file = max(in_hand, key=lambda file: file.advanced, default=None)
     if file is None or (seconds := time.monotonic() - file.advanced) < _STALLED_AFTER:
         return None

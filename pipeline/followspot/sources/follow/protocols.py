@@ -45,4 +45,4 @@ class Bookmarks(Protocol):
     async def load(self) -> dict[str, bytes]: ...
 
     async def save(self, changed: Mapping[str, bytes | None]) -> None:
-        """None removes one."""
+        """Stores the values. None removes one."""

@@ -1,6 +1,6 @@
 """Follows files, and hands their events to a sink at least once.
 
-Each changed file goes to one of four lanes, so that none waits behind work that is less urgent:
+Each changed file goes to one of four followers, so that none waits behind work that is less urgent:
 
 - live: a small append to an active file
 - catching up: an active file with a large append, or whose parser state must be rebuilt first
@@ -40,7 +40,7 @@ _NEW_WHEN_FOUND = 60
 
 
 class Tailer:
-    """Watches the roots, and routes each changed file to its lane."""
+    """Watches the roots, and routes each changed file to its follower."""
 
     def __init__(
         self,
@@ -66,8 +66,8 @@ class Tailer:
 
     @property
     def trouble(self) -> str | None:
-        """Says so if a lane has work and makes no progress. The importer waits only for the archive, which says why."""
-        backfills = (lane.in_hand for lane in (*self._catching_up, self._history))
+        """Why a follower with work makes no progress. The importer waits only for the archive, which says why."""
+        backfills = (follower.in_hand for follower in (*self._catching_up, self._history))
         return next(filter(None, map(stall_of, (self._live.in_hand, *backfills))), None)
 
     def status(self) -> SourcesStatus:
@@ -79,7 +79,9 @@ class Tailer:
         """Runs until it is cancelled, or the sink raises anything but Unavailable."""
         await retry(self._checkpoints.load)
         jobs = [self._checkpoints.keep_saving(), self._keep_tidying(), self._live.run()]
-        jobs += [job for lane in (*self._catching_up, self._history) for job in (lane.read(), lane.deliver())]
+        jobs += [
+            job for follower in (*self._catching_up, self._history) for job in (follower.read(), follower.deliver())
+        ]
         if self._importer:
             jobs += [self._whole_files.feed(self._importer) for _ in range(self._importer.workers)]
         try:
@@ -90,7 +92,7 @@ class Tailer:
             raise failures.exceptions[0] from failures.exceptions[0].__cause__
 
     def _imported(self) -> ImportProgress:
-        """What is done is all that was found less what is left, so it includes the work of earlier runs."""
+        """The import's progress. What is done is all that was found less what is left, so earlier runs count too."""
         queues = self._whole_files.waiting, self._history.waiting
         in_hand = self._whole_files.in_hand | self._history.in_hand
         files_left = sum(map(len, queues)) + len(in_hand)

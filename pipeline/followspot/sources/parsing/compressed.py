@@ -12,7 +12,7 @@ _ZSTD_STEP_BYTES = 2048  # which unpack to 64 MiB at the very most
 
 
 def unpacked_chunks(file: BufferedReader, size: int) -> Iterator[bytes]:
-    """A file that is not compressed is given as it is. Raises OSError."""
+    """Yields a file's content, decompressed if it is compressed. Raises OSError."""
     opening = file.peek(len(_ZSTD_MAGIC))
     if opening.startswith(GZIP_MAGIC):
         try:
@@ -30,7 +30,7 @@ def is_compressed(opening: bytes) -> bool:
 
 
 def _zstd_chunks(file: BufferedReader) -> Iterator[bytes]:
-    """Frame by frame, since the library's own reader takes a file that breaks off for a whole one."""
+    """Decompresses frame by frame, since the library's own reader takes a file that breaks off for a whole one."""
     import zstandard
 
     frame, rest = None, b""

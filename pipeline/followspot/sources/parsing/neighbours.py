@@ -42,7 +42,7 @@ class NeighbourFiles:
 
 @lru_cache(_REMEMBERED_FOLDERS)
 def _by_opening(folder: Path, _changed: int, suffix: str, field: str) -> dict[str, list[Path]]:
-    """Every file of a folder asks for this, so it is kept until a file comes or goes."""
+    """Groups a folder's files by their first value. Every file asks, so it is kept until a file comes or goes."""
     files: dict[str, list[Path]] = {}
     for entry in list(os.scandir(folder)):
         if entry.name.endswith(suffix):
@@ -53,7 +53,7 @@ def _by_opening(folder: Path, _changed: int, suffix: str, field: str) -> dict[st
 
 @lru_cache(_REMEMBERED_OPENINGS)
 def _first_value(path: str, _inode: int, field: str) -> str:
-    """Raises LookupError while the file has none, so that only a value is remembered."""
+    """The first value of a field in a file. Raises LookupError while it has none, so that only a value is cached."""
     for record in _records(islice(_lines(Path(path)), _OPENING_LINES), f'"{field}"'):
         if isinstance(value := record.get(field), str):
             return value[: limits.ID_LENGTH]

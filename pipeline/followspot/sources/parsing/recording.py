@@ -63,12 +63,12 @@ class Recording:
 
     @property
     def looks_foreign(self) -> bool:
-        """So much has been read in vain that a search may give this file up."""
+        """Whether so much has been read in vain that a search may give this file up."""
         return len(self._early) == _MOST_UNRECOGNISED or is_compressed(self._opening)
 
     @property
     def cut_at_start(self) -> Rejected | None:
-        """Its first record breaks off, so it may well be of a known format."""
+        """The rejection of its first record, if that breaks off. The recording may then well be of a known format."""
         first = self._early[0] if self._early else None
         return first if isinstance(first, Rejected) and first.reason.endswith(CUT_SHORT) else None
 
@@ -84,7 +84,7 @@ class Recording:
         return no_known_format()
 
     def feed(self, chunk: bytes, time: float, *, paused: bool = False) -> Reading:
-        """`paused` says that this is all there is for now."""
+        """Reads the next bytes. `paused` says that this is all there is for now."""
         self._opening = self._opening or chunk[:_OPENING_BYTES]
         pieces = self._splitter.feed(chunk)
         return self.take(chain(pieces, self._splitter.settle()) if paused else pieces, time)
@@ -97,7 +97,7 @@ class Recording:
         return reading
 
     def take(self, pieces: Iterable[Piece], time: float) -> Reading:
-        """For records that need no splitting, such as the rows of a database."""
+        """Reads records that need no splitting, such as the rows of a database."""
         reading, pieces = Reading(), iter(pieces)
         if self._adapter is None:
             self._adapter = self._recognise(pieces)

@@ -34,7 +34,7 @@ class _Document:
         self._counted = 0
 
     def is_broken_by(self, line: bytes) -> bool:
-        """A new record where none can stand: what looked like an opening was the stub of a torn line."""
+        """Whether a new record begins where none can stand, so that the opening was the stub of a torn line."""
         return line.startswith(b"{") and not self._last.endswith(_BEFORE_A_VALUE)
 
     def is_closed_by(self, line: bytes) -> bool:
@@ -157,7 +157,7 @@ def _salvaged(source: bytes, number: int, error: BadRecord) -> Iterator[Piece]:
 
 
 def _around_nuls(line: bytes, number: int) -> Iterator[Piece]:
-    """A crash can leave a run of zeros where the file had grown but was not yet written."""
+    """The parts of a line around runs of zeros, which a crash leaves where a file had grown but was not written."""
     yield Rejected(number, "NUL bytes stand where a record should be")
     for part in (line[: line.index(0)], line[line.rindex(0) + 1 :]):
         yield from _whole_records(part, number)
