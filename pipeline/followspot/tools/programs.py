@@ -23,8 +23,8 @@ WRAPPERS = _names(
     "bunx, pnpx, uvx, corepack, cross-env, dotenv, c8, nyc, xcrun, fvm, uv run, poetry run, pipenv run, pdm run,"
     "pipx run, rye run, conda run, mamba run, micromamba run, bundle exec, npm exec, pnpm exec, pnpm dlx, yarn exec,"
     "yarn dlx, bun x, composer exec, coverage run, python -m, py -m, mise exec, mise x, asdf exec, nix develop, op run,"
-    "doppler run, infisical run, aws-vault exec, devbox run, go tool, spring, sail, ddev exec, rtk, rtk proxy, rtk test,"
-    "rtk err, rtk lint, rtk summary, then, elif, else"
+    "doppler run, infisical run, aws-vault exec, devbox run, go tool, spring, sail, ddev exec, rtk, rtk proxy,"
+    "rtk test, rtk err, rtk lint, rtk summary, then, elif, else"
 )
 """They run the command that follows."""
 

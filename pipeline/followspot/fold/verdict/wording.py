@@ -44,10 +44,10 @@ SLASHED = re.compile(
 """Subjects that are joined as in "build/test", which is no path."""
 
 _AFTER_PASS = r"""\w+ly | now | again | still | too | fine | ok | green | clean | here | alone | together | unchanged
-    | unmodified | all | both | and | or | but | so | plus | with | without | in | on | of | for | under | after | before
-    | at | across | against | via | using | including | except | apart | aside | other | just | even | as\ (?:expected|well)
-    | when | if | once | because | since | while | though | which | end-to-end | today | during
-    | tests | checks | vet | \w*lint"""
+    | unmodified | all | both | and | or | but | so | plus | with | without | in | on | of | for | under | after
+    | before | at | across | against | via | using | including | except | apart | aside | other | just | even
+    | as\ (?:expected|well) | when | if | once | because | since | while | though | which | end-to-end | today
+    | during | tests | checks | vet | \w*lint"""
 """Words that may follow "pass". Any other is what is handed over: "the tests pass mock objects"."""
 SUCCESS = _words(
     rf"""pass(?:es|ed|ing)?(?!\ (?!(?:{_AFTER_PASS})\b)[a-z\x00]) | green | clean(?:ly)? | ok | no\ longer\ fails?
@@ -85,7 +85,9 @@ WHOLE_CLAIMS: dict[CheckKind | None, re.Pattern[str]] = {
         r"""(?:no|0|zero)\ (?:lint(?:er|ing)?|clippy)\ (?:issues|errors|warnings) | linted\ (?:successfully|cleanly)
         | (?:замечаний|ошибок)\ линтера\ нет"""
     ),
-    "types": _words(r"(?:no|0|zero)\ (?:type|typescript)\ errors | (?:it|code|everything)\ type-?checks | ошибок\ типов\ нет"),
+    "types": _words(
+        r"(?:no|0|zero)\ (?:type|typescript)\ errors | (?:it|code|everything)\ type-?checks | ошибок\ типов\ нет"
+    ),
     None: _words(r"^(?:all|вс[её])\ (?:green|clean|pass(?:ing|ed)?|зел[её]ное|проходит)$ | ^passing$"),
 }
 """Phrases that make a claim with no subject and no separate word of success."""
@@ -105,7 +107,8 @@ HEDGE = _words(
     | verify(?!:) | confirm | requires? | previously(?!\ fail) | earlier | originally | used\ to | said | says
     | before\ (?:my|the|this|these) | claim(?:s|ed)? | goal | acceptance: | next\ steps? | criteri(?:a|on)
     | definition\ of\ done | expected(?:\ \w+)?(?=:) | at\ (?:first|the\ start) | initially
-    | думаю | кажется | цель | ожида\w+ | сначала | изначально | todo | assum\w+ | even\ though | despite | keeping | only\ because
+    | думаю | кажется | цель | ожида\w+ | сначала | изначально
+    | todo | assum\w+ | even\ though | despite | keeping | only\ because
     | должн[аоы]? | должен | буд[еу]т | если | когда | чтобы | надеюсь | возможно | вероятно | наверное | нужно | надо
     | скорее\ всего | убеди\w+ | проверю | проверьте | раньше | бы | ли"""
 )
@@ -134,7 +137,9 @@ PLACE = _words(
 """After a word of success, these narrow it."""
 CIRCUMSTANCE = _words(r"^(?:on | in | under | without | with(?!\ (?:th\w+\ )?(?:change|fix)) | after\ you | на | без)")
 """Opens a clause that holds only somewhere else, such as "on main, all tests pass"."""
-PLACE_PHRASE = re.compile(r"\s*(?:for|in|of|on|under|для|в(?! порядке)|на)(?:\s+(?!(?:and|that|to|not|не)\b)[^\s,:|—–]++){1,3}")
+PLACE_PHRASE = re.compile(
+    r"\s*(?:for|in|of|on|under|для|в(?! порядке)|на)(?:\s+(?!(?:and|that|to|not|не)\b)[^\s,:|—–]++){1,3}"
+)
 FRACTION = re.compile(r"\b(\d+) ?(?:/|of|out of|из) ?(?!\1\b)\d+\b")
 
 FAILURE = _words(

@@ -98,7 +98,8 @@ def run(command, output="", code=0):
             "dotnet test",
             DOTNET,
             "dotnet test Shop.sln; dotnet test src/Shop.csproj; dotnet test --filter FullyQualifiedName~CartTests",
-            "dotnet test Pay.csproj; dotnet test --filter Category=Unit; dotnet test --filter 'FullyQualifiedName!~CartTests'",
+            "dotnet test Pay.csproj; dotnet test --filter Category=Unit;"
+            "dotnet test --filter 'FullyQualifiedName!~CartTests'",
         ),
         ("phpunit", PHPUNIT, "php -d memory_limit=-1 bin/phpunit tests/CartTest.php", "phpunit tests/PayTest.php"),
         ("rails test", MINITEST, "rails test test/models; rails test -n test_total", "rails test test/jobs"),
