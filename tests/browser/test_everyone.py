@@ -44,7 +44,9 @@ def test_russian_follows_the_browser_and_the_switch_is_remembered(visit, showcas
     expect(row(page, "todo")).to_contain_text("готово 1 из 2")
     expect(page.locator(".metrics li")).to_contain_text(["1 ход", "22 действия", "4 файла"])
     page.get_by_role("tab", name="Файлы (4)").click()
-    expect(page.locator(".file-row .file-caption")).to_have_text(["изменён 2 раза", "прочитан 1 раз", "создан", "удалён"])
+    expect(page.locator(".file-row .file-caption")).to_have_text(
+        ["изменён 2 раза", "прочитан 1 раз", "создан", "удалён"]
+    )
 
     page.get_by_role("button", name="English").click()
     expect(page.locator(".file-row .file-caption").first).to_have_text("modified 2 times")

@@ -54,4 +54,5 @@ async def test_a_huge_request_leaves_room_in_the_log_for_other_sessions():
         folded += len(log.events)
         log.records.clear()
         await asyncio.sleep(0.001)
+    await huge
     assert folded == 20_001
