@@ -41,9 +41,8 @@ async def test_what_there_is_no_room_for_is_refused_before_the_work_of_masking()
 async def test_a_huge_request_leaves_room_in_the_log_for_other_sessions():
     log = MemoryLog()
     intake = Intake(log, max_backlog=10_000)
-    huge = asyncio.create_task(
-        intake.submit([Message(session_id="huge", role="user", text="x") for _ in range(20_000)])
-    )
+    messages = [Message(session_id="huge", role="user", text="x") for _ in range(20_000)]
+    huge = asyncio.create_task(intake.submit(messages))
     await until(lambda: log.records)
 
     await intake.submit([Message(session_id="bystander", role="user", text="x")])
