@@ -19,6 +19,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def scratch_data_folder(tmp_path_factory):
+    """Default settings, used in the tests' own process, must not reach the real user's archive."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One `serve` for all tests that need no flags. Each keeps to its own sessions: see `session_id`."""

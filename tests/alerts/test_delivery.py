@@ -221,8 +221,9 @@ async def test_a_proxy_that_cannot_be_used_is_named_and_loopback_needs_none(rig,
 
 async def test_a_summary_of_resolved_alerts_says_resolved(rig, receiver):
     async with rig(storm_cap=3, storm_window=0.1) as own:
-        own.commit(*map(red, "abc"), at=time.time() - 60)
-        own.commit(*(run(name, "fixed", "make") for name in "abc"), at=time.time() - 59.95)
+        earlier = time.time() - 60
+        own.commit(*map(red, "abc"), at=earlier)
+        own.commit(*(run(name, "fixed", "make") for name in "abc"), at=earlier + 0.05)
         await own.drained()
     assert [(notice["rule"], notice["state"]) for notice in receiver.notices[3:]] == [("storm", "resolved")]
 

@@ -66,7 +66,7 @@ def test_a_recording_gives_the_server_the_rows_of_report_however_often_it_is_sen
     [expected] = json.loads(followspot(tmp_path, "report", path, "--json").stdout)["sessions"]
 
     def has_those_rows():
-        assert server.whole(session_id) == expected
+        assert server.whole(session_id) | {"turns": server.rows(f"sessions/{session_id}/turns")} == expected
         return True
 
     eventually(has_those_rows)

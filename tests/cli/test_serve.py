@@ -68,7 +68,7 @@ def test_a_half_needs_a_shared_redis(tmp_path, half):
 def test_every_command_explains_itself(tmp_path):
     commands = re.findall(r"^  (\w+)  ", followspot(tmp_path, "--help").stdout.partition("Commands:")[2], re.MULTILINE)
 
-    assert len(commands) == 13
+    assert len(commands) == 17
     for command in commands:
         assert followspot(tmp_path, command, "--help").stdout.startswith(f"Usage: followspot {command}")
 

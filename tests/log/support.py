@@ -21,7 +21,7 @@ def numbered(count, start=0):
 @asynccontextmanager
 async def opened(folding=True, **settings):
     async with open_backend(Settings(archive="none", **settings), folding) as backend:
-        yield Follower(*backend)
+        yield Follower(backend.connection, backend.log)
 
 
 class Follower:
