@@ -40,6 +40,23 @@ def test_history_sends_nothing_and_a_hundred_failures_send_one_group(own_server,
     assert len(server.rows("alerts")) == 3
 
 
+def test_the_quiet_mode_sends_one_verdict_with_its_evidence_and_claim(own_server, receiver, config):
+    server = own_server.start("--notify", receiver.url, "--notify-on", "verdict", *config("[rules.verdict]\ndelay = 0"))
+    server.post(
+        message("s", "Fix the cart"),
+        *run("s", "typo", "gti status", 127),
+        *run("s", "hidden", "pytest | tail", 0, "=== 3 failed, 10 passed in 0.2s ==="),
+        message("s", "All tests pass.", "assistant"),
+        {"type": "turn_end", "session_id": "s"},
+    )
+    receiver.wait_for(1)
+    server.post(message("s", "They do not"), *run("s", "fixed", "uv run pytest", 0, "=== 13 passed in 0.2s ==="))
+
+    assert gist(receiver.wait_for(2)) == [("verdict", "firing", "s"), ("verdict", "resolved", "s")]
+    assert b"3 failed, 10 passed" in receiver.requests[0].body
+    assert receiver.notices[0]["claim"] == "All tests pass."
+
+
 def test_a_receiver_that_is_down_across_a_kill_misses_nothing_and_timers_survive(own_server, receiver, config):
     flags = ["--notify", receiver.url, *config("[rules.stuck]\npending = 2")]
     receiver.status = 503
