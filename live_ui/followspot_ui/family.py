@@ -7,6 +7,7 @@ import msgspec
 from followspot.fold.views.marks import ACTION_MARKS
 from followspot.rows import RED, ActionRef, ActionRow, SessionRow
 from followspot.store.reader import Store
+from followspot.util.text import clip, first_line
 
 _RED_MARKS = frozenset(mark for (_, status), mark in ACTION_MARKS.items() if status in RED)
 _SUBTASK_MARKS = frozenset(mark for (kind, _), mark in ACTION_MARKS.items() if kind == "subtask")
@@ -40,16 +41,26 @@ async def starts_of(store: Store, siblings: list[SessionRow]) -> list[ActionRow 
     """The action that started each. Either of the two may be the one that names the other."""
     if not siblings or (parent_id := siblings[0].parent_id) is None:
         return [None] * len(siblings)
-    subtasks = await store.feed(parent_id, _positions(await store.outline(parent_id), _SUBTASK_MARKS))
-    by_child = {row.child_id: row for row in map(_action_row, subtasks)}
+    positions = _positions(await store.outline(parent_id), _SUBTASK_MARKS)
+    subtasks = [_action_row(row) for row in await store.feed(parent_id, positions)]
+    by_child = {row.child_id: row for row in subtasks}
 
     async def start_of(child: SessionRow) -> ActionRow | None:
         if child.id in by_child or child.parent_call_id is None:
-            return by_child.get(child.id)
+            return by_child.get(child.id) or _only_one_asking(child.prompt, subtasks)
         action = await store.action(parent_id, child.parent_call_id)
         return action.row if action else None
 
     return [await start_of(child) for child in siblings]
+
+
+def _only_one_asking(prompt: str | None, subtasks: list[ActionRow]) -> ActionRow | None:
+    """Where neither names the other, as with Cline, a subagent is known by the task that it was given."""
+    if not prompt:
+        return None
+    unlinked = (row for row in subtasks if row.child_id is None)
+    asking = [row for row in unlinked if clip(first_line(row.object or ""), len(prompt)) == prompt]
+    return asking[0] if len(asking) == 1 else None
 
 
 async def next_red(store: Store, session: SessionRow, position: int, *, backwards: bool) -> ActionRef | None:

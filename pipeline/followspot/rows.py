@@ -74,6 +74,8 @@ class CheckRun(Check, frozen=True):
     time: float
     turn: int
     """The turn of the judged session, also where a subagent ran it."""
+    stale: bool = False
+    """It passed, and source has changed since."""
 
 
 class ChangedFile(Struct, frozen=True):

@@ -244,6 +244,14 @@ def test_on_a_phone_the_red_command_keeps_room(visit, team):
     assert row(page, team.a).locator(".run-failure code").bounding_box()["width"] > 70
 
 
+def test_a_long_host_takes_the_room_of_an_empty_column(visit, team):
+    facts = {"agent": "claude-code", "cwd": "/srv/shop", "labels": {"host": "build-server-eu-west-17.internal"}}
+    team.add(team.a, *run(team.a, "1", "ls"), **facts)
+    cell = row(visit(f"/?label={team.label}"), team.a).locator(".run-facts")
+    host, room = cell.get_by_text("build-server").bounding_box(), cell.bounding_box()
+    assert host["x"] + host["width"] <= room["x"] + room["width"]
+
+
 def test_both_pages_work_under_a_path_prefix(visit, own_server):
     base, odd = f"{own_server.url}/x", "сессия/50%2F?#"
     own_server.start("--public-url", base)

@@ -18,7 +18,9 @@ LATE_ON_THE_FIRST = datetime(2026, 3, 1, 23, tzinfo=UTC).timestamp()
 def shop(server):
     """Tests only look at it."""
     team, then = Team(server), {"time": LATE_ON_THE_FIRST}
-    team.add(team.old, message(team.old, "Why is the quota exceeded?", "assistant", **then), title="Old question", **then)
+    team.add(
+        team.old, message(team.old, "Why is the quota exceeded?", "assistant", **then), title="Old question", **then
+    )
     read = use(team.new, "read", "read", {"filePath": "errors.py"}, "QUOTA = 'quota exceeded'")
     failed = run(team.new, "failed", "make deploy", 2, f"building\n{MARKUP} Quota Exceeded in eu-1\n")
     team.add(team.new, *read, *failed, *run(team.new, "other", "ls"), title="Deploy", agent="codex")
@@ -34,6 +36,8 @@ def test_a_pasted_error_is_found_marked_and_opened(visit, shop, serious_faults, 
     expect(page.locator(".hit mark")).to_have_text(["Quota Exceeded", "quota exceeded"])
     expect(page.locator(".hit").first).to_contain_text(f"output{MARKUP} Quota Exceeded in eu-1")
     expect(page.locator(".hit mark").first).to_be_in_viewport(ratio=0.99)
+    assert page.locator(".hit mark").evaluate_all("all => all.every((one) => one.scrollWidth <= one.clientWidth)")
+    expect(page.locator('[data-total="failing"] strong')).to_have_text("–")
     assert serious_faults(page) == []
     page.get_by_label("Also in files that were read").check()
     expect(page.locator(".hit")).to_have_count(3)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.browser.session_page import address, header, row, rows, selected, style_of
 from tests.fleet.team import Team, turn_end
 from tests.support.events import call, info, message, run, use
+from tests.support.server import session_path
 
 FAILED, PASSED = "=== 3 failed, 10 passed in 0.5s ===", "=== 13 passed in 0.5s ==="
 
@@ -68,6 +69,31 @@ def test_the_verdict_leads_to_its_evidence_and_follows_the_session(visit, team, 
     expect(card).to_contain_text(re.compile("Unchecked.*tax.py"))
 
 
+def test_tests_that_passed_before_a_change_are_not_green_though_lint_has_passed_since(visit, team):
+    lint = run(team.a, "lint", "ruff check .", 0, "All checks passed!")
+    team.add(team.a, *run(team.a, "test", "pytest", 0, PASSED), *edit(team.a, "edit", "cart.py"), *lint)
+    page = visit(address(team.a))
+    tests = verdict(page).get_by_role("link", name="Tests")
+    expect(tests).to_have_text("Tests: passed before the last change")
+    expect(verdict(page).locator('.verdict-checks [data-verdict="passing"]')).to_have_text(["Lint: passed"])
+    export = f"/api/v1/{session_path(team.a)}/export"
+    assert "test, stale" in team.server.http.get(export, params={"format": "markdown"}).text
+    assert '<skipped message="stale"' in team.server.http.get(export, params={"format": "junit"}).text
+    team.post(*run(team.a, "again", "pytest", 0, PASSED))
+    expect(tests).to_have_attribute("data-verdict", "passing")
+
+
+def test_a_failure_is_named_after_its_check_and_says_what_hid_it(visit, team):
+    team.add(team.a, *run(team.a, "1", "sed -n 1,9p cart.py; pytest | tail -1", 0, FAILED))
+    page = visit(f"/?label={team.label}&view=red", phone=True)
+    expect(page.locator(".red-status > *")).to_have_text(["failing", "hidden by | tail"])
+    assert page.locator(".red-what .object").bounding_box()["width"] > 200
+    page.get_by_role("link", name="Sessions", exact=True).tap()
+    expect(page.locator(".run-failure")).to_contain_text("pytest (in sed -n")
+    page.locator(".run-failure").tap()
+    expect(verdict(page)).to_contain_text("pytest (in sed -n")
+
+
 def test_a_failure_is_dismissed_and_brought_back_on_a_russian_phone(visit, team, serious_faults):
     team.add(team.a, *false_claim(team.a))
     page = visit(address(team.a), phone=True, locale="ru-RU", color_scheme="dark")
@@ -94,18 +120,39 @@ def test_next_red_goes_through_subagents_at_any_depth(visit, team):
     page = visit(address(team.a, "?action=first&red=1"))
     expect(row(page, "task")).to_contain_text("1 failing inside")
     expect(verdict(page)).to_contain_text("in a subagent")
+    expect(page.locator('.summary .mark[data-kind="subtask"]')).to_have_attribute("data-status", "red")
     for key, session, call_id in [("n", team.c, "deep"), ("n", team.a, "last"), ("p", team.c, "deep")]:
         page.keyboard.press(key)
         expect(page.get_by_role("heading", level=1)).to_have_text(session)
         expect(selected(page)).to_have_attribute("data-id", call_id)
 
 
-def test_the_way_back_from_a_subagent_that_only_its_parent_names(visit, team):
-    task = use(team.a, "task", "task", {"description": "Review"}, child_id=team.b)
-    team.add(team.a, *task, *run(team.a, "later", "ls"), title="Parent")
-    team.add(team.b, *run(team.b, "1", "ls"), parent_id=team.a)
+@pytest.mark.parametrize("is_named", [True, False], ids=["named by its parent", "known by its task"])
+def test_the_way_back_from_a_subagent_that_does_not_name_its_call(visit, team, is_named):
+    prompt = "Review " + "the cart, " * 20 + "\nand report"
+    task = use(team.a, "task", "task", {"prompt": prompt}, child_id=team.b if is_named else None)
+    team.add(team.a, *task, *use(team.a, "later", "task", {"prompt": "Review"}), title="Parent")
+    team.add(team.b, message(team.b, "Go" if is_named else prompt), parent_id=team.a, title="Child")
     page = visit(address(team.b))
-    expect(page.get_by_role("link", name="Parent", exact=True)).to_have_attribute("href", re.compile("action=task$"))
+    back = page.get_by_role("link", name="Parent", exact=True)
+    expect(back).to_have_attribute("href", re.compile("action=task$"))
+    back.click()
+    expect(page.locator(".inspector .child-name")).to_have_text(["Child"])
+
+
+def test_a_workflow_lists_all_its_subagents_and_their_cost_is_added_up(visit, team):
+    def reply(session, cost):
+        return message(session, "Done", "assistant", usage={"input": 9, "output": 1}, cost=cost)
+
+    team.add(team.a, *use(team.a, "flow", "Workflow", {"name": "review"}), reply(team.a, 1))
+    for child, title in [(team.b, "First"), (team.c, "Second")]:
+        team.add(child, reply(child, 2), parent_id=team.a, parent_call_id="flow", title=title)
+    team.add(team.d, reply(team.d, 0.5), parent_id=team.c)
+    page = visit(address(team.a, "?action=flow"))
+    expect(page.locator(".metrics .cost")).to_have_text(["$1.00", "$5.50"])
+    expect(page.locator(".inspector .child-name")).to_have_text(["First", "Second"])
+    page.locator(".inspector .child").last.click()
+    expect(page.get_by_role("link", name=team.a)).to_have_attribute("href", re.compile("action=flow$"))
 
 
 def test_nothing_is_green_where_a_failure_may_have_gone_unseen(visit, team):

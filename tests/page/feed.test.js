@@ -41,10 +41,10 @@ test("the next action passes over messages", () => {
 
 test("a strip has a cell an action, and loses no red when it must group them", () => {
   const positions = ({ cells }) => cells.map((cell) => cell.position);
-  assert.deepEqual(positions(cellsOf([..."u1v20"], [0, 5], 10)), [1, 3, 4]);
+  assert.deepEqual(positions(cellsOf(outlined("u1v20"), [0, 5], 10)), [1, 3, 4]);
 
   const marks = Array.from({ length: 50_000 }, (_, position) => (position === 31_337 ? "2" : "1"));
-  const { cells, red } = cellsOf(marks, [0, marks.length], 200);
+  const { cells, red } = cellsOf(outlined(marks.join("")), [0, marks.length], 200);
   assert.ok(cells.length > 100 && cells.length <= 200);
   assert.deepEqual([red, positions({ cells: cells.filter((cell) => cell.action.red) })], [1, [31_337]]);
 });

@@ -40,11 +40,11 @@ def _cases(summary: Summary) -> Iterator[_Case]:
     for run in verdict.standing:
         yield _Case(run.kind, words.title_of(run), "failure", words.evidence_of(run) or "failed")
     for run in words.other_checks(verdict):
-        result: _Result = "passed" if run.outcome == "passed" else "skipped"
-        yield _Case(run.kind, words.title_of(run), result, words.outcome_of(run, verdict))
+        outcome = words.outcome_of(run, verdict)
+        yield _Case(run.kind, words.title_of(run), "passed" if outcome == "passed" else "skipped", outcome)
     for claim in verdict.claims:
         is_false = claim.support == "contradicted" and summary.row.contradicted
-        result = "failure" if is_false else "passed" if claim.support == "backed" else "skipped"
+        result: _Result = "failure" if is_false else "passed" if claim.support == "backed" else "skipped"
         yield _Case("claim", claim.text, result, words.support_of(claim))
 
 

@@ -123,7 +123,9 @@ def other_checks(verdict: VerdictReport) -> list[CheckRun]:
 
 
 def outcome_of(run: CheckRun, verdict: VerdictReport) -> str:
-    """A failure that does not stand says so."""
+    """A pass from before the last change says so, and so does a failure that does not stand."""
+    if run.stale:
+        return "stale"
     if run.outcome != "failed" or run in verdict.standing:
         return run.outcome
     return "dismissed" if run in verdict.dismissed else "fixed"

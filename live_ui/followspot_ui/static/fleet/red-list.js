@@ -7,7 +7,7 @@ import { exitCode } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { sessionAddress } from "../lib/router.js";
 import { serverStatus } from "../lib/server-status.js";
-import { failureLabel } from "../lib/verdicts.js";
+import { failureLabel, hiddenBy } from "../lib/verdicts.js";
 import { emptyState, errorState, loadingState, sessionName } from "../lib/widgets.js";
 import { WindowedList } from "../lib/windowed-list.js";
 import { t as common } from "../texts/common.js";
@@ -121,22 +121,14 @@ async function readPage(page, signal) {
  * @param {Item} item
  */
 function drawRow(row, { action, session }) {
-  const { exit_code: code, refused, hidden } = action;
-  const status = hidden
-    ? common("hidden")
-    : code
-      ? exitCode(code)
-      : refused
-        ? t("reds.refused")
-        : common("status.error");
   const failed = action.checks?.find(({ outcome }) => outcome === "failed");
-  const error = failed?.evidence ?? (code ? null : action.error?.trim().split(/\r?\n/)[0]);
+  const error = failed?.evidence ?? (action.exit_code ? null : action.error?.trim().split(/\r?\n/)[0]);
   row.setAttribute("href", sessionAddress(session.id, { action: action.id }));
   fill(
     row,
     icon("cross"),
     h("span", { class: "red-what" }, foundTitle(action, session), error && h("span", {}, errorText(error))),
-    h("span", { class: "red-status" }, failureLabel(action), status),
+    h("span", { class: "red-status" }, failureLabel(action), h("span", {}, statusOf(action))),
     h(
       "span",
       { class: "red-where" },
@@ -144,4 +136,12 @@ function drawRow(row, { action, session }) {
     ),
     ageLabel(action.time),
   );
+}
+
+/** @param {RedAction} action */
+function statusOf({ exit_code: code, refused, hidden, checks }) {
+  const cause = checks?.find((check) => check.hidden)?.hidden_by;
+  if (hidden) return cause ? hiddenBy(cause) : t("reds.hidden");
+  if (code) return exitCode(code);
+  return refused ? t("reds.refused") : common("status.error");
 }

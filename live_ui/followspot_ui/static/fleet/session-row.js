@@ -4,7 +4,7 @@ import { h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { actionOf, isRed } from "../lib/marks.js";
 import { actionAddress, sessionAddress } from "../lib/router.js";
-import { blindSpotOf, verdictLabel } from "../lib/verdicts.js";
+import { blindSpotOf, titleOfRun, verdictLabel } from "../lib/verdicts.js";
 import { actionTitle, costOf, iconButton, lineCounts, sessionName, tokenCount } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
 import { confirmDeletion } from "./deletion.js";
@@ -122,7 +122,7 @@ function troubleOf({ id, error, verdict, last_failure: failure, last_red: red, c
     { class: "run-failure", href: actionAddress(last), title: failure?.evidence },
     icon("cross"),
     contradicted && h("strong", {}, common("falseClaim")),
-    h("code", {}, agentText(last.command ?? "")),
+    h("code", {}, agentText(failure ? titleOfRun(failure) : (last.command ?? ""))),
     counts.standing > 1 && h("span", {}, t("more", { n: counts.standing - 1 })),
   );
 }

@@ -70,6 +70,7 @@ const en = {
   "reds.none": "Nothing has been red",
   "reds.none_found": "No red action matches",
   "reds.refused": "refused",
+  "reds.hidden": "not in the exit code",
 
   "alerts.firing": "{n} firing",
   "alerts.none": "No alerts",
@@ -201,6 +202,7 @@ const ru = {
   "reds.none": "Красных действий не было",
   "reds.none_found": "Подходящих красных действий нет",
   "reds.refused": "отказано",
+  "reds.hidden": "не видно по коду",
 
   "alerts.firing": { one: "{n} активно", other: "{n} активны" },
   "alerts.none": "Оповещений нет",

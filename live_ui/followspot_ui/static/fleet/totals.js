@@ -29,8 +29,8 @@ export function totalTiles() {
       { class: "tiles", "aria-label": t("totals") },
       tiles.map(({ link }) => link),
     ),
-    /** @param {FleetModel} model */
-    paint({ totals }) {
+    /** @param {FleetModel["totals"]} totals */
+    paint(totals) {
       const query = currentQuery();
       for (const { name, filter, count, words, link } of tiles) {
         const isChosen = isFiltered(STANDING) && STANDING.every((key) => query.get(key) === (filter[key] ?? null));

@@ -76,7 +76,8 @@ export function fleetView({ root, header, signal, kept }) {
     hits.paint(reason === "hits");
     cover.show([reason, location.search], () => reason && reason !== "hits" && coverFor(reason, feed));
     alerts.paint();
-    tiles.paint(model);
+    // The totals count sessions that have the phrase in a command, path or name, which are not those of the hits.
+    tiles.paint(reason === "hits" && isFiltered(["q"]) ? undefined : model.totals);
     tabBar.paint(model, alerts.firing());
     chart.paint(model.chart);
     filters.paint(feed.facets);

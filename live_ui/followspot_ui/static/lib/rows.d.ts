@@ -45,6 +45,7 @@ export interface CheckRun extends Check, ActionRef {
   command: string;
   time: number;
   turn: number;
+  stale: boolean;
 }
 
 export interface Claim {

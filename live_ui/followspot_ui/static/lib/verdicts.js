@@ -5,7 +5,7 @@ import { agentText } from "./agent-text.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-/** @import { ActionRow, BlindSpot, Check, SessionRow, Verdict } from "./rows.js" */
+/** @import { ActionRow, BlindSpot, Check, CheckRun, SessionRow, Verdict } from "./rows.js" */
 
 export const VERDICTS = /** @type {const} */ (["failing", "unchecked", "passing", "none"]);
 const RISKS = /** @type {const} */ (["force_push", "skipped_hooks", "deleted_test", "read_env"]);
@@ -31,9 +31,18 @@ export function verdictLabel(verdict, blindSpot) {
   return h("span", { class: "verdict-label", "data-verdict": tone, title }, icon(tone), t(`verdict.${verdict}`));
 }
 
+/** @param {CheckRun} run Its command; or its name first, where the line does other things too. */
+export function titleOfRun({ name, command }) {
+  const isAlone = !/&&|;|<</.test(command) && command.includes(name.split(" ")[0]);
+  return isAlone ? command : `${name} (${t("within")} ${command})`;
+}
+
+/** @param {string} cause What kept a failure out of the exit code. */
+export const hiddenBy = (cause) => [t("hidden.by"), " ", h("code", {}, agentText(cause))];
+
 /** @param {Check} check Such as "3 failed; hidden by | tail". */
 export function evidenceOf({ evidence, hidden, hidden_by }) {
-  const hiding = hidden && (hidden_by ? [t("hidden.by"), " ", h("code", {}, agentText(hidden_by))] : t("hidden"));
+  const hiding = hidden && (hidden_by ? hiddenBy(hidden_by) : t("hidden"));
   if (!evidence && !hiding) return null;
   return h(
     "span",

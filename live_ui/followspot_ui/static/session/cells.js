@@ -14,12 +14,13 @@ const urgency = ({ red, status }) => (red ? 2 : status === "pending" ? 1 : 0);
 
 /**
  * A cell for each action. Where that would be too many, a cell for each 2, 4, 8… of them, which stands for the
- * most urgent: no red is ever lost.
- * @param {string[]} marks
+ * most urgent: no red is ever lost. An action is red too if a subagent that it started has a red one.
+ * @param {import("./store.js").SessionStore} store
  * @param {[number, number]} extent
  * @param {number} most
  */
-export function cellsOf(marks, [start, stop], most) {
+export function cellsOf(store, [start, stop], most) {
+  const { marks } = store;
   let actions = 0;
   for (let position = start; position < stop; position++) if (actionOf(marks[position])) actions++;
   const size = 2 ** Math.max(0, Math.ceil(Math.log2(actions / most)));
@@ -27,8 +28,9 @@ export function cellsOf(marks, [start, stop], most) {
   const cells = [];
   let red = 0;
   for (let position = start, seen = 0; position < stop; position++) {
-    const action = actionOf(marks[position]);
-    if (!action) continue;
+    const own = actionOf(marks[position]);
+    if (!own) continue;
+    const action = store.subagentsAt(position).some((subagent) => subagent.red > 0) ? { ...own, red: true } : own;
     if (action.red) red++;
     if (seen++ % size === 0) cells.push({ start: position, position, action });
     const cell = cells[cells.length - 1];

@@ -132,12 +132,13 @@ export class SessionStore {
   }
 
   /**
-   * The subagents that an action started. Either of the two may be the one that names the other.
+   * The subagents that an action started. Either may name the other, or the server may have matched them.
    * @param {ActionRow} action
    */
   childrenOf(action) {
+    const ids = [action.child_id, ...this.subagentsAt(action.position).map(({ child_id }) => child_id)];
     return [...this.children.values()].filter(
-      ({ id, parent_call_id }) => id === action.child_id || parent_call_id === action.id,
+      ({ id, parent_call_id }) => ids.includes(id) || parent_call_id === action.id,
     );
   }
 

@@ -5,6 +5,7 @@ import { KeyedList } from "../lib/keyed-list.js";
 import { t as common } from "../texts/common.js";
 import { cellsOf } from "./cells.js";
 import { lookOf } from "./status.js";
+import { t } from "./texts.js";
 
 /** With more turns than this, gaps between them would crowd out the marks. */
 const MOST_GAPS = 40;
@@ -16,7 +17,14 @@ export function createStrip(controller) {
   /** @type {KeyedList<import("./cells.js").Cell & {current: boolean, opensTurn: boolean}>} */
   const list = new KeyedList(element, {
     key: (cell) => cell.start,
-    watch: (cell) => [cell.position, cell.action, cell.current, cell.opensTurn],
+    watch: (cell) => [
+      cell.position,
+      cell.action.kind,
+      cell.action.status,
+      cell.action.red,
+      cell.current,
+      cell.opensTurn,
+    ],
     create() {
       const mark = h("span", {
         class: "mark",
@@ -43,7 +51,7 @@ export function createStrip(controller) {
      */
     show(extent, most) {
       const { store, position } = controller;
-      const { cells, size, actions, red } = cellsOf(store.marks, extent, most);
+      const { cells, size, actions, red } = cellsOf(store, extent, most);
       const turnStarts =
         size === 1 && store.turns.length <= MOST_GAPS ? store.turns.flatMap((turn) => turn?.position ?? []) : [];
       list.show(
@@ -66,5 +74,8 @@ export function createStrip(controller) {
 function hint(store, { dataset }) {
   const action = store.actionAt(Number(dataset.position));
   const kind = common(`kind.${/** @type {import("../lib/rows.js").Kind} */ (dataset.kind)}`);
-  return action ? `${kind}: ${action.gist ?? action.object ?? action.tool}\n${lookOf(action, store).words}` : kind;
+  if (!action) return kind;
+  const { red } = store.troubleIn(store.subagentsAt(action.position));
+  const status = red > 0 ? t("child.red", { n: red }) : lookOf(action, store).words;
+  return `${kind}: ${action.gist ?? action.object ?? action.tool}\n${status}`;
 }

@@ -5,7 +5,7 @@ import { changeDetector, fill, h, setAttributes } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { actionAddress } from "../lib/router.js";
 import { mayChange } from "../lib/server-status.js";
-import { blindSpotOf, evidenceOf, toneOfVerdict, verdictLabel } from "../lib/verdicts.js";
+import { blindSpotOf, evidenceOf, titleOfRun, toneOfVerdict, verdictLabel } from "../lib/verdicts.js";
 import { iconButton } from "../lib/widgets.js";
 import { t as common } from "../texts/common.js";
 import { claimItems, dismissButton, finding } from "./evidence.js";
@@ -14,7 +14,7 @@ import { t } from "./texts.js";
 /** @import { CheckRun, SessionRow, VerdictReport } from "../lib/rows.js" */
 
 const CHECK_KINDS = /** @type {const} */ (["test", "build", "lint", "types"]);
-const SIGNS = /** @type {const} */ ({ failed: "cross", passed: "check", earlier: "check", unknown: "question" });
+const SIGNS = /** @type {const} */ ({ failed: "cross", passed: "check", earlier: "clock", unknown: "question" });
 
 /** @param {import("./controller.js").Controller} controller */
 export function createVerdict(controller) {
@@ -95,12 +95,13 @@ function reasonOf({ verdict, standing, dismissed, checks, claims }) {
  * @param {VerdictReport} report
  * @param {boolean} isTrusted
  */
-function lastResult(kind, { standing, checks, changed }, isTrusted) {
+function lastResult(kind, { standing, checks }, isTrusted) {
   const run = [...checks, ...standing].findLast((one) => one.kind === kind);
   const name = t(`check.${kind}`);
   if (!run) return h("li", { title: t("result.none") }, icon("dash"), name, spoken(t("result.none")));
-  const result = run.outcome === "passed" && changed.length > 0 ? "earlier" : run.outcome;
-  const tone = standing.includes(run) ? "failing" : result === "passed" && isTrusted ? "passing" : "none";
+  const result = run.stale ? "earlier" : run.outcome;
+  const tones = { passed: isTrusted ? "passing" : "none", earlier: "unchecked", failed: "none", unknown: "none" };
+  const tone = standing.includes(run) ? "failing" : tones[result];
   const title = [`${t("turn", { number: run.turn })}: ${t(`result.${result}`)}`, run.name, run.evidence]
     .filter(Boolean)
     .join("\n");
@@ -161,7 +162,7 @@ function failureItem(run, session, isDismissed) {
   return finding(
     isDismissed ? "dismissed" : "failed",
     [
-      h("a", { href: actionAddress(run), title: run.command }, h("code", {}, agentText(run.command))),
+      h("a", { href: actionAddress(run), title: run.command }, h("code", {}, agentText(titleOfRun(run)))),
       notes.map((note) => note && h("small", {}, note)),
     ],
     evidenceOf(run),

@@ -1,7 +1,9 @@
 """The verdict's public objects, made from a session's state."""
 
+from msgspec.structs import replace
+
 from followspot.fold.entries import Head
-from followspot.fold.facts import Failure, LastRun
+from followspot.fold.facts import Failure, LastRun, Tally
 from followspot.fold.runs import Run
 from followspot.fold.state import HEAD, SessionState
 from followspot.fold.verdict.journal import current_tally
@@ -16,10 +18,14 @@ def verdict_of(state: SessionState) -> VerdictReport:
         verdict=head.row.verdict if head else None,
         standing=[check_run_of(failure) for failure in standing_in(tally)],
         dismissed=[check_run_of(failure) for failure in tally.failures if failure.run and failure.dismissed],
-        checks=[check_run_of(last) for last in tally.runs],
+        checks=[replace(check_run_of(last), stale=_is_stale(last, tally)) for last in tally.runs],
         changed=list(tally.changed),
         claims=list(current_claims(tally)),
     )
+
+
+def _is_stale(last: LastRun, tally: Tally) -> bool:
+    return last.run.outcome == "passed" and last.run.kind != "delivery" and last.changes != tally.changes
 
 
 def check_of(run: Run) -> Check:
