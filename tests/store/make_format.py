@@ -59,9 +59,13 @@ def spelt(word):
         return {"base64": base64.b64encode(word).decode()}
 
 
+def unspelt(word):
+    return base64.b64decode(word["base64"]) if isinstance(word, dict) else word
+
+
 def restore(client, commands):
     for words in commands:
-        client.execute_command(*(word if isinstance(word, str) else base64.b64decode(word["base64"]) for word in words))
+        client.execute_command(*map(unspelt, words))
 
 
 def served(server):

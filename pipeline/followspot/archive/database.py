@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from followspot.errors import FollowspotError, Unavailable
 
 FORMAT = 1
+"""The version of schema.sql and of what packing.py puts in it."""
 
 _IDLE_CONNECTIONS = 4
 _SECONDS = 30
@@ -62,6 +63,11 @@ class Transaction:
     def run(self, statement: str, *values: Any) -> list[Any]:
         cursor = self._connection.execute(self.driver.adapt(statement), _stored(values))
         return cursor.fetchall() if cursor.description else []
+
+    def run_script(self, statements: str) -> None:
+        """Runs statements that each end a line with a semicolon."""
+        for statement in statements.split(";\n")[:-1]:
+            self.run(statement)
 
     def value(self, statement: str, *values: Any) -> Any:
         """Returns the first column of the first row, or None."""
@@ -132,8 +138,7 @@ class Database:
         driver, sql = self.driver, Transaction(self.driver, connection)
         with driver.transaction(connection, not driver.has_tables(connection), seconds):
             if not driver.has_tables(connection):
-                for statement in files(__package__).joinpath("schema.sql").read_text("utf-8").split(";\n")[:-1]:
-                    sql.run(statement)
+                sql.run_script(files(__package__).joinpath("schema.sql").read_text("utf-8"))
                 sql.insert("archive", [(FORMAT, 0)])
             if (found := sql.value("SELECT format FROM archive")) != FORMAT:
                 raise NewerArchive(

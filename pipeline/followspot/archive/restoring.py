@@ -1,4 +1,4 @@
-"""The worker's view of the archive: which sessions come back to Redis, and which may leave it. It blocks."""
+"""The worker's view of the archive: which sessions come back to Redis, and which may leave it."""
 
 import asyncio
 import logging
@@ -40,7 +40,10 @@ class Past(NamedTuple):
 
 
 class Restorer:
-    """While the archive cannot be read, a session begins anew in Redis, and the archiver joins the two later."""
+    """Moves sessions between the archive and Redis for one worker. It blocks.
+
+    While the archive cannot be read, a session begins anew in Redis, and the archiver joins the two later.
+    """
 
     def __init__(self, archive: Archive, connection: Connection) -> None:
         self._database, self._redis, self._keys = archive.database, connection.blocking, connection.keys
@@ -100,10 +103,13 @@ class Restorer:
 
 async def known_removals(archive: Archive, session_ids: Collection[str]) -> dict[str, float]:
     """Returns when each session was removed, for those that were. Following goes on while the archive is down."""
-    try:
-        return await archive.read(partial(removal_times, session_ids=session_ids), _LOOK_UP_SECONDS)
-    except ArchiveUnavailable:
+
+    def look_up() -> dict[str, float]:
+        with suppress(ArchiveUnavailable), archive.database.transaction(seconds=_LOOK_UP_SECONDS) as sql:
+            return removal_times(sql, session_ids)
         return {}
+
+    return await asyncio.to_thread(look_up)  # the archive's own threads may all be busy with slow reads
 
 
 async def restore_awaited(archive: Archive, connection: Connection, log: Log) -> None:

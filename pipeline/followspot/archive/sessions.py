@@ -173,6 +173,11 @@ def versions(sql: Transaction, session_ids: Collection[str]) -> dict[str, Versio
     return {session_id.decode(): Version(*version) for session_id, *version in found}
 
 
+def up_to_date(sql: Transaction, revisions: Mapping[str, float | None]) -> set[str]:
+    """Returns those of the sessions of which the archive has all that Redis had at the given revision."""
+    return {one for one, version in versions(sql, revisions).items() if version.covers(revisions[one])}
+
+
 def removal_times(sql: Transaction, session_ids: Collection[str]) -> dict[str, float]:
     times = dict(sql.run(f"SELECT key, time FROM removals WHERE key IN {sql.driver.each}", keys_of(session_ids)))
     return {session_id: times[key] for session_id in session_ids if (key := key_of(session_id)) in times}

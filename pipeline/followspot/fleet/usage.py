@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from followspot.archive import usage as archived
 from followspot.archive.listing import Listing
-from followspot.archive.sessions import versions
+from followspot.archive.sessions import up_to_date
 from followspot.events import Usage
 from followspot.fleet.query.selection import Selection
 from followspot.fold.views.usage import PERIOD, CommandUse, Use, commands_of, uses_of
@@ -83,10 +83,7 @@ async def usage_of(connection: Connection, selection: Selection, by: By, zone: t
     revisions = await connection.redis.zmscore(connection.keys.changed, [one.id for one in live]) if live else []
 
     def add_archived(listing: Listing) -> set[str]:
-        held = versions(listing.sql, [one.id for one in live])
-        current = {
-            one.id for one, at in zip(live, revisions, strict=True) if one.id in held and held[one.id].covers(at)
-        }
+        current = up_to_date(listing.sql, {one.id: at for one, at in zip(live, revisions, strict=True)})
         listing = Listing(listing.sql, selection.query, {*selection.archived.hidden} - current)
         uses = [*archived.uses_by(listing, "time" if by == "day" else "agent" if by == "model" else by, since, until)]
         totals.add_commands([*archived.commands(listing)])
