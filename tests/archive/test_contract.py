@@ -164,6 +164,31 @@ async def test_a_deleted_session_is_gone_from_both_even_if_its_log_is_read_again
     assert (await rig.store.session("s"), await rig.listed(), await rig.hits("cart")) == (None, {}, [])
 
 
+async def test_archived_subagents_go_with_a_session_whose_deletion_did_not_name_them(rig):
+    rig.fold(info("s"), info("child", parent_id="s"), info("grandchild", parent_id="child"), info("other"))
+    rig.evict("child", "grandchild", "other")
+
+    rig.partition.forget("s", when=time.time())
+    rig.archive_all()
+
+    assert [*await rig.listed()] == ["other"]
+
+
+async def test_a_redis_that_filled_up_while_the_archive_was_down_is_archived(rig):
+    rig.fold(*story("s"), info("child", parent_id="s"))
+    rig.evict()
+    with unable_to_restore(rig):
+        rig.fold(*rewrite("s"), *run("child", "test", "pytest", 1, "1 failed"), *story("new"))
+
+    rig.connection.blocking.config_set("maxmemory", 1)
+    try:
+        rig.archive_all()
+    finally:
+        rig.connection.blocking.config_set("maxmemory", 0)
+
+    assert [rig.restorer.is_archived(one) for one in ("s", "new", "child")] == [True, True, False]
+
+
 async def test_a_session_that_begins_anew_right_after_its_deletion_has_none_of_its_past(rig):
     rig.fold(*story("s"))
     rig.archive_all()

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 import msgspec
-from redis.exceptions import RedisError
+from redis.exceptions import OutOfMemoryError, RedisError
 
 from followspot import metrics
 from followspot.archive.database import ArchiveUnavailable
@@ -141,7 +141,7 @@ class Archiver:
                     break
                 writes += self._write_of(session_id, version)
             elif version and revision and version.revision > revision:  # Redis has gone back to an older copy
-                self._redis.sadd(self._keys.incomplete, session_id)
+                self._mark_incomplete(session_id)
             done.add(session_id)
         if writes:
             # A session that was deleted and has begun anew must not be merged with what was deleted.
@@ -159,6 +159,8 @@ class Archiver:
             return []
         try:
             return [Write(pack(self._with_its_past(snapshot) if held else snapshot), held)]
+        except OutOfMemoryError:  # its report must wait, but the other sessions need not
+            return []
         except (ArchiveUnavailable, RedisError):
             raise
         except Exception:
@@ -175,12 +177,17 @@ class Archiver:
                 logger.warning("replacing the archived copy of session %r: %s", session_id, error)
                 return live
         if archived is None or goes_on_from(live, archived):
+            self._redis.srem(self._keys.incomplete, session_id)
             return live
         whole, changes, _ = joined(live, archived, time.time(), self._settings)
         if changes.report and live.session.parent_id is None:  # Redis's copy knew of no parent to report to
             self._inboxes.add_now(changes.report.parent_id, changes.report)
-        self._redis.sadd(self._keys.incomplete, session_id)
+        self._mark_incomplete(session_id)
         return whole
+
+    def _mark_incomplete(self, session_id: str) -> None:
+        with suppress(OutOfMemoryError):  # only archiving can make room
+            self._redis.sadd(self._keys.incomplete, session_id)
 
     def _carry_out_deletions(self) -> None:
         if waiting := self._redis.zrange(self._keys.removing, 0, -1, withscores=True):

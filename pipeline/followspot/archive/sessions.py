@@ -111,9 +111,20 @@ class Archive:
         return overtaken
 
     def remove(self, times: Mapping[str, float]) -> None:
-        """Removes what had arrived of each session by its time, and remembers that. It is safe to repeat."""
+        """Removes what had arrived of each session by its time, and remembers that. It is safe to repeat.
+
+        Their subagents go too, since a deletion could not name them if the archive was down.
+        """
+        subagents = "SELECT id FROM sessions WHERE parent = ? AND arrived <= ?"
         with self.database.transaction(writes=True) as sql:
-            _remove(sql, times)
+            while times:
+                _remove(sql, times)
+                times = {
+                    child.decode(): time
+                    for parent, time in times.items()
+                    for (child,) in sql.run(subagents, key_of(parent), time)
+                    if child.decode() not in times
+                }
 
     def trim(self, keep: Keep, now: float, spared: Collection[str]) -> dict[Reason, list[str]]:
         """Removes sessions that are too old, then the oldest past the budget. Returns their ids."""
