@@ -73,7 +73,7 @@ async def test_a_session_that_goes_on_is_as_if_it_had_never_left(rig):
         commit(rig.partition, [*rewrite(session), *run(session, "again", "pytest", 1, "1 failed")], arrived=2000)
 
     stayed, left = await rig.whole("stays"), await rig.whole("evicted")
-    assert json.dumps(left).replace("evicted", "stays") == json.dumps(stayed)
+    assert json.loads(json.dumps(left).replace("evicted", "stays")) == stayed
     assert (left["feed"][-2]["added"], left["feed"][-2]["removed"], left["session"]["verdict"]) == (1, 1, "failing")
 
 
@@ -126,6 +126,7 @@ async def test_a_session_that_began_without_its_archived_part_is_joined_with_it(
     with unable_to_restore(rig):
         rig.fold(*rewrite("s"), ago=100)
     rig.archive_all()
+    assert [hit.action_id for hit in await rig.hits("cart.py")] == ["rewrite", "write"]
     rig.fold(*run("s", "last", "ls"), turn_end("s"), ago=90)
 
     rig.archive_all()

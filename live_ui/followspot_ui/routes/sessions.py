@@ -81,7 +81,9 @@ async def _dismiss_failures(own: Services, parent_id: str, family: list[str]) ->
 
     async def dismissals() -> list[Dismissal]:
         standing = (await own.store.inspect(parent_id, verdict_of)).standing
-        return [Dismissal(session_id=one.session_id, call_id=one.action_id) for one in standing if one.session_id in family]
+        return [
+            Dismissal(session_id=one.session_id, call_id=one.action_id) for one in standing if one.session_id in family
+        ]
 
     with own.wakeups.watching(parent_id) as changed, suppress(TimeoutError):
         if events := await dismissals():

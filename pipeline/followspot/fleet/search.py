@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from followspot.archive.database import ArchiveUnavailable
 from followspot.archive.listing import Listing
-from followspot.archive.sessions import load, versions, with_text
+from followspot.archive.sessions import load, up_to_date, with_text
 from followspot.fleet.query.selection import Selection
 from followspot.fold.views.text import Field, RowText, texts_of
 from followspot.masking import LONGEST_SECRET, Masker
@@ -118,15 +118,15 @@ class Search:
         revisions = self._connection.blocking.zmscore(self._connection.keys.changed, live) if live else []
         try:
             with self._archive.database.transaction() as sql:
-                held, found = versions(sql, live), with_text(sql, session_ids, self._phrase, self._reads)
+                current = up_to_date(sql, dict(zip(live, revisions, strict=True)))
+                found = with_text(sql, session_ids, self._phrase, self._reads)
         except ArchiveUnavailable as error:
             self.trouble = str(error)
             return dict.fromkeys(live)
-        ahead = (one for one, at in zip(live, revisions, strict=True) if not (one in held and held[one].covers(at)))
-        return {**found, **dict.fromkeys(ahead)}
+        return {**found, **dict.fromkeys({*live} - current)}
 
     def _hits_in(self, session_id: str, active: float, positions: set[int] | None) -> Iterator[Hit]:
-        if (snapshot := self._snapshot(session_id)) is None:
+        if (snapshot := self._snapshot(session_id, from_redis=positions is None)) is None:
             return
         session, scope = snapshot.session, self._query.scope
         about = session.title or session.prompt, session.agent, Summary.of(snapshot.json, active, active).project
@@ -139,8 +139,8 @@ class Search:
                 field, marked = found
                 yield Hit(session_id, row.action_id, row.position, field, "".join(marked), marked, time, *about)
 
-    def _snapshot(self, session_id: str) -> Snapshot | None:
-        if session_id in self._live and (live := read_snapshot(self._connection, session_id)):
+    def _snapshot(self, session_id: str, from_redis: bool) -> Snapshot | None:
+        if from_redis and (live := read_snapshot(self._connection, session_id)):
             return live[0]
         if self._archive is None:
             return None
