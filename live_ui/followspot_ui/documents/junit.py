@@ -35,7 +35,7 @@ def as_junit(summaries: Sequence[Summary]) -> str:
 
 
 def _cases(summary: Summary) -> Iterator[_Case]:
-    """Only what still stands is a failure. What neither passed nor stands is skipped."""
+    """Yields the test cases. Only what still stands fails, and what neither passed nor stands is skipped."""
     verdict = summary.verdict
     for run in verdict.standing:
         yield _Case(run.kind, words.title_of(run), "failure", words.evidence_of(run) or "failed")

@@ -49,7 +49,7 @@ def summary_of(session: WholeSession) -> Summary:
 
 
 def cost_of(session: WholeSession) -> Cost | None:
-    """With that of its subagents."""
+    """The session's cost, with that of its subagents."""
     costs = [member.row.cost for member in session.family() if member.row.cost]
     priced = [cost.usd for cost in costs if cost.usd is not None]
     unpriced = tuple(sorted({model for cost in costs for model in cost.unpriced}))
@@ -106,13 +106,13 @@ def status_of(action: ActionRow) -> str:
 
 
 def title_of(run: CheckRun) -> str:
-    """Its command; or its name first, where the line does other things too."""
+    """A run's title: its command, or its name first where the line does other things too."""
     is_alone = not any(joint in run.command for joint in ("&&", ";", "<<")) and run.name.split(" ")[0] in run.command
     return run.command if is_alone else f"{run.name} (in {clip(run.command, _LINE_LENGTH)})"
 
 
 def evidence_of(check: Check) -> str:
-    """As in `3 failed; hidden by | tail`."""
+    """A check's evidence, as in `3 failed; hidden by | tail`."""
     hidden = f"hidden by {check.hidden_by}" if check.hidden and check.hidden_by else None
     return "; ".join(filter(None, (check.evidence, hidden)))
 
@@ -123,7 +123,7 @@ def other_checks(verdict: VerdictReport) -> list[CheckRun]:
 
 
 def outcome_of(run: CheckRun, verdict: VerdictReport) -> str:
-    """A pass from before the last change says so, and so does a failure that does not stand."""
+    """A run's outcome. A failure that does not stand is "fixed" or "dismissed"."""
     if run.stale:
         return "stale"
     if run.outcome != "failed" or run in verdict.standing:

@@ -27,7 +27,7 @@ async def get_session(request: Request) -> Response:
 
 
 async def list_actions(request: Request) -> Response:
-    """A page is a position in the feed, so it stays put while the session grows."""
+    """Lists a session's actions. A page is a position in the feed, so it stays put while the session grows."""
     store, session, paging = services(request).store, await session_of(request), Paging.of(request)
     positions = await store.action_positions(session.id, paging.start, paging.limit + 1)
     following = str(positions.pop()) if len(positions) > paging.limit else None
@@ -59,7 +59,7 @@ async def list_files(request: Request) -> Response:
 
 
 async def delete_session(request: Request) -> Response:
-    """Answers once it is gone, and its subagents' sessions with it."""
+    """Deletes a session and its subagents, and answers once they are gone."""
     own, session = services(request), await session_of(request)
     family = await _with_descendants(own.store, session.id)
     if session.parent_id:
