@@ -47,7 +47,7 @@ def row(page, session):
 def test_a_row_says_how_its_session_is_doing(visit, shop, serious_faults):
     page = visit(f"/?label={shop.label}")
     expect(names(page)).to_have_text(["Asking", "Left red", "Fixed", "Subagent: Child"])
-    expect(page.locator(".list-heading")).to_have_text(["Need a person", "Running"])
+    expect(page.locator("h2.list-heading")).to_have_text(["Need a person", "Running"])
     tiles = ["2 need a person", "2 running", "1 failing", "0 unchecked", "4 sessions"]
     expect(page.locator(".tile")).to_have_text(tiles)
     expect(page).to_have_title("⏸ 2 need a person · followspot")
@@ -250,6 +250,16 @@ def test_a_long_host_takes_the_room_of_an_empty_column(visit, team):
     cell = row(visit(f"/?label={team.label}"), team.a).locator(".run-facts")
     host, room = cell.get_by_text("build-server").bounding_box(), cell.bounding_box()
     assert host["x"] + host["width"] <= room["x"] + room["width"]
+
+
+def test_in_russian_the_figures_and_the_filters_keep_to_their_room(visit, team):
+    reply = message(team.a, "Done", "assistant", usage={"input": 199_000, "output": 1}, cost=85.81)
+    team.add(team.a, *run(team.a, "1", "ls", 1), reply, agent="claude-code", cwd="/srv/shop")
+    page = visit(f"/?label={team.label}", locale="ru-RU")
+    usage = row(page, team.a).locator(".run-usage")
+    assert usage.locator("> *").first.bounding_box()["x"] >= usage.bounding_box()["x"]
+    expect(page.get_by_label("Хост, метка")).to_be_visible()
+    assert page.locator(".filter-bar").evaluate("bar => bar.scrollWidth <= bar.clientWidth")
 
 
 def test_both_pages_work_under_a_path_prefix(visit, own_server):

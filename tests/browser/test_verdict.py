@@ -76,6 +76,7 @@ def test_tests_that_passed_before_a_change_are_not_green_though_lint_has_passed_
     tests = verdict(page).get_by_role("link", name="Tests")
     expect(tests).to_have_text("Tests: passed before the last change")
     expect(verdict(page).locator('.verdict-checks [data-verdict="passing"]')).to_have_text(["Lint: passed"])
+    expect(verdict(page)).to_contain_text("The tests have not run since the last change.")
     export = f"/api/v1/{session_path(team.a)}/export"
     assert "test, stale" in team.server.http.get(export, params={"format": "markdown"}).text
     assert '<skipped message="stale"' in team.server.http.get(export, params={"format": "junit"}).text

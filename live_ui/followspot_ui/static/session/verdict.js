@@ -85,6 +85,7 @@ function reasonOf({ verdict, standing, dismissed, checks, claims }) {
   return [
     reasons[verdict],
     verdict === "failing" && isContradicted && ` ${t("verdict.contradicted")}`,
+    verdict === "passing" && checks.findLast(({ kind }) => kind === "test")?.stale && ` ${t("verdict.staleTests")}`,
     dismissed.length > 0 && ` ${t("verdict.dismissed", { n: dismissed.length })}`,
   ];
 }
