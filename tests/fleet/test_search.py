@@ -75,3 +75,10 @@ def test_the_terminal_lists_and_searches_and_obeys_nothing_in_the_text(two, tmp_
     assert [line.split()[-1] for line in listed.stdout.splitlines()] == ["TITLE", "quota?"]
     assert "raise --limit" in listed.stderr
     assert json.loads(ask("sessions", "--file", "cart.py", "--json").stdout)["id"] == two.a
+
+
+def test_a_phrase_that_is_not_text_is_refused_in_one_line(server, tmp_path):
+    done = followspot(tmp_path, "search", "caf\udce9", "--to", server.url)
+
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "not valid Unicode" in done.stderr

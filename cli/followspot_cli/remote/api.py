@@ -63,6 +63,8 @@ class Api:
                 yield answer
         except httpx.HTTPError as error:
             raise unreachable(self.remote, error) from None
+        except UnicodeEncodeError as error:
+            raise FollowspotError(f"cannot send text that is not valid Unicode: {error.object!a}") from None
         except msgspec.DecodeError:
             problem = f"{self.remote.url} did not answer in JSON; is that the address of followspot?"
             raise FollowspotError(problem) from None
