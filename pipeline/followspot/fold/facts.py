@@ -113,6 +113,8 @@ class Acted(BaseFact, frozen=True, tag="acted"):
     """What to blame for a non-zero exit code, if no check is."""
     passed_jobs: tuple[Job, ...] = ()
     dismissed: bool = False
+    unseen: bool = False
+    """Its output shows a pass of a check that its command does not, as with `ssh host pytest`."""
 
 
 class Delegated(BaseFact, frozen=True, tag="delegated"):
@@ -184,7 +186,7 @@ class LastRun(Struct, frozen=True):
     changes: int
     """The tally's count of changes when it ran."""
     unseen: int
-    """The same for unseen subagents."""
+    """The same for `unseen`."""
 
 
 class Tally(Struct, omit_defaults=True):
@@ -195,7 +197,7 @@ class Tally(Struct, omit_defaults=True):
     changes: int = 0
     """How many actions have changed source."""
     unseen: int = 0
-    """How many subagents were started whose sessions are not known. They may have run any check."""
+    """How many actions may have run any check: subagents whose sessions are not known, and unseen passes."""
     started: tuple[tuple[str, str], ...] = ()
     """The newest subagents, each with the call that started it."""
     changed: tuple[ChangedFile, ...] = ()

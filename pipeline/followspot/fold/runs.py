@@ -68,6 +68,8 @@ class Run(Struct, frozen=True, omit_defaults=True):
     scope: Scope = Scope()
     failed_tests: tuple[str, ...] = ()
     """Each is `file or package::name`, where either may be empty. There are none if the output counts more."""
+    failed_parts: tuple[str, ...] = ()
+    """The modules or environments in which a task failed, if the output names them all."""
     failures: int = 0
     """How many tests failed, if the summary counts them."""
     uncompiled: bool = False

@@ -8,7 +8,7 @@ from followspot.fold.runs import CheckSettings
 from followspot.fold.verdict.claims import read_claims
 from followspot.fold.verdict.report import verdict_of
 from tests.fold.harness import TURN_END, Folded, prompt, run, say, use
-from tests.fold.verdict.sessions import changes, delegates, dismissal, fails, passes, replayed, timed
+from tests.fold.verdict.sessions import FAILED, PASSED, changes, delegates, dismissal, fails, passes, replayed, timed
 
 LINT_PASSES = run("lint", "golangci-lint run", 0, "0 issues.")
 VET_FAILS = run("vet", "go vet ./...", 1, "cart/a.go:20:13: unreachable code")
@@ -189,6 +189,25 @@ def test_a_turns_claims_are_shown_until_a_later_turn_does_some_work():
     folded = Folded(passes("a"), say("All tests pass."), prompt("Thanks"), say("Any time."), prompt("Now this"))
     assert [one.turn for one in verdict_of(folded.state()).claims] == [1]
     assert verdict_of(folded.take(changes("e")).state()).claims == []
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("ssh host pytest", PASSED, []),
+        ('python -c "import pytest; pytest.main()"', PASSED, []),
+        ("./shopctl selftest", "12 passed, 0 failed", []),
+        ("ruff check && ssh host go test ./...", "ok  \texample.org/shop/cart\t0.004s", []),
+        ("ssh host pytest", FAILED, ["contradicted"]),
+        ("ssh host uptime", "ok, the tests may pass", ["contradicted"]),
+        ("ruff check", "All checks passed!", ["contradicted"]),
+    ],
+)
+def test_a_pass_that_only_the_output_shows_leaves_a_claim_in_doubt(command, output, expected):
+    rerun, claim = run("b", command, 0, output), say("All tests pass.")
+    assert supports(fails("a"), rerun, claim) == expected
+    assert supports(fails("a"), delegates("t", "child", rerun), claim) == expected
+    assert supports(rerun, fails("a"), claim) == ["contradicted"]
 
 
 PIECES = [

@@ -11,7 +11,7 @@ from followspot.fold.files.history import operations_in
 from followspot.fold.files.paths import identity, resolve
 from followspot.fold.files.shell_changes import changes_by
 from followspot.fold.runs import CheckSettings, Run
-from followspot.fold.verdict.checks import read_checks
+from followspot.fold.verdict.checks import kinds_passed_in, read_checks
 from followspot.fold.verdict.commands import failed_job, folder_name, passed_jobs
 from followspot.tools import arguments as spelt
 from followspot.tools.status import printed_by
@@ -74,6 +74,13 @@ def runs_of(action: Action, settings: CheckSettings) -> tuple[Run, ...]:
     if row.status == "error":  # it was cut short or blocked, so its silence proves nothing
         return tuple(replace(run, outcome="unknown") if run.outcome == "passed" else run for run in runs)
     return tuple(runs)
+
+
+def shows_unseen_pass(action: Action, runs: tuple[Run, ...]) -> bool:
+    """Whether its output ends with the pass of a check that is not among its runs, as with `ssh host pytest`."""
+    assert action.result is not None
+    kinds = {run.kind for run in runs}
+    return "test" not in kinds and not kinds_passed_in(printed_by(action.result)) <= kinds
 
 
 def job_failed_by(action: Action) -> Job | None:

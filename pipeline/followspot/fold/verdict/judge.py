@@ -174,17 +174,22 @@ class Judge:
         job = actions.job_failed_by(action) if has_run and not failed else None
         jobs = self._jobs_passed_by(action) if has_run and row.status == "ok" else ()
         changed = actions.source_changed_by(action)
+        unseen = has_run and actions.shows_unseen_pass(action, runs)
         self._show_checks(action, runs, is_failure=job is not None or any(not run.stashed for run in failed))
         if job and job.task not in head.failed_tasks:
             head.failed_tasks = [*head.failed_tasks, job.task][-_MOST_FAILED_TASKS:]
         if changed:
             head.stashed = False  # work goes on, so the stash was put aside for good
-        if runs or job or jobs or changed or action.revisions:
+        if runs or job or jobs or changed or unseen or action.revisions:
             command = clip(row.object or "", _COMMAND_LENGTH) if row.kind == "terminal" else ""
             gist = row.gist and clip(row.gist, _COMMAND_LENGTH)
             origin = Origin(ActionRef(head.row.id, row.id), row.time, command, row.exit_code, gist=gist)
             place = Place.own(action.clock, row.position)
-            self._add(Acted(origin, changed, runs, job, jobs, action.dismissed, place=place, revision=action.revisions))
+            self._add(
+                Acted(
+                    origin, changed, runs, job, jobs, action.dismissed, unseen, place=place, revision=action.revisions
+                )
+            )
             action.revisions += 1
         self._changed.save(action)
 

@@ -51,7 +51,7 @@ class Subagents:
         facts = [
             replace(fact, failed_job=None, passed_jobs=())
             for fact in (journal.all_facts(self._state) if is_newly_linked else new)
-            if isinstance(fact, Acted) and (fact.runs or fact.changed or fact.revision)
+            if isinstance(fact, Acted) and (fact.runs or fact.changed or fact.unseen or fact.revision)
         ]
         if not (facts or is_newly_linked):
             return None

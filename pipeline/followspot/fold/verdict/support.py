@@ -90,7 +90,7 @@ def _failed_suite(runs: list[LastRun], tally: Tally) -> LastRun | None:
 
 
 def _may_have_run_since(last: LastRun | None, kind: CheckKind, tally: Tally) -> bool:
-    """An unrecorded subagent or a task such as `ci` may have run anything, and a hook any check that is silent."""
+    """An unseen action or a task such as `ci` may have run anything, and a hook any check that is silent."""
     if tally.unseen != (last.unseen if last else 0):
         return True
     later = [one.run for one in tally.runs[tally.runs.index(last) + 1 if last else 0 :]]

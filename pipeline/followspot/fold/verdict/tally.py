@@ -146,6 +146,7 @@ class Tallier:
             self._fates[origin.ref] = Fate()
         if fact.changed:
             self._changed(origin.ref, fact.changed)
+        self.tally.unseen += fact.unseen
         for run in fact.runs:
             if not (run.stashed or run.listing):
                 self._ran(origin, run, fact.dismissed)

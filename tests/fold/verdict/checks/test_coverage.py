@@ -23,6 +23,11 @@ UNITTEST = "FAIL: test_total (tests.test_cart.CartTest.test_total)\nFAILED (fail
 SWIFT = "Test Case '-[Shop.CartTests testTotal]' failed (0.1 seconds).\nExecuted 5 tests, with 1 failure"
 EXUNIT = "1) test totals (Shop.CartTest)\ntest/cart_test.exs:4\n5 tests, 1 failure"
 DART = "00:02 +4 -1: /srv/shop/test/cart_test.dart: totals [E]\n00:02 +4 -1: Some tests failed."
+IN_APP = "FAILURE: Build failed with an exception.\nExecution failed for task ':app:test'.\nBUILD FAILED in 3s"
+IN_TWO = f"{IN_APP}\nExecution failed for task ':lib:test'."
+IN_MODULE = f"{MAVEN}\n[ERROR] Failed to execute goal a:b:3:test (default-test) on project app: There are failures."
+TOX = f"{PYTEST}\npy311: OK (1.2 seconds)\npy312: FAIL code 1 (1.3 seconds)\nevaluation failed :( (2.6 seconds)"
+MAKE = "cart.c:1:25: error: 'total' undeclared\nmake: *** [Makefile:2: cart] Error 1"
 HOOK = f"{VITEST}\nhusky - pre-commit script failed (code 1)"
 
 
@@ -113,6 +118,13 @@ def run(command, output="", code=0):
         ("xcodebuild test", "", "xcodebuild clean test", "xcodebuild test -only-testing:Shop/PayTests"),
         ("mix test", EXUNIT, "mix test test/cart_test.exs:4; mix test --failed", "mix test test/pay_test.exs"),
         ("flutter test", DART, "flutter test test/cart_test.dart", "flutter test test/pay_test.dart"),
+        ("./gradlew ktlintCheck", "", "./gradlew ktlintFormat", "./gradlew spotlessApply"),
+        ("make", MAKE, "make test; make check", "make lint; npm test"),
+        # Only one module or environment failed
+        ("./gradlew test", IN_APP, "./gradlew :app:test", "./gradlew :lib:test; ./gradlew :app:test --tests Pay"),
+        ("./gradlew test", IN_TWO, "./gradlew :app:test :lib:test", "./gradlew :app:test; ./gradlew :app:jar :lib:jar"),
+        ("mvn test", IN_MODULE, "mvn test -pl app", "mvn test -pl lib; mvn compile -pl app"),
+        ("tox", TOX, "tox -e py312; tox -e py311,py312", "tox -e py311; tox -e py312 -- tests/test_pay.py"),
         # One package, chosen in different ways
         ("cd apps/web && pnpm test", "", "pnpm --filter @shop/web test", "pnpm --filter @shop/api test"),
         ("pnpm --filter web test", "", "cd apps/web && pnpm test; pnpm -r test", "cd apps/api && pnpm test"),
@@ -160,6 +172,16 @@ def test_failed_tests_may_pass_one_run_at_a_time():
     left = left_after(run("pytest a.py"), failure)
     assert left.failed_tests == ("b.py::test_two",)
     assert left_after(run("pytest b.py"), left) is None
+
+
+def test_failed_modules_may_pass_one_run_at_a_time():
+    left = left_after(run("./gradlew :app:test"), run("./gradlew test", IN_TWO, 1))
+    assert covers(run("./gradlew :lib:test"), left)
+
+
+def test_a_cut_output_may_have_lost_other_failed_modules():
+    assert covers(run("./gradlew :app:test"), run("./gradlew test 2>&1 | tail -3", IN_APP))
+    assert not covers(run("./gradlew :app:test"), run("./gradlew test 2>&1 | tail -2", IN_APP.partition("\n")[2]))
 
 
 def test_a_part_with_as_many_failures_as_the_whole_is_where_they_are():

@@ -249,3 +249,17 @@ def test_any_line_is_read_and_no_failure_is_hidden_behind_its_own_code():
         output, code = chance.choice([RED, GREEN, GO_RED, TSC, "", "0", "a"]), chance.choice([0, 1, 127, None])
         for run in read_checks(line, output, code, "/srv/shop"):
             assert run.hidden == (run.outcome == "failed" and not code), line
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "outcome"),
+    [
+        ("pylint --fail-under=8 a.py", "a.py:2:0: W0611: Unused\nYour code has been rated at 9.10/10", "unknown"),
+        ("pylint --fail-under 8 a.py", "Your code has been rated at 7.10/10 -- below fail-under threshold", "failed"),
+        ("pylint --fail-under 8 a.py", "Your code has been rated at 10.00/10", "passed"),
+        ("flutter analyze --no-fatal-warnings", "warning • Unused • a.dart:1:8 • unused_import", "unknown"),
+        ("flutter analyze --no-fatal-warnings", "error • Undefined • a.dart:1:8 • undefined_identifier", "failed"),
+    ],
+)
+def test_findings_that_an_option_tolerates_show_no_failure(command, output, outcome):
+    assert [run.outcome for run in read_checks(f"{command} 2>&1 | tail", output, 0)] == [outcome]

@@ -6,7 +6,17 @@
 
 from followspot.fold.runs import CheckSettings, Run, Scope
 from followspot.fold.verdict.checks.coverage import covers, left_after
-from followspot.fold.verdict.checks.output import error_line
+from followspot.fold.verdict.checks.output import error_line, kinds_passed_in
 from followspot.fold.verdict.checks.reading import read_checks, stashed_after
 
-__all__ = ["CheckSettings", "Run", "Scope", "covers", "error_line", "left_after", "read_checks", "stashed_after"]
+__all__ = [
+    "CheckSettings",
+    "Run",
+    "Scope",
+    "covers",
+    "error_line",
+    "kinds_passed_in",
+    "left_after",
+    "read_checks",
+    "stashed_after",
+]

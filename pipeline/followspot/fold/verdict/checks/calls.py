@@ -78,6 +78,7 @@ class Call:
     listing: bool = False
     formatter: bool = False
     strict: bool = False
+    tolerant: bool = False
     quiet: bool = False
     skips_hooks: bool = False
     forced: bool = False
@@ -196,6 +197,7 @@ def _tool(command: Command, runner: Runner, name: str, words: list[str], place: 
         listing=has(f"{runner.listing} {_LISTINGS}") and not runner.verify,
         formatter=formatter,
         strict=not has(runner.lenient) if runner.lenient else has(runner.strict),
+        tolerant=has(runner.tolerant),
         quiet=has(runner.quiet),
         skips_hooks=skips_hooks and bool(runner.hook_options),
         forced=bool(runner.force) and (has(runner.force) or any(word.startswith("+") for word in words)),

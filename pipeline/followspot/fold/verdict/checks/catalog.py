@@ -81,6 +81,8 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """Options that make `warnings` matter."""
     lenient: str = ""
     """For a tool to which they matter by default: the options that stop that."""
+    tolerant: str = ""
+    """Options with which it may pass despite its findings. Only `fatal` lines then show a failure."""
     force: str = ""
     hook_options: str = ""
     """For a command that runs hooks: the options that skip them."""
@@ -96,6 +98,7 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     finished: Patterns = ()
     """Lines that show a pass only if they are the last."""
     warnings: Patterns = ()
+    fatal: Patterns = ()
     empty: Patterns = ()
     """Lines that say there was nothing to do."""
     refused: Patterns = ()
@@ -121,6 +124,10 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     failed_tests: Patterns = ()
     """Lines that name a failed test, in the groups `test` and `place`."""
     passed_tests: Patterns = ()
+    failed_parts: Patterns = ()
+    """Lines that name a module or environment in which a task failed, in the group `part`."""
+    before_parts: Patterns = ()
+    """Lines that come before all of those, and so show that `tail` has cut none."""
     place_follows: bool = False
     """A file or package is named after its tests, not before."""
 

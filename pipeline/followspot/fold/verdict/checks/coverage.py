@@ -35,9 +35,15 @@ def left_after(later: Run, failed: Run) -> Run | None:
         return None if has_passed and _delivers(later, failed) else failed
     if failed.never_started and has_passed and later.kind == failed.kind and later.formatter <= failed.formatter:
         return None
+    is_same_folder = _is_same_folder(later.scope.folder, failed.scope.folder)
+    if failed.failed_parts and has_passed and is_same_folder:
+        parts = tuple(part for part in failed.failed_parts if not _ran_part(part, later, failed))
+        if not parts:
+            return None
+        if parts != failed.failed_parts:
+            failed = replace(failed, failed_parts=parts)
     if not _is_same_check(later, failed):
         return failed
-    is_same_folder = _is_same_folder(later.scope.folder, failed.scope.folder)
     if is_same_folder and has_passed and _selects_all(later, failed):
         return None
     if is_same_folder and later.failures == failed.failures > 0 and not failed.failed_tests:
@@ -70,6 +76,23 @@ def _delivers(passed: Run, failed: Run) -> bool:
     )
 
 
+def _ran_part(part: str, later: Run, failed: Run) -> bool:
+    """Whether a run did all the work of one module or environment of a failed task."""
+    runner = _task_runner(later)
+    if not (part and runner) or runner is not _task_runner(failed):
+        return False
+    if runner.tasks == "options":  # the paths in `tox -e py312 -- tests/a.py` are among its tasks
+        tasks = later.task.split()
+        has_paths = any("/" in task or ".py" in task for task in tasks)
+        return part in tasks and not (has_paths or later.scope.is_partial)
+    return _is_same_check(later, failed) and _selects_all(later, replace(failed, scope=failed.scope.within((part,))))
+
+
+def _task_runner(run: Run) -> catalog.Runner | None:
+    spellings = catalog.spellings(run.name.partition(" ")[0]) if run.task else ()
+    return next((runner for words, runner in spellings if not words), None)
+
+
 def _is_same_check(later: Run, failed: Run) -> bool:
     """Whether both are the work of the same tools, whatever they ran on."""
     if catalog.only_read_alike(later.name, failed.name):
@@ -80,6 +103,10 @@ def _is_same_check(later: Run, failed: Run) -> bool:
         return only_formats and (not (later.runners and failed.runners) or later.runners == failed.runners)
     if failed.uncompiled and later.kind == "test" and later.language == failed.language:
         return True
+    if (later.kind, failed.kind) == ("test", "build") and later.language in ("", failed.language):
+        runner = _task_runner(later)  # `make test` compiles what `make` does
+        if runner and runner is _task_runner(failed) and failed.runners == (runner.implies,):
+            return True
     if later.task and set(failed.task.split()) <= set(later.task.split()) and failed.task:
         is_other_language = later.language and failed.language and later.language != failed.language
         return later.kind == failed.kind or (later.outcome == "passed" and not is_other_language)

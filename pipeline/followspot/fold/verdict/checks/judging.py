@@ -25,6 +25,8 @@ def said_outcome(reading: Reading) -> CheckOutcome:
     call, own = reading.call, reading.own
     if own and own.says == "passed" and (call.task or call.kinds == ("delivery",)) and _is_final(own, reading):
         return "failed" if any(one.says == "failed" for one in reading.tools) and call.task else "passed"
+    if call.tolerant and reading.failures and not reading.refusal:
+        return "failed" if search(call.runner.fatal, reading.text.body) else "unknown"
     if reading.failures or reading.refusal:
         return "failed"
     if call.kinds == ("delivery",) and not call.task:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from followspot.fold.runs import CheckKind
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.catalog import Runner, matches, search
 from followspot.util.text import clip, split_lines
@@ -16,6 +17,8 @@ _EVIDENCE_LENGTH = 200
 _FILLER = "=!-─━⎯* "
 _MOST_FAILED, _MOST_PASSED = 32, 200
 _LAST_LINES = 3
+_SUMMARY_LENGTH = 1000
+_WORDS_OF_A_PASS = ("pass", "ok", "succe", "0 fail", "0 err", "0 issues", "no issues", "no errors", "no offenses")
 _ESCAPE = re.compile(r"\x1b(?:\[[\d;?]*+[A-Za-z]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\(B)")
 _PREFIX = re.compile(
     r"""
@@ -130,6 +133,17 @@ def tools_in(text: Text, kinds: tuple[str, ...], language: str) -> list[Finding]
     # Tests print what they please, so beside their summary a diagnostic is only text.
     has_tests = any(one.runner.kind == "test" and one.says == "passed" for one in kept)
     return [one for one in kept if not (has_tests and one.says == "errors" and kinds == ("test",))]
+
+
+def kinds_passed_in(output: str) -> set[CheckKind]:
+    """The kinds of check that the end of any command's output shows as passed, and not also as failed."""
+    ending = output[-_SUMMARY_LENGTH:]
+    if not any(map(ending.lower().__contains__, _WORDS_OF_A_PASS)):  # spares most outputs the runners' patterns
+        return set()
+    text = Text.of(lines_of(ending)[0])
+    found = tools_in(text, (), "") or [one for runner in catalog.fallbacks() if (one := finding(runner, text))]
+    passed = {one.runner.kind for one in found if one.says == "passed"}
+    return passed - {one.runner.kind for one in found if one.says == "failed"}
 
 
 def trouble_in(body: str) -> str | None:

@@ -15,6 +15,8 @@ from followspot.fold.verdict.checks.output import (
     trouble_in,
 )
 
+_MOST_PARTS = 16
+
 
 def runs_of(reading: Reading, outcome: CheckOutcome) -> list[Run]:
     """A run for the call itself, and one for each other kind of check that its output shows."""
@@ -96,6 +98,7 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
         task=call.task,
         scope=call.scope,
         failed_tests=tuple(name for names in named for name in names) if is_complete else (),
+        failed_parts=_failed_parts(reading) if outcome == "failed" else (),
         failures=failures_counted(evidence or "") if outcome == "failed" and kind == "test" else 0,
         uncompiled=outcome == "failed"
         and kind == "lint"
@@ -106,3 +109,12 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
         forced=call.forced,
         formatter=call.formatter,
     )
+
+
+def _failed_parts(reading: Reading) -> tuple[str, ...]:
+    runner, body = reading.call.runner, reading.text.body
+    parts = tuple(dict.fromkeys(match["part"] or "" for match in catalog.matches(runner.failed_parts, body)))
+    if not 0 < len(parts) <= _MOST_PARTS:
+        return ()
+    is_uncut = reading.shows_end and not reading.view.searches and catalog.search(runner.before_parts, body)
+    return parts if reading.is_whole or is_uncut else ()

@@ -71,7 +71,8 @@ def task_named(name: str) -> Task | None:
     if not kinds:
         is_mixed = words & _MIXED or ordered == ["pre", "commit"]
         return Task(("lint",), True, qualifiers, wide=not qualifiers) if is_mixed else None
-    formats = bool(words & _FORMATS) and not words & {"check", "verify", "lint", "test", "ci"}
+    # `ktlintFormat` fails on what it cannot fix, so it is a check too.
+    formats = bool(words & _FORMATS) and not words & {"check", "verify", "lint", "ktlint", "test", "ci"}
     return Task(tuple(kinds), len(kinds) > 1, qualifiers, bool(words & _WIDE), formats)
 
 
