@@ -19,7 +19,7 @@ def test_a_terminal_has_folder_colours_and_red_output(visit, showcase):
     expect(lines(page, "command")).to_have_text(["pytest -q"])
     expect(body(page)).to_contain_text("/srv/shop")
     expect(body(page).locator(".s-green")).to_have_text("passed")
-    expect(header(page)).to_contain_text(re.compile(r"Ran pytest -q.*exit code 2.*09:05 · large-1 · turn .+ · bash"))
+    expect(header(page)).to_contain_text(re.compile(r"Ran pytest -q.*exit code 2.*09:05 · large-1 · turn: .+ · bash"))
     red, green, blue = map(int, re.findall(r"\d+", style_of(lines(page, "output").last, "color")))
     assert red > 1.5 * max(green, blue)
 
