@@ -119,6 +119,7 @@ def run(command, output="", code=0):
         ("mix test", EXUNIT, "mix test test/cart_test.exs:4; mix test --failed", "mix test test/pay_test.exs"),
         ("flutter test", DART, "flutter test test/cart_test.dart", "flutter test test/pay_test.dart"),
         ("./gradlew ktlintCheck", "", "./gradlew ktlintFormat", "./gradlew spotlessApply"),
+        ("mvn verify", "[ERROR] Re-run Maven using the -X switch", "mvn test; mvn install", "mvn compile"),
         ("make", MAKE, "make test; make check", "make lint; npm test"),
         # Only one module or environment failed
         ("./gradlew test", IN_APP, "./gradlew :app:test", "./gradlew :lib:test; ./gradlew :app:test --tests Pay"),

@@ -1,7 +1,7 @@
 """Every runner in the table, against a passing and a failing output.
 
-`outputs/recorded.txt` was printed by the tools themselves, with only the folders renamed. `outputs/written.txt` was
-written by us, for tools that were not at hand. Each output follows a line `=== runner | outcome | command`.
+`outputs/recorded.txt` was printed by the tools themselves, with folders renamed and no colours. `outputs/written.txt`
+was written by us, for tools that were not at hand. Each output follows a line `=== runner | outcome | command`.
 """
 
 import re

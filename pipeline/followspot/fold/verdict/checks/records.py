@@ -83,8 +83,10 @@ def _run(reading: Reading, kind: CheckKind, outcome: CheckOutcome, findings: lis
     tools = [one.runner for one in findings if not (one.runner.tasks or one.runner.fallback)]
     if not call.task and kind in call.kinds:
         tools = [call.runner]
+    # Where the output does not say which step of `mvn verify` failed, a pass of the compiler alone is not enough.
+    suspects = call.kinds if outcome == "failed" else (kind,)
     tools = tools or [
-        tool for tool in map(catalog.runners().__getitem__, call.runner.uses.split()) if tool.kind == kind
+        tool for tool in map(catalog.runners().__getitem__, call.runner.uses.split()) if tool.kind in suspects
     ]
     named = [failed_tests(one, text) for one in telling if not one.runner.tasks] if outcome == "failed" else []
     is_complete = all(named) and kind != "delivery" and (kind == "test" or reading.is_whole)
