@@ -31,6 +31,7 @@ class Freezer(Masker):
 
     def __init__(self):
         super().__init__()
+        self.for_rows = self
         self.loop, self.frozen, self.woken = asyncio.new_event_loop(), threading.Event(), threading.Event()
 
     def text(self, text):
