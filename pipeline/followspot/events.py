@@ -1,5 +1,7 @@
 """The events that every adapter produces and the fold takes. See docs/events.md."""
 
+from itertools import repeat
+from operator import add, sub
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -33,12 +35,11 @@ class Usage(Struct, frozen=True):
 
     def plus(self, other: "Usage") -> "Usage":
         """The sum, up to the largest count that can be stored."""
-        pairs = zip(astuple(self), astuple(other), strict=True)
-        return Usage(*(min(own + added, limits.LARGEST_COUNT) for own, added in pairs))
+        return Usage(*map(min, map(add, astuple(self), astuple(other)), repeat(limits.LARGEST_COUNT)))
 
     def minus(self, other: "Usage") -> "Usage":
         """The difference, down to zero."""
-        return Usage(*(max(own - taken, 0) for own, taken in zip(astuple(self), astuple(other), strict=True)))
+        return Usage(*map(max, map(sub, astuple(self), astuple(other)), repeat(0)))
 
 
 class ReadReport(Struct, omit_defaults=True):

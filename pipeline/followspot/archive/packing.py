@@ -23,6 +23,7 @@ from followspot.store.summary import Summary
 
 _LEVEL = 3
 _ROW_OVERHEAD = 60  # bytes for its numbers and its entries in indexes
+_ASCII = bytes(range(128))
 _NEXT_ROW = b"\xf5"  # UTF-8 never uses it
 
 _fields = msgspec.msgpack.Decoder(dict[str, bytes]).decode
@@ -112,8 +113,15 @@ def _folded_texts(entries: Iterable[Entry]) -> tuple[bytes, bytes]:
     for row in texts_of(entries):
         for into, is_read in ((texts, False), (reads, True)):
             if own := [text for field, text in row.texts if (field == "read") == is_read]:
-                into += _NEXT_ROW, terms.spelt(row.position), "\0".join(own).casefold().encode()
+                into += _NEXT_ROW, terms.spelt(row.position), _casefolded("\0".join(own))
     return b"".join(texts), b"".join(reads)
+
+
+def _casefolded(text: str) -> bytes:
+    """As `text.casefold().encode()`, which is several times slower once a text has one arrow or emoji."""
+    encoded = text.encode()
+    beyond_ascii = encoded.translate(None, _ASCII).decode()
+    return encoded.lower() if beyond_ascii == beyond_ascii.casefold() else text.casefold().encode()
 
 
 def _size_of(row: Iterable[Any]) -> int:

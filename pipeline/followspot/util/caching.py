@@ -12,10 +12,7 @@ _LONGEST = 16_000
 
 
 def cached_if_short(function: Callable[[str, str | None], Value]) -> Callable[[str, str | None], Value]:
-    """Caches a function of a text and a folder. `lru_cache` counts entries, so of long texts only the last is kept.
-
-    `lru_cache` counts entries, so the longer the texts, the fewer it keeps.
-    """
+    """Caches a function of a text and a folder. `lru_cache` counts entries, so of long texts only the last is kept."""
     short, long = lru_cache(_ENTRIES)(function), lru_cache(1)(function)
 
     @wraps(function)

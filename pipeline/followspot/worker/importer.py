@@ -113,7 +113,8 @@ class FileImport:
         with self._archive.database.transaction() as sql:
             if removal_times(sql, sessions) or any(map(self._concerns_redis, sessions)):
                 return None
-        for session_id, own in sessions.items():
+        # Subagents come first, so that their reports wait for the parent and it is stored once, not once for each.
+        for session_id, own in reversed(sessions.items()):
             waiting = self._inboxes.read(session_id)
             if self._extend(session_id, own, waiting) and waiting:
                 self._inboxes.remove_now(session_id, waiting)

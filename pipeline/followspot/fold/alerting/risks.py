@@ -9,7 +9,7 @@ from followspot.fold.files.changes import Delete, Read, Write
 from followspot.fold.files.history import operations_in
 from followspot.fold.files.shell_changes import changes_by
 from followspot.fold.verdict.actions import command_of
-from followspot.fold.verdict.checks import read_checks
+from followspot.fold.verdict.checks import overrides_safeguards, read_checks
 from followspot.tools.shell import Command, commands_in, parse
 from followspot.tools.status import printed_by
 from followspot.util.text import clip
@@ -52,7 +52,7 @@ def _of_delivery(action: Action, line: str) -> str | None:
     """The risk of a push, which counts if it went through, even where a later command failed the line."""
     assert action.row is not None
     assert action.result is not None
-    if not _MAY_BE_RISKY_DELIVERY.search(line):
+    if not (_MAY_BE_RISKY_DELIVERY.search(line) and overrides_safeguards(line)):
         return None
     runs = read_checks(line, printed_by(action.result), action.row.exit_code)
     done = [run for run in runs if run.outcome == "passed"]

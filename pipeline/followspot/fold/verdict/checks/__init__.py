@@ -7,7 +7,7 @@
 from followspot.fold.runs import CheckSettings, Run, Scope
 from followspot.fold.verdict.checks.coverage import covers, left_after
 from followspot.fold.verdict.checks.output import error_line, kinds_passed_in
-from followspot.fold.verdict.checks.reading import read_checks, stashed_after
+from followspot.fold.verdict.checks.reading import overrides_safeguards, read_checks, stashed_after
 
 __all__ = [
     "CheckSettings",
@@ -17,6 +17,7 @@ __all__ = [
     "error_line",
     "kinds_passed_in",
     "left_after",
+    "overrides_safeguards",
     "read_checks",
     "stashed_after",
 ]

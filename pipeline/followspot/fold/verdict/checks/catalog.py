@@ -217,8 +217,8 @@ def speaks_in(runner: Runner, text: str) -> bool:
 def search(patterns: Patterns, text: str, *, first: bool = False) -> str | None:
     """The last line of a text, or the first, that matches the first pattern to match any."""
     for pattern in patterns:
-        if starts := [match.start() + 1 for match in _compiled((pattern,)).finditer(text)]:
-            return text[starts[0 if first else -1] :].partition("\n")[0]
+        if found := [*_compiled((pattern,)).finditer(text)]:
+            return text[found[0 if first else -1].start() + 1 :].partition("\n")[0]
     return None
 
 

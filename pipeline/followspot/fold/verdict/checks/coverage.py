@@ -12,6 +12,8 @@ from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.calls import EVERY_SUITE
 from followspot.fold.verdict.checks.tasks import SEPARATE_SUITES, TEST_FILE, is_about_format
 
+_REMEMBERED_NAMES = 128
+"""Each run is compared with every open failure in turn, so the same names come again and again."""
 _ALL_TESTS = frozenset({"test", "tests", "spec"})
 _ALTERNATIVES = re.compile(r"\\?\||,| or ")
 _NOT_A_NAME = re.compile(r"^(?:FullyQualified|Class)?Name[~=]|\.\*|[\^$()*\\]")
@@ -258,17 +260,23 @@ def _is_inside(path: str, wider: str, *, exactly: bool = False) -> bool:
     return path.endswith(wider) if exactly else wider in path
 
 
+@lru_cache(_REMEMBERED_NAMES)
 def _alternatives(patterns: tuple[str, ...]) -> list[str]:
     return [_NOT_A_NAME.sub("", one).strip() for pattern in patterns for one in _ALTERNATIVES.split(pattern)]
 
 
 def _selects(patterns: tuple[str, ...], name: str) -> bool:
     """Whether a test's name matches. Patterns are not run: an alternative matches as plain text, or not at all."""
-    plain = _SEPARATORS.sub(" ", name).lower()
+    plain = _plain(name)
     # A pattern may give more of a class's package than the output does.
     return any(one and (one in plain or (" " in plain and one.endswith(f" {plain}"))) for one in _wanted(patterns))
 
 
-@lru_cache(1)  # one run is compared with every open failure in turn
+@lru_cache(_REMEMBERED_NAMES)
 def _wanted(patterns: tuple[str, ...]) -> list[str]:
-    return [_SEPARATORS.sub(" ", one).lower() for one in _alternatives(patterns)]
+    return [*map(_plain, _alternatives(patterns))]
+
+
+@lru_cache(_REMEMBERED_NAMES)
+def _plain(name: str) -> str:
+    return _SEPARATORS.sub(" ", name).lower()

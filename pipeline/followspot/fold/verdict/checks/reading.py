@@ -64,6 +64,11 @@ def stashed_after(command: str, output: str, exit_code: int | None, *, stashed: 
     return _Line(script, calls, output, exit_code).stashes(stashed)[script]
 
 
+def overrides_safeguards(command: str) -> bool:
+    """Whether a line has a forced push, or a delivery that skips its hooks, however it ended."""
+    return any(call.forced or call.skips_hooks for call in _calls_of(command, Place(), _DEFAULTS)[1])
+
+
 def _calls_of(line: str, place: Place, settings: CheckSettings) -> tuple[Block, list[Call]]:
     """A line's tree and its calls. A task of unknown kind is looked into only where no check is known."""
     script = parse(line)
