@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from followspot.archive.packing import _casefolded
 from followspot.fleet.query import archived, red_actions
 from followspot.fleet.query.merging import merged_page
 from followspot.fleet.search import excerpt
@@ -146,6 +147,11 @@ def test_an_excerpt_marks_the_phrase_even_where_folding_changes_lengths(text, st
         assert phrase in marked.casefold()
         assert len(marked) <= len(phrase)
         assert (before + marked + after).strip("…") in text
+
+
+@given(st.text("aZ→✅ßİΣЖж\0", max_size=6))
+def test_archived_text_is_folded_as_a_phrase_is(text):
+    assert _casefolded(text) == text.casefold().encode()
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans()), max_size=20), st.integers(0, 22), st.integers(1, 5))

@@ -115,6 +115,21 @@ def test_an_imported_subagents_failure_reaches_its_parent_in_either_order(own_se
     eventually(lambda: [own_server.session(one)["counts"]["standing"] for one in ("first", "last")] == [1, 1])
 
 
+def test_a_parent_is_stored_once_for_all_the_subagents_in_its_file(own_server, tmp_path):
+    events, children = [message("lead", "Go", id="m")], ["a", "b", "c"]
+    for child in children:
+        events += use("lead", child, "task", {"description": "Test"}, child_id=child)
+        events += work(child, parent_id="lead", parent_call_id=child)
+    record(tmp_path / "logs", "lead", [{"time": time.time() - 60 * DAY} | one for one in (*events, turn_end("lead"))])
+
+    own_server.start("--watch", tmp_path / "logs")
+
+    archived(own_server, 1 + len(children))
+    assert own_server.session("lead")["verdict"] == "failing"
+    with closing(sqlite3.connect(own_server.data_dir / "archive.db")) as database:
+        assert database.execute("SELECT max(revision) FROM sessions").fetchone() == (1,)
+
+
 def test_an_imported_session_that_is_still_running_gets_its_timer(own_server, redis_server, tmp_path):
     running = [call("s", "c1", "x" * 300_000, time=time.time() - 60)]  # too large for the live lane
     record(tmp_path / "logs", "s", running)

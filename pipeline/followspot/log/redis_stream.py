@@ -9,8 +9,9 @@ from followspot.util.batching import Batcher
 
 _PARTITION = 0
 _FIELD = b"r"
-_SEGMENT_BYTES = 384 * 1024  # during an import, a live event waits for the current segment
-_MOST_RECORDS = 256
+_SEGMENT_BYTES = 1536 * 1024
+_MOST_RECORDS = 2048
+"""Enough that a worker which falls behind meets several events of each session in one batch, which costs less."""
 _MOST_APPENDS = 256
 _PAUSE_BETWEEN_APPENDS = 0.01
 

@@ -5,7 +5,7 @@ import threading
 import msgspec
 import zstandard
 
-from followspot.fold.entries import Entry
+from followspot.fold.entries import Entry, Head
 
 _COMPRESS_ABOVE = 768
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no entry begins so, since each is a map
@@ -25,7 +25,8 @@ _zstd = _Zstd()
 
 
 def encode(entry: Entry) -> bytes:
-    return compressed(msgspec.msgpack.encode(entry))
+    packed = msgspec.msgpack.encode(entry)
+    return packed if isinstance(entry, Head) else compressed(packed)  # it is small, and every event rewrites it
 
 
 def decode(stored: bytes) -> Entry:

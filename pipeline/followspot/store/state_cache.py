@@ -23,20 +23,30 @@ class _Loader:
         self._redis, self._keys = connection.blocking, connection.keys
         self._load_many = self._redis.register_script(script("load_entries"))
         self.size = 0
+        self._sizes: dict[tuple[str, str], int] = {}
 
     def load(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
-        return self._decoded(self._redis.hmget(self._keys.memory(session_id), keys))
+        return self._decoded({session_id: keys}, self._redis.hmget(self._keys.memory(session_id), keys))
 
     def load_many(self, wanted: Mapping[str, list[str]]) -> list[Entry | None]:
         counted = [word for keys in wanted.values() for word in (len(keys), *keys)]
-        return self._decoded(self._load_many([*map(self._keys.memory, wanted)], counted))
+        return self._decoded(wanted, self._load_many([*map(self._keys.memory, wanted)], counted))
 
-    def count(self, stored: bytes) -> None:
-        self.size += codec.unpacked_size(stored) + _ENTRY_OVERHEAD
+    def count(self, session_id: str, key: str, stored: bytes) -> None:
+        """Counts an entry in place of its earlier version."""
+        size = codec.unpacked_size(stored) + _ENTRY_OVERHEAD
+        self.size += size - self._sizes.get((session_id, key), 0)
+        self._sizes[session_id, key] = size
 
-    def _decoded(self, stored: list[bytes | None]) -> list[Entry | None]:
-        for one in filter(None, stored):
-            self.count(one)
+    def reset(self) -> None:
+        self.size = 0
+        self._sizes.clear()
+
+    def _decoded(self, wanted: Mapping[str, Sequence[str]], stored: list[bytes | None]) -> list[Entry | None]:
+        names = ((session_id, key) for session_id, keys in wanted.items() for key in keys)
+        for name, one in zip(names, stored, strict=True):
+            if one:
+                self.count(*name, one)
         return [codec.decode(one) if one else None for one in stored]
 
 
@@ -50,7 +60,7 @@ class StateCache:
 
     @property
     def size(self) -> int:
-        """An estimate of the bytes that it holds, erring high."""
+        """An estimate of the bytes that it holds."""
         return self._loader.size
 
     def of(self, session_id: str) -> SessionState:
@@ -83,7 +93,7 @@ class StateCache:
             if entry is not None:
                 stored = codec.encode(entry)
                 kept += key, stored
-                self._loader.count(stored)
+                self._loader.count(session_id, key, stored)
         commit.add_many("HSET", self._keys.memory(session_id), kept)
         commit.add_many("HDEL", self._keys.memory(session_id), [key for key, entry in changed.items() if entry is None])
 
@@ -92,4 +102,4 @@ class StateCache:
 
     def clear(self) -> None:
         self._cached.clear()
-        self._loader.size = 0
+        self._loader.reset()

@@ -16,6 +16,8 @@ from followspot.fold.runs import CheckKind
 
 Patterns = tuple[str, ...]
 
+_FEW_PATTERNS = 3
+
 
 class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """How one tool is called, and how its output reads. A list of options is a string with spaces between them."""
@@ -216,6 +218,8 @@ def speaks_in(runner: Runner, text: str) -> bool:
 
 def search(patterns: Patterns, text: str, *, first: bool = False) -> str | None:
     """The last line of a text, or the first, that matches the first pattern to match any."""
+    if len(patterns) > _FEW_PATTERNS and not _compiled(patterns).search(text):  # one pass settles most texts
+        return None
     for pattern in patterns:
         if found := [*_compiled((pattern,)).finditer(text)]:
             return text[found[0 if first else -1].start() + 1 :].partition("\n")[0]
