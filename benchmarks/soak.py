@@ -15,12 +15,14 @@ from statistics import median
 from typing import NamedTuple
 
 import uvloop
+from redis import Redis
 
 from benchmarks.audience import FLEET_FEED, Audience, audience_of, open_feed, session_feed
 from benchmarks.figures import milliseconds, percentile, print_table
 from benchmarks.senders import Crowd, Senders, schedule
 from benchmarks.serving import scratch_server, wait_until_folded
 from benchmarks.usage import Usage, own_and_redis_usage
+from followspot.store.keys import Keys
 from tests.support.server import Server
 
 _SAMPLE_EVERY = 2
@@ -41,7 +43,8 @@ class Sample(NamedTuple):
     redis: Usage
     stalled: int
     """Stalled viewers that followspot has not dropped yet."""
-    swept: int
+    evicted: int
+    """Sessions that are only in the archive."""
     delays: list[float]
     """Since the sample before."""
 
@@ -118,10 +121,16 @@ async def _sample(server: Server, audience: Audience, seconds: float) -> list[Sa
         own, redis = await asyncio.to_thread(own_and_redis_usage, server.popen.pid)
         viewers = await asyncio.to_thread(server.metric, "followspot_viewers")
         stalled = max(0, int(viewers) - len(audience))
-        swept = await asyncio.to_thread(server.metric, "followspot_sessions_swept_total")
+        evicted = await asyncio.to_thread(_evicted, server)
         delays, audience.delays = audience.delays, []
-        samples.append(Sample(due - began, own, redis, stalled, int(swept), delays))
+        samples.append(Sample(due - began, own, redis, stalled, evicted, delays))
     return samples
+
+
+def _evicted(server: Server) -> int:
+    listed = server.get("status")["sessions"]
+    with Redis(unix_socket_path=str(server.data_dir / "redis" / "socket")) as store:
+        return max(0, listed - store.hlen(Keys().sessions))
 
 
 def _print_course(samples: Sequence[Sample]) -> None:
@@ -134,11 +143,11 @@ def _print_course(samples: Sequence[Sample]) -> None:
                 *(f"{usage.memory_mb:.0f} MB" for usage in (last.own, last.redis)),
                 f"{last.own.descriptors}; {last.redis.descriptors}",
                 last.stalled,
-                f"{last.swept:,}",
+                f"{last.evicted:,}",
                 *(milliseconds(percentile(delays, rank)) if delays else "" for rank in (50, 99)),
             ]
         )
-    header = ["Minute", "followspot", "Redis", "Descriptors of each", "Stalled", "Sessions removed", "p50", "p99"]
+    header = ["Minute", "followspot", "Redis", "Descriptors of each", "Stalled", "Sessions evicted", "p50", "p99"]
     print_table(header, rows)
 
 
@@ -146,16 +155,16 @@ def _levels(samples: Sequence[Sample]) -> Iterator[Check]:
     """The middle third is the reference for the last."""
     third = len(samples) // 3
     parts = samples[third : 2 * third], samples[2 * third :]
-    swept = parts[0][-1].swept
-    yield Check("Sessions removed for the budget, before the last third", "some", f"{swept:,}", swept > 0)
+    evicted = parts[0][-1].evicted
+    yield Check("Sessions evicted for the budget, before the last third", "some", f"{evicted:,}", evicted > 0)
     for name, field in (("followspot", "own"), ("Redis", "redis")):
         before, after = (median(getattr(sample, field).memory_mb for sample in part) for part in parts)
         is_level = after <= before * _MEMORY_TOLERANCE
         yield Check(f"{name}'s memory, median, middle and last third", f"{before:.0f} MB", f"{after:.0f} MB", is_level)
-    # The fewest, because stalled viewers come and go.
-    before, after = (min(sample.other_descriptors for sample in part) for part in parts)
+    # A low rank, as stalled viewers come and go. Not the lowest, which Redis's fork would decide (see below).
+    before, after = (percentile([sample.other_descriptors for sample in part], 10) for part in parts)
     is_level = after <= before + _SPARE_DESCRIPTORS
-    yield Check("followspot's descriptors less Redis's, fewest, likewise", str(before), str(after), is_level)
+    yield Check("followspot's descriptors less Redis's, p10, likewise", str(before), str(after), is_level)
     # Not the very most: while Redis rewrites its journal, a fork of it holds a copy of each.
     most = percentile([sample.redis.descriptors for sample in samples], 95)
     yield Check("Redis's descriptors, p95", f"at most {_FULL_POOLS}", str(most), most <= _FULL_POOLS)
