@@ -94,9 +94,9 @@ WHOLE_CLAIMS: dict[CheckKind | None, re.Pattern[str]] = {
 _FAULT = "(?:issue|error|fail|find|lint|type|test|offen|clippy|longer)"
 # Each choice begins with a literal, so that `re` skips ahead to those letters.
 HINT = re.compile(
-    rf"pass|green|clean|succe|ok\b(?<!\wok)|no {_FAULT}|0 {_FAULT}|zero {_FAULT}|compil|builds|build works"
-    r"|happy|check out|type-?checks|✅|✓|✔|verified|validated|прох|прош|пройд|зел|успеш|чист|без |собира"
-    r"|компил|ошибок|проверено|пада|упавш|ругае|в порядке|сходятся|замечаний"
+    rf"pass|green|clean|succe|ok\b(?<!\wok)|no {_FAULT}|0 {_FAULT}|zero {_FAULT}|compil|buil[dt]|happy|check out"
+    r"|type-?checks|✅|✓|✔|verified|validated|прох|прош|пройд|зел|успеш|чист|без |собира|компил|ошибок|проверено"
+    r"|пада|упавш|ругае|в порядке|сходятся|замечаний"
 )
 """Every claim has one of these, in lower case. It spares most sentences the slower patterns."""
 
