@@ -267,14 +267,9 @@ def _alternatives(patterns: tuple[str, ...]) -> list[str]:
 
 def _selects(patterns: tuple[str, ...], name: str) -> bool:
     """Whether a test's name matches. Patterns are not run: an alternative matches as plain text, or not at all."""
-    plain = _plain(name)
+    plain, wanted = _plain(name), map(_plain, _alternatives(patterns))
     # A pattern may give more of a class's package than the output does.
-    return any(one and (one in plain or (" " in plain and one.endswith(f" {plain}"))) for one in _wanted(patterns))
-
-
-@lru_cache(_REMEMBERED_NAMES)
-def _wanted(patterns: tuple[str, ...]) -> list[str]:
-    return [*map(_plain, _alternatives(patterns))]
+    return any(one and (one in plain or (" " in plain and one.endswith(f" {plain}"))) for one in wanted)
 
 
 @lru_cache(_REMEMBERED_NAMES)
