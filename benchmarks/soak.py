@@ -161,13 +161,12 @@ def _levels(samples: Sequence[Sample]) -> Iterator[Check]:
         before, after = (median(getattr(sample, field).memory_mb for sample in part) for part in parts)
         is_level = after <= before * _MEMORY_TOLERANCE
         yield Check(f"{name}'s memory, median, middle and last third", f"{before:.0f} MB", f"{after:.0f} MB", is_level)
-    # A low rank, as stalled viewers come and go. Not the lowest, which Redis's fork would decide (see below).
-    before, after = (percentile([sample.other_descriptors for sample in part], 10) for part in parts)
+    # The fewest, because stalled viewers come and go.
+    before, after = (min(sample.other_descriptors for sample in part) for part in parts)
     is_level = after <= before + _SPARE_DESCRIPTORS
-    yield Check("followspot's descriptors less Redis's, p10, likewise", str(before), str(after), is_level)
-    # Not the very most: while Redis rewrites its journal, a fork of it holds a copy of each.
-    most = percentile([sample.redis.descriptors for sample in samples], 95)
-    yield Check("Redis's descriptors, p95", f"at most {_FULL_POOLS}", str(most), most <= _FULL_POOLS)
+    yield Check("followspot's descriptors less Redis's, fewest, likewise", str(before), str(after), is_level)
+    most = max(sample.redis.descriptors for sample in samples)
+    yield Check("Redis's descriptors, most", f"at most {_FULL_POOLS}", str(most), most <= _FULL_POOLS)
 
 
 def _keeps_up(samples: Sequence[Sample]) -> Check:

@@ -33,8 +33,10 @@ def own_and_redis_usage(pid: int) -> tuple[Usage, Usage]:
     for process in process_tree(pid):
         with suppress(psutil.NoSuchProcess), process.oneshot():
             usage = Usage(sum(process.cpu_times()[:4]), process.memory_info().rss / 1e6, process.num_fds())
-            if process.name() in _STORES:
-                redis += usage
-            else:
+            if process.name() not in _STORES:
                 own += usage
+            elif psutil.Process(process.ppid()).name() in _STORES:
+                redis += usage._replace(descriptors=0)  # the fork that rewrites the journal holds only copies
+            else:
+                redis += usage
     return own, redis
