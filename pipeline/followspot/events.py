@@ -1,6 +1,5 @@
 """The events that every adapter produces and the fold takes. See docs/events.md."""
 
-from itertools import repeat
 from operator import add, sub
 from typing import Annotated, Any, Literal
 
@@ -35,11 +34,21 @@ class Usage(Struct, frozen=True):
 
     def plus(self, other: "Usage") -> "Usage":
         """The sum, up to the largest count that can be stored."""
-        return Usage(*map(min, map(add, astuple(self), astuple(other)), repeat(limits.LARGEST_COUNT)))
+        return _bounded(*map(add, astuple(self), astuple(other)))
 
     def minus(self, other: "Usage") -> "Usage":
         """The difference, down to zero."""
-        return Usage(*map(max, map(sub, astuple(self), astuple(other)), repeat(0)))
+        return _bounded(*map(sub, astuple(self), astuple(other)))
+
+
+NO_USAGE = Usage()
+
+
+def _bounded(*counts: int) -> Usage:
+    for count in counts:
+        if not 0 <= count <= limits.LARGEST_COUNT:
+            return Usage(*(min(max(one, 0), limits.LARGEST_COUNT) for one in counts))
+    return Usage(*counts)
 
 
 class ReadReport(Struct, omit_defaults=True):

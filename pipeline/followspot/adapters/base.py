@@ -37,6 +37,9 @@ class Neighbours(Protocol):
     def records(self, path: PurePath, containing: str) -> Iterator[JsonObject]:
         """Yields those lines of a JSONL file that contain the text. A file that cannot be read has none."""
 
+    def texts(self, path: PurePath, *fields: str) -> Iterator[tuple[str | None, ...]]:
+        """Yields these top-level fields of each line of a JSONL file. It is much quicker than `records`."""
+
     def opening_alike(self, path: PurePath, field: str) -> list[PurePath]:
         """Returns the file and those beside it whose first `field` has the same value, least recently changed first."""
 

@@ -3,9 +3,7 @@
 from typing import Any
 
 from followspot.adapters import fields
-from followspot.events import MOST_DOLLARS, Event, Message, Usage
-
-_NOTHING = Usage()
+from followspot.events import MOST_DOLLARS, NO_USAGE, Event, Message, Usage
 
 
 def usage_of(fresh: Any, cached: Any, output: Any, written: Any = 0, written_for_an_hour: Any = 0) -> Usage | None:
@@ -17,7 +15,7 @@ def usage_of(fresh: Any, cached: Any, output: Any, written: Any = 0, written_for
     prompt = fields.count(fields.count(fresh) + write)  # a sum can pass the limit that its parts keep
     long_write = min(fields.count(written_for_an_hour), write)
     usage = Usage(prompt, fields.count(cached), fields.count(output), write, long_write)
-    return None if usage == _NOTHING else usage
+    return None if usage == NO_USAGE else usage
 
 
 def split_usage(prompt: Any, cached: Any, output: Any, written: Any = 0) -> Usage | None:

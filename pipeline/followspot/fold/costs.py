@@ -1,6 +1,6 @@
 """Counts the tokens and the cost of replies towards their session and turn. See docs/history.md."""
 
-from followspot.events import Message, Usage
+from followspot.events import NO_USAGE, Message, Usage
 from followspot.fold.entries import Charge, Head, Note
 from followspot.pricing import Prices, price_of
 from followspot.rows import Cost
@@ -39,12 +39,12 @@ class Costs:
             return False
         before, stated = reply.usage, reply.cost
         if repeat.usage:
-            reply.usage = repeat.usage.highest(before or Usage())
+            reply.usage = repeat.usage.highest(before or NO_USAGE)
         if repeat.cost is not None:
             reply.cost = max(repeat.cost, stated or 0)
         if (before, stated) == (reply.usage, reply.cost):
             return False
-        self._settle(note, reply, reply.usage and reply.usage.minus(before or Usage()), time, not repeat.backfill)
+        self._settle(note, reply, reply.usage and reply.usage.minus(before or NO_USAGE), time, not repeat.backfill)
         return True
 
     def _was_counted(self, time: float) -> bool:
@@ -55,12 +55,13 @@ class Costs:
         session, turn = self._head.row, self._head.turn
         if session.usage and session.cost is None:  # its earlier replies were stored before costs were
             session.cost = Cost(None, (session.model or UNKNOWN_MODEL,))
-        whole, new_tokens = reply.usage or Usage(), new_tokens or Usage()
+        whole, new_tokens = reply.usage or NO_USAGE, new_tokens or NO_USAGE
         model = clip(reply.model or session.model or UNKNOWN_MODEL, _MODEL_LENGTH)
         charge = note.charge = note.charge or Charge(model, time)
-        counted = (charge.usage or whole.minus(new_tokens)).plus(self._count(new_tokens, reply))
+        uncounted = self._count(new_tokens, reply)
+        counted = uncounted if new_tokens is whole else (charge.usage or whole.minus(new_tokens)).plus(uncounted)
         charge.usage, paid = None if counted == whole else counted, charge.usd or 0
-        if charge.usage == Usage():  # another channel has reported all of it
+        if charge.usage == NO_USAGE:  # another channel has reported all of it
             charge.usd = paid
             return
         if reply.cost is None:
@@ -80,9 +81,9 @@ class Costs:
 
     def _count(self, tokens: Usage, reply: Message) -> Usage:
         """Returns what the tokens add. A session has the higher of two sums: its replies', and its totals'."""
-        head, before = self._head, self._head.row.usage or Usage()
+        head, before = self._head, self._head.row.usage or NO_USAGE
         if reply.total or head.sums:
-            replies, totals = head.sums or (before, Usage())
+            replies, totals = head.sums or (before, NO_USAGE)
             head.sums = (replies, totals.plus(tokens)) if reply.total else (replies.plus(tokens), totals)
             tokens = Usage.highest(*head.sums).minus(before)
         if reply.usage:

@@ -20,7 +20,7 @@ from followspot.fold.alerting.lifecycle import AlertChange
 from followspot.fold.alerting.monitor import Monitor, PassedOver
 from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.costs import Costs
-from followspot.fold.entries import Head, Note
+from followspot.fold.entries import Action, Head, Note
 from followspot.fold.facts import SubagentReport
 from followspot.fold.settings import DEFAULT_SETTINGS, FoldSettings
 from followspot.fold.state import HEAD, SessionState, note_key
@@ -92,6 +92,7 @@ class Fold:
                 session.started = time
             if session.updated is None or time > session.updated:
                 session.updated = time
+        self._settle(arrived, live=False)
 
     def take_reports(self, reports: Sequence[SubagentReport]) -> None:
         """Folds the checks and changes of subagents."""
@@ -138,17 +139,18 @@ class Fold:
 
     def _apply(self, event: Event, time: float, arrived: float) -> bool:
         """Applies one event. False for a repeat, which changes nothing."""
-        live = not event.backfill
+        if live := not event.backfill:
+            self._settle(arrived, live=False)  # what history has left waiting
         if isinstance(event, ToolCall):
             if action := self._actions.call(event, time, arrived if live else None):
                 self._judge.called(action)
-                self._settle(arrived, live)
+                self._settle_if_due(arrived, live, action)
                 self._monitor.called(action, arrived, live)
             return action is not None
         if isinstance(event, ToolResult):
             if action := self._actions.result(event):
                 self._judge.answered(action)
-                self._settle(arrived, live)
+                self._settle_if_due(arrived, live, action)
                 self._monitor.answered(action, arrived, live)
             return action is not None
         if (note := self._note(event, time)) is None:
@@ -158,9 +160,10 @@ class Fold:
         match event:
             case Message():
                 self._message(event, time, arrived if live else time)
-                self._settle(arrived, live)
+                self._settle_if_due(arrived, live)
                 self._costs.charge(note, time)
                 if event.failed:
+                    self._settle(arrived, live)
                     self._turns.fail(event.text, time)
                     self._monitor.ended(arrived, live)
             case ToolProgress():
@@ -171,11 +174,17 @@ class Fold:
             case SessionInfo():
                 self._describe_session(event)
             case TurnEnd() | SessionEnd():
+                self._settle(arrived, live)
                 self._turns.end(time)
                 if isinstance(event, SessionEnd):
                     self._head.ended = time
                 self._monitor.ended(arrived, live)
         return True
+
+    def _settle_if_due(self, now: float, live: bool, action: Action | None = None) -> None:
+        """The facts of history wait to be settled together, until a rule has to look at the verdict."""
+        if live or self._monitor.awaits_rulings or (action and action.row and action.row.is_red):
+            self._settle(now, live)
 
     def _settle(self, now: float, live: bool) -> None:
         if ruling := self._judge.settle():

@@ -5,9 +5,11 @@ It follows every path through the tree at once. Paths that end alike are merged,
 
 from collections.abc import Mapping
 from enum import IntFlag
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from followspot.tools.shell import Block, Branch, Chain, Command, Node, Pipeline, children, commands_in
+from msgspec import Struct
+
+from followspot.tools.shell import Block, Branch, Chain, Command, Node, Pipeline, children
 
 
 class Fate(IntFlag):
@@ -20,7 +22,7 @@ class Fate(IntFlag):
     ANY = RAN | SKIPPED
 
 
-class _End(NamedTuple):
+class _End(Struct, frozen=True, cache_hash=True):
     """How a path ends: with code 0 or not, and whether it leaves the shell."""
 
     ok: bool
@@ -29,6 +31,7 @@ class _End(NamedTuple):
 
 _OK, _FAILED = _End(True), _End(False)
 _PASSED_BIT, _FAILED_BIT, _SKIPPED_BIT, _ANY_BITS, _BITS = 1, 2, 4, 7, 3
+_FATES = [Fate(bits) for bits in range(_ANY_BITS + 1)]
 
 Known: TypeAlias = Mapping[Node, Fate]
 _Paths: TypeAlias = dict[_End, int]
@@ -37,12 +40,11 @@ _Paths: TypeAlias = dict[_End, int]
 
 def fates(script: Block, known: Known) -> dict[Command, Fate] | None:
     """The fates that each command can have met, given those known of any nodes. None if they contradict each other."""
-    commands = commands_in(script)
-    paths = _Walk(commands, known).through(script, tested=False)
+    paths = _Walk(script.commands, known).through(script, tested=False)
     met = 0
     for bits in paths.values():
         met |= bits
-    return {one: Fate(met >> at * _BITS & _ANY_BITS) for at, one in enumerate(commands)} if paths else None
+    return {one: _FATES[met >> at * _BITS & _ANY_BITS] for at, one in enumerate(script.commands)} if paths else None
 
 
 class _Walk:
@@ -52,18 +54,16 @@ class _Walk:
 
     def through(self, node: Node, tested: bool) -> _Paths:
         """The paths through a node. Where its code is `tested`, as before `||`, `set -e` does not apply."""
-        match node:
-            case Command():
-                paths = self._command(node)
-            case Pipeline():
-                paths = self._pipeline(node, tested)
-            case Chain():
-                paths = self._chain(node, tested)
-            case Block():
-                paths = self._block(node, tested)
-            case Branch():
-                paths = self._branch(node, tested)
-        allowed = self._known.get(node, _ANY_BITS)
+        if isinstance(node, Command):
+            paths = self._command(node)
+        elif isinstance(node, Pipeline):
+            paths = self._pipeline(node, tested)
+        elif isinstance(node, Chain):
+            paths = self._chain(node, tested)
+        else:
+            paths = self._block(node, tested) if isinstance(node, Block) else self._branch(node, tested)
+        if (allowed := self._known.get(node)) is None:
+            return paths
         return {end: met for end, met in paths.items() if allowed & (_PASSED_BIT if end.ok else _FAILED_BIT)}
 
     def _past(self, node: Node, end: _End) -> _Paths:

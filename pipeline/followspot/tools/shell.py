@@ -4,10 +4,12 @@ The grammar is that of POSIX shells, read leniently enough to get the commands o
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from followspot.tools import programs
 from followspot.util.caching import cached_if_short
@@ -53,8 +55,7 @@ class Streams(NamedTuple):
 _INHERITED = Streams()
 
 
-@dataclass(eq=False, slots=True)
-class Command:
+class Command(Struct, eq=False):
     """A simple command. Its words have no quotes and no redirections."""
 
     words: list[str]
@@ -65,8 +66,7 @@ class Command:
     streams: Streams = _INHERITED
 
 
-@dataclass(eq=False, slots=True)
-class Pipeline:
+class Pipeline(Struct, eq=False):
     """Commands joined by `|`."""
 
     stages: list["Stage"]
@@ -74,8 +74,7 @@ class Pipeline:
     pipefail: bool = False
 
 
-@dataclass(eq=False, slots=True)
-class Chain:
+class Chain(Struct, eq=False):
     """Pipelines joined by `&&` and `||`. `joints[i]` comes before `pipelines[i + 1]`."""
 
     pipelines: list[Pipeline]
@@ -84,8 +83,7 @@ class Chain:
     background: bool = False
 
 
-@dataclass(eq=False, slots=True)
-class Block:
+class Block(Struct, eq=False, dict=True):
     """Chains that run one after another: a whole line, a group, a subshell or the body of a loop."""
 
     chains: list[Chain]
@@ -93,9 +91,13 @@ class Block:
     loop: bool = False
     streams: Streams = _INHERITED
 
+    @cached_property
+    def commands(self) -> list[Command]:
+        """Its simple commands, in the order in which they are written."""
+        return commands_in(self)
 
-@dataclass(eq=False, slots=True)
-class Branch:
+
+class Branch(Struct, eq=False):
     """An `if` statement."""
 
     condition: Block
@@ -113,17 +115,14 @@ def parse(line: str) -> Block:
     return _parse(line, None)
 
 
-def children(node: Node) -> list[Node]:
-    match node:
-        case Block():
-            return [*node.chains]
-        case Chain():
-            return [*node.pipelines]
-        case Pipeline():
-            return [*node.stages]
-        case Branch():
-            return [node.condition, node.then, node.otherwise]
-    return []
+def children(node: Node) -> Sequence[Node]:
+    if isinstance(node, Command):
+        return ()
+    if isinstance(node, Pipeline):
+        return node.stages
+    if isinstance(node, Chain):
+        return node.pipelines
+    return node.chains if isinstance(node, Block) else (node.condition, node.then, node.otherwise)
 
 
 def commands_in(node: Node) -> list[Command]:
@@ -262,7 +261,7 @@ class _Parser:
 
     def _command(self) -> Stage:
         words: list[str] = []
-        streams = Streams()
+        streams = _INHERITED
         if self._text == "(":  # nested too deep
             self._take()
         while self._kind in ("word", "redirection") and not (self._text == "}" and words and "{" not in words):

@@ -9,12 +9,16 @@ import gc
 import json
 import math
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+import msgspec
 import orjson
 
 from followspot import limits
 from followspot.errors import BadRecord
+from followspot.util.text import decoded
 
 JsonObject = dict[str, Any]
 
@@ -92,6 +96,24 @@ def as_object(value: Any) -> JsonObject:
         except BadRecord:
             return {}
     return value if isinstance(value, dict) else {}
+
+
+@cache
+def text_picker(fields: tuple[str, ...]) -> Callable[[bytes], tuple[str | None, ...]]:
+    """A function that gives these fields of an object's JSON text, or None for each that is no string.
+
+    It skips the other values without building them.
+    """
+    decode = msgspec.json.Decoder(msgspec.defstruct("Picked", [(name, str | None, None) for name in fields])).decode
+
+    def pick(source: bytes) -> tuple[str | None, ...]:
+        try:
+            return msgspec.structs.astuple(decode(source))
+        except (ValueError, RecursionError):
+            record = as_object(decoded(source))
+            return tuple(value if isinstance(value := record.get(name), str) else None for name in fields)
+
+    return pick
 
 
 def objects_in(value: Any) -> list[JsonObject]:

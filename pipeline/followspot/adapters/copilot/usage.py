@@ -7,7 +7,7 @@ from msgspec.structs import astuple, replace
 
 from followspot.adapters import fields
 from followspot.adapters.usage import split_usage
-from followspot.events import Usage
+from followspot.events import NO_USAGE, Usage
 from followspot.util.jsontext import JsonObject
 
 _COUNTS = ("inputTokens", "cacheReadTokens", "outputTokens", "cacheWriteTokens")
@@ -39,7 +39,7 @@ class Tokens:
         """Yields what the totals add, by model. It is shared among the requests, since a long one has its own price."""
         if self._records_requests:
             return
-        totals = {model: _usage(fields.mapping(one).get("usage")) or Usage() for model, one in metrics.items()}
+        totals = {model: _usage(fields.mapping(one).get("usage")) or NO_USAGE for model, one in metrics.items()}
         output = sum(total.output for total in totals.values())
         is_cumulative = output >= self._output  # some versions total the whole session, and some only this run
         uncounted = max(output - self._output + (0 if is_cumulative else self._output_before_run), 0)
@@ -59,4 +59,4 @@ def _usage(counts: object) -> Usage | None:
 
 def _shares(total: Usage, parts: int) -> Iterator[Usage]:
     shares = (Usage(*((count + part) // parts for count in astuple(total))) for part in range(parts))
-    return (share for share in shares if share != Usage())
+    return (share for share in shares if share != NO_USAGE)

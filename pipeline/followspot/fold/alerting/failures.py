@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from followspot.fold.entries import Action, Concern
-from followspot.fold.facts import Failure, Tally
+from followspot.fold.facts import Failure
 from followspot.fold.verdict.checks import covers, error_line
 from followspot.fold.verdict.commands import covers as job_covers
 from followspot.rows import ActionRef
@@ -36,10 +36,6 @@ def is_same_trouble(one: Failure, other: Failure) -> bool:
             replace(other.run, outcome="passed"), one.run
         )
     return not (one.job and other.job) or job_covers(one.job, other.job) or job_covers(other.job, one.job)
-
-
-def own_failures(tally: Tally, session_id: str) -> list[Failure]:
-    return [failure for failure in tally.failures if failure.origin.ref.session_id == session_id]
 
 
 def evidence_of(action: Action) -> str | None:

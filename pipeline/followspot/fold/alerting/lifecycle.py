@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from followspot.fold.alerting.failures import evidence_of, is_about, own_failures
+from followspot.fold.alerting.failures import evidence_of, is_about
 from followspot.fold.alerting.rules import NotifyOn, Rules, seconds
 from followspot.fold.entries import Action, Concern, Concerns, Head
 from followspot.fold.state import CONCERNS, HEAD, SessionState, action_key
 from followspot.fold.verdict.actions import command_of
 from followspot.fold.verdict.journal import current_tally
 from followspot.fold.verdict.report import check_run_of
-from followspot.fold.verdict.tally import standing_in
+from followspot.fold.verdict.tally import own_failures, standing_in
 from followspot.rows import AlertRow, AlertState, LastRed, RuleName
 from followspot.tools.status import printed_by
 from followspot.util.text import clip
@@ -182,7 +182,9 @@ class Alerts:
             return replace(alert, standing=standing, count=len(standing))
         if concern.rule == "ended_red":
             origins = [
-                one.origin for one in own_failures(current_tally(self._state), session.id) if is_about(concern, one)
+                one.origin
+                for one in own_failures(current_tally(self._state).failures, session.id)
+                if is_about(concern, one)
             ]
             reds = {one.ref.action_id: LastRed(one.ref.action_id, one.command, one.exit_code) for one in origins}
             return replace(alert, still_red=tuple(reds.values()))

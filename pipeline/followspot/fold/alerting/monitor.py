@@ -54,6 +54,12 @@ class Monitor:
         self._said: str | None = None
         """The model's latest words, if this batch has any."""
 
+    @property
+    def awaits_rulings(self) -> bool:
+        """Whether even a ruling on history matters at once: it may resolve a concern, or be news of an ended turn."""
+        turn = self._head.turn
+        return self._head.alerts_due is not None or (turn is not None and turn.ended is not None)
+
     def called(self, action: Action, now: float, live: bool) -> None:
         if action.result is not None:
             self.answered(action, now, live and not action.result.backfill)
@@ -80,12 +86,12 @@ class Monitor:
     def ruled(self, ruling: Ruling, now: float, live: bool) -> None:
         """The verdict has taken new facts: of an action, a reply, a subagent or a dismissal."""
         if self._head.alerts_due is not None:
-            for task in ruling.passed:
+            for task in ruling.passed():
                 self.alerts.release("failure_loop", task, now, _PASSED)
-            for task in ruling.fixed:
+            for task in ruling.fixed():
                 for rule in ("red_exit", "failure_loop", "ended_red"):
                     self.alerts.release(rule, task, now, _PASSED)
-            self._release_failures(ruling.before, now)
+            self._release_failures(ruling.over(), now)
             self._review_ended_red(now)
         if self._head.turn is not None and self._head.turn.ended is not None:
             self._review_turn(now, live)
@@ -158,11 +164,10 @@ class Monitor:
             tally, words = current_tally(self._state), self.last_words() if live else None
             review_turn(self._head, tally, self.alerts, self._rules.verdict, words, now, live)
 
-    def _release_failures(self, before: list[Failure], now: float) -> None:
-        tally = current_tally(self._state)
-        over = [failure for failure in before if failure not in tally.failures]
+    def _release_failures(self, over: list[Failure], now: float) -> None:
         if not over:
             return
+        tally = current_tally(self._state)
         for subject in sorted(subjects_of(over) - subjects_of(tally.failures)):
             self.alerts.release("red_exit", subject, now, _PASSED)
         for subject in sorted(subjects_of(over) - subjects_of(standing_in(tally))):

@@ -10,7 +10,7 @@ from followspot.fold.files.history import operations_in
 from followspot.fold.files.shell_changes import changes_by
 from followspot.fold.verdict.actions import command_of
 from followspot.fold.verdict.checks import overrides_safeguards, read_checks
-from followspot.tools.shell import Command, commands_in, parse
+from followspot.tools.shell import Command, parse
 from followspot.tools.status import printed_by
 from followspot.util.text import clip
 
@@ -67,7 +67,7 @@ def _deletes_a_test(action: Action, line: str, head: Head) -> bool:
     made = [one.path for one in operations if isinstance(one, Write) and not one.existed]
     removed = [one.path for one in operations if isinstance(one, Delete)]
     if changes:
-        made += (command.streams.output for command in commands_in(parse(line)) if ">>" not in line)
+        made += (command.streams.output for command in parse(line).commands if ">>" not in line)
         is_a_move = any(not change.removed and _test_name(change.path) for change in changes) and "mv " in line
         removed += (change.path for change in changes if change.removed and not is_a_move)
     if names := [name for name in map(_test_name, made) if name and name not in head.own_tests]:
@@ -88,7 +88,7 @@ def _reads_env(action: Action, line: str) -> bool:
     if action.row.kind != "terminal":
         return any(isinstance(one, Read) and _ENV.search(one.path[-_NAME_LENGTH:]) for one in operations_in(action))
     output = printed_by(action.result)[:_SEARCHED_LENGTH]
-    files = (word for command in commands_in(parse(line)) for word in _printed_files(command))
+    files = (word for command in parse(line).commands for word in _printed_files(command))
     return any(_ENV.search(file[-_NAME_LENGTH:]) and f"{file}: No such" not in output for file in files)
 
 

@@ -1,7 +1,6 @@
 """Decides when two commands that are not checks are the same job, however they are typed. See docs/alerts.md."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -9,8 +8,7 @@ from msgspec import Struct
 from followspot.fold.facts import Job
 from followspot.tools import programs
 from followspot.tools.flow import Fate, fates
-from followspot.tools.shell import commands_in, parse
-from followspot.util.caching import cached_if_short
+from followspot.tools.shell import Block, Command, commands_in, parse
 
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
 _PATH = re.compile(r"[^\s/.]*+[/.]\S*+")
@@ -30,8 +28,7 @@ class _Step(Struct, frozen=True):
     """One command of a line."""
 
     job: Job
-    decides: bool
-    """Its failure would show in the line's exit code."""
+    command: Command
     is_late: bool
     """It is in the line's last chain, or the line passes on an earlier code."""
     answers: bool
@@ -44,10 +41,10 @@ class _Step(Struct, frozen=True):
 
 def failed_job(line: str, folder: str | None, exit_code: int) -> Job | None:
     """The job to blame for a non-zero exit code. None where the code is an answer, like grep's 1."""
-    steps = _steps(line, folder)
-    if not steps:
+    script = parse(line)
+    if not (steps := _steps(script, folder)):
         return Job("")
-    deciding, late = [step for step in steps if step.decides], [step for step in steps if step.is_late]
+    deciding, late = _deciding(script, steps), [step for step in steps if step.is_late]
     if exit_code == 1 and any(step.answers for step in deciding) and not any(step.works for step in deciding):
         return None
     suspects = [step for step in deciding if step.works] or [step for step in late if step.works]
@@ -58,7 +55,8 @@ def failed_job(line: str, folder: str | None, exit_code: int) -> Job | None:
 
 def main_job(line: str, folder: str | None) -> Job | None:
     """The last job of a line that does work, as opposed to looking around."""
-    return next((step.job for step in reversed(_steps(line, folder)) if step.works and not step.job.probe), None)
+    steps = _steps(parse(line), folder)
+    return next((step.job for step in reversed(steps) if step.works and not step.job.probe), None)
 
 
 def passed_jobs(line: str, folder: str | None, output: str, *, has_code: bool = True) -> list[Job]:
@@ -67,8 +65,9 @@ def passed_jobs(line: str, folder: str | None, output: str, *, has_code: bool = 
     In `pytest | tail` the code is tail's, so there pytest has passed only if its output shows no failure.
     So it is with every job of a line whose exit code was not recorded.
     """
-    steps = _steps(line, folder)
-    deciding = [step for step in steps if step.decides and has_code]
+    script = parse(line)
+    steps = _steps(script, folder)
+    deciding = _deciding(script, steps) if has_code else []
     doubtful = len(deciding) < len(steps) and _SIGNS_OF_FAILURE.search(output[-_READ_OUTPUT:])
     return [step.job for step in (deciding if doubtful else steps)]
 
@@ -97,14 +96,17 @@ def _is_among(target: str, wider: tuple[str, ...]) -> bool:
     return target in wider or any(target.startswith((wide + "/", wide + ":")) for wide in wider)
 
 
-@cached_if_short
-def _steps(line: str, folder: str | None) -> Sequence[_Step]:
+def _deciding(script: Block, steps: list[_Step]) -> list[_Step]:
+    """The steps whose failure would show in the line's exit code."""
+    if_passed = fates(script, {script: Fate.PASSED}) or {}
+    return [step for step in steps if Fate.FAILED not in if_passed.get(step.command, Fate.ANY)]
+
+
+def _steps(script: Block, folder: str | None) -> list[_Step]:
     home = folder.replace("\\", "/").rstrip("/") + "/" if folder else ""
-    script = parse(line)
-    commands = [command for command in commands_in(script) if command.words]
+    commands = [command for command in script.commands if command.words]
     if not commands:
         return []
-    if_passed = fates(script, {script: Fate.PASSED}) or {}
     late = set(commands if commands[-1].program == "exit" else commands_in(script.chains[-1]))
     steps, moved_to = [], None
     for command in commands:
@@ -112,8 +114,7 @@ def _steps(line: str, folder: str | None) -> Sequence[_Step]:
         job = _job(command.program, arguments, moved_to)
         if job.task == "cd" and arguments:
             moved_to = folder_name(command.words[-1])
-        decides = Fate.FAILED not in if_passed.get(command, Fate.ANY)
-        steps.append(_Step(job, decides, command in late, _answers(job, arguments)))
+        steps.append(_Step(job, command, command in late, _answers(job, arguments)))
     return steps
 
 

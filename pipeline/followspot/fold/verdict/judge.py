@@ -1,11 +1,23 @@
 """Turns a session's events into facts, and the tally of those into the verdict's fields on its rows."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from followspot.events import Dismissal
 from followspot.fold.changed_actions import ChangedActions
 from followspot.fold.entries import Action, Head, RedList
-from followspot.fold.facts import Acted, Fact, Failure, Job, Origin, Place, Rank, Replied, SubagentReport, TurnBegan
+from followspot.fold.facts import (
+    Acted,
+    Fact,
+    Failure,
+    Job,
+    Origin,
+    Place,
+    Rank,
+    Replied,
+    SubagentReport,
+    Tally,
+    TurnBegan,
+)
 from followspot.fold.runs import CheckSettings, Run
 from followspot.fold.state import REDS, SessionState, action_key
 from followspot.fold.turns import Turns
@@ -14,7 +26,7 @@ from followspot.fold.verdict.checks import stashed_after
 from followspot.fold.verdict.claims import read_claims
 from followspot.fold.verdict.report import check_of, check_run_of
 from followspot.fold.verdict.subagents import Subagents
-from followspot.fold.verdict.tally import Fate, Tallier, false_claims, session_verdict, standing_in, task_of
+from followspot.fold.verdict.tally import Fate, false_claims, own_failures, session_verdict, standing_in, task_of
 from followspot.rows import ActionRef, LastRed
 from followspot.tools.status import printed_by
 from followspot.util.text import clip
@@ -25,15 +37,32 @@ _MOST_FAILED_TASKS = 64
 _MOST_JOBS = 16
 
 
-class Ruling(NamedTuple):
-    """What some new facts changed."""
+class Ruling(Struct, frozen=True):
+    """Some new facts, and the failures that were open before and after them."""
 
-    passed: list[str]
-    """The tasks that passed, whether or not that covered their failures."""
-    fixed: list[str]
-    """The tasks of which the session's own last failure was put right."""
-    before: list[Failure]
-    """The failures that were open, less those that are let go, unfixed, because there are too many."""
+    session_id: str
+    facts: list[Fact]
+    before: tuple[Failure, ...]
+    after: tuple[Failure, ...]
+    dropped: list[Failure]
+    """The failures that were let go, unfixed, because too many were open."""
+
+    def passed(self) -> list[str]:
+        """The tasks that passed, whether or not that covered their failures."""
+        return [task for fact in self.facts if isinstance(fact, Acted) for task in _passed_tasks(fact)]
+
+    def fixed(self) -> list[str]:
+        """The tasks of which the session's own last failure was put right."""
+        were_red = {task for red in own_failures(self.over(), self.session_id) for task in red.tasks}
+        return sorted(
+            were_red.difference(*(red.tasks for red in (*own_failures(self.after, self.session_id), *self.dropped)))
+        )
+
+    def over(self) -> list[Failure]:
+        """The failures that were put right, dismissed or replaced."""
+        if self.after is self.before:
+            return []
+        return [failure for failure in self.before if failure not in self.after and failure not in self.dropped]
 
 
 class Judge:
@@ -44,6 +73,8 @@ class Judge:
     ) -> None:
         self._state, self._head, self._changed, self._turns, self._settings = state, head, changed, turns, settings
         self._waiting: list[Fact] = []
+        self._reply: tuple[str, Place] | None = None
+        """The turn's newest reply, if it is unread. One that the next replaces before `settle` is never read."""
         self._for_parent: list[Acted] = []
         self._fates: dict[str, Fate] = {}
         self._subagents = Subagents(state, head)
@@ -103,10 +134,7 @@ class Judge:
     def replied(self, text: str, time: float) -> None:
         """Call it before the reply enters the feed. It withdraws the claims of the turn's earlier replies."""
         self._advance(time)
-        head, statements = self._head, read_claims(text, self._settings)
-        if statements or head.has_claims:
-            self._waiting.append(Replied(statements, place=Place.own(head.clock, head.row.counts.feed)))
-        head.has_claims = bool(statements)
+        self._reply = text, Place.own(self._head.clock, self._head.row.counts.feed)
 
     def dismiss(self, dismissal: Dismissal) -> None:
         action = self._state.get(action_key(dismissal.call_id), Action) or Action()
@@ -121,19 +149,21 @@ class Judge:
 
     def settle(self) -> Ruling | None:
         """Records the facts that wait, and updates the rows. None if there were none."""
+        self._read_reply()
         facts, self._waiting = self._waiting, []
         if not facts:
             return None
-        red_before, before = self._red_tasks(), journal.current_tally(self._state).failures
+        before = journal.current_tally(self._state).failures
         tallier = journal.record(self._state, facts)
         fates = tallier.fates().items()
         self._fates.update((ref.action_id, fate) for ref, fate in fates if ref.session_id == self._head.row.id)
         for number, verdict in tallier.turns().items():
             self._turns.judge(number, *verdict)
-        self._show_session(tallier)
-        passed = [task for fact in facts if isinstance(fact, Acted) for task in _passed_tasks(fact)]
-        fixed = red_before.difference(self._red_tasks(), *(failure.tasks for failure in tallier.dropped))
-        return Ruling(passed, sorted(fixed), [failure for failure in before if failure not in tallier.dropped])
+        session, tally = self._head.row, tallier.tally
+        session.verdict, session.contradicted = session_verdict(tally), bool(false_claims(tally))
+        if tally.failures is not before:
+            self._show_failures(tally)
+        return Ruling(session.id, facts, before, tally.failures, tallier.dropped)
 
     def keys_to_finish(self) -> list[str]:
         return [*map(action_key, self._fates)]
@@ -146,8 +176,7 @@ class Judge:
 
     def reds(self) -> list[Failure]:
         """The session's own failures that are not put right, be they checks, dismissed or neither."""
-        failures = journal.current_tally(self._state).failures
-        return [failure for failure in failures if failure.origin.ref.session_id == self._head.row.id]
+        return own_failures(journal.current_tally(self._state).failures, self._head.row.id)
 
     def report_for_parent(self) -> SubagentReport | None:
         """Call it once the facts are settled."""
@@ -161,8 +190,17 @@ class Judge:
     def _note_turn(self) -> None:
         head, turn = self._head, self._head.turn
         if turn is not None and turn.id != head.judged_turn:
+            self._read_reply()
             head.judged_turn, head.has_claims, head.stashed = turn.id, False, False
             self._waiting.append(TurnBegan(turn.id, place=Place.own(head.clock, turn.position, Rank.TURN)))
+
+    def _read_reply(self) -> None:
+        if self._reply is not None:
+            (text, place), self._reply = self._reply, None
+            statements = read_claims(text, self._settings)
+            if statements or self._head.has_claims:
+                self._waiting.append(Replied(statements, place=place))
+            self._head.has_claims = bool(statements)
 
     def _enter(self, action: Action) -> None:
         """Makes the action's fact, or a new revision of it."""
@@ -229,17 +267,12 @@ class Judge:
             row.failure, row.fixed_by, row.repeated_by = shown
             self._changed.save(action)
 
-    def _show_session(self, tallier: Tallier) -> None:
-        session, tally, reds = self._head.row, tallier.tally, self.reds()
-        standing = standing_in(tally)
-        session.verdict, session.contradicted = session_verdict(tally), bool(false_claims(tally))
+    def _show_failures(self, tally: Tally) -> None:
+        session, standing, reds = self._head.row, standing_in(tally), self.reds()
         session.counts.standing = len(standing)
         session.last_failure = check_run_of(standing[-1]) if standing else None
         session.counts.still_red = len({red.task for red in reds})
         session.last_red = _last_red(reds[-1].origin) if reds else None
-
-    def _red_tasks(self) -> set[str]:
-        return {task for red in self.reds() for task in red.tasks}
 
     def _action(self, call_id: str) -> Action:
         action = self._state.get(action_key(call_id), Action)

@@ -1,6 +1,6 @@
 """The rules of the verdict: what each fact, taken in order, does to the tally. See docs/verdict.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -53,8 +53,13 @@ def standing_in(tally: Tally) -> list[Failure]:
     return [failure for failure in tally.failures if failure.stands]
 
 
+def own_failures(failures: Iterable[Failure], session_id: str) -> list[Failure]:
+    """Leaves out those of the session's subagents."""
+    return [failure for failure in failures if failure.origin.ref.session_id == session_id]
+
+
 def session_verdict(tally: Tally) -> Verdict:
-    if standing_in(tally):
+    if any(failure.stands for failure in tally.failures):
         return "failing"
     return tally.earlier_verdict if tally.turn_verdict == "none" else tally.turn_verdict
 
@@ -113,7 +118,7 @@ class Tallier:
     def fates(self) -> dict[ActionRef, Fate]:
         """Of an action with several failures, one that is still open speaks for all."""
         fates = dict(self._fates)
-        for failure in self.tally.failures:
+        for failure in self.tally.failures if fates else ():
             if failure.origin.ref in fates:
                 fates[failure.origin.ref] = _open_fate(failure)
         return fates
@@ -128,7 +133,7 @@ class Tallier:
 
     def _turn_verdict(self) -> TurnVerdict:
         tally = self.tally
-        origins = [failure.origin for failure in standing_in(tally) if failure.turn == tally.turn]
+        origins = [failure.origin for failure in tally.failures if failure.turn == tally.turn and failure.stands]
         action_ids = dict.fromkeys(origin.through or origin.ref.action_id for origin in origins)
         return TurnVerdict("failing" if origins else tally.turn_verdict, tuple(action_ids), tally.claims)
 
@@ -165,7 +170,7 @@ class Tallier:
 
     def _ran(self, origin: Origin, run: Run, dismissed: bool) -> None:
         tally = self.tally
-        others = (last for last in tally.runs if _identity(last.run) != _identity(run))
+        others = [last for last in tally.runs if not _is_rerun(run, last.run)]
         newest = LastRun(
             origin, tally.turn, replace(run, passed_tests=(), failed_tests=()), tally.changes, tally.unseen
         )
@@ -173,7 +178,8 @@ class Tallier:
         self._put_right(origin, run)
         if run.outcome == "failed":
             failure = Failure(origin, tally.turn, task_of(run), replace(run, passed_tests=()), dismissed=dismissed)
-            self._open(failure, lambda old: old.run is not None and _repeats(run, old.run))
+            if_passed = replace(run, outcome="passed")
+            self._open(failure, lambda old: old.run is not None and _repeats(if_passed, old.run))
         elif run.outcome == "passed" and run.kind != "delivery" and not run.formatter:
             tally.turn_verdict, tally.changed = "passing", ()
 
@@ -186,7 +192,8 @@ class Tallier:
                 self._fates.update(dict.fromkeys(failure.refs, Fate("fixed", origin.ref)))
             else:
                 left.append(failure if rest is failure.run else replace(failure, run=rest))
-        self.tally.failures = tuple(left)
+        if tuple(left) != self.tally.failures:  # the same tuple tells the judge that nothing has changed
+            self.tally.failures = tuple(left)
 
     def _job_passed(self, origin: Origin, job: Job) -> None:
         self._close(lambda old: old.job is not None and commands.covers(job, old.job), Fate("fixed", origin.ref))
@@ -226,11 +233,11 @@ def _open_fate(failure: Failure) -> Fate:
     return Fate("dismissed" if failure.dismissed else "standing")
 
 
-def _identity(run: Run) -> tuple[object, ...]:
-    return run.kind, run.name, run.scope
+def _is_rerun(new: Run, old: Run) -> bool:
+    return new.scope == old.scope and new.name == old.name and new.kind == old.kind
 
 
 def _repeats(new: Run, old: Run) -> bool:
-    """Whether a new failure says all that an old one did: had it passed, it would have put the old one right."""
+    """Whether a new failure, given as if it had passed, says all that an old one did: it would have put that right."""
     is_comparable = new.kind == old.kind and (old.never_started or not new.never_started)
-    return is_comparable and checks.covers(replace(new, outcome="passed"), old)
+    return is_comparable and checks.covers(new, old)

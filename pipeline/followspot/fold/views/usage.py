@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Self
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from followspot import limits
-from followspot.events import Message, Usage
+from followspot.events import NO_USAGE, Message, Usage
 from followspot.fold.costs import UNKNOWN_MODEL
 from followspot.fold.entries import Action, Entry, Note
 from followspot.fold.verdict.actions import command_of, has_run
@@ -23,7 +23,7 @@ _ROUNDING = 1e-6
 class Use(Struct):
     """The replies and turns of one model."""
 
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = NO_USAGE
     usd: float | None = None
     unpriced: bool = False
     turns: int = 0
@@ -58,9 +58,22 @@ class CommandUse(Struct):
 def uses_of(session: SessionRow, entries: Iterable[Entry], turns: Iterable[TurnRow]) -> dict[tuple[float, str], Use]:
     """Returns the session's use by the start of a period and by model."""
     uses: dict[tuple[float, str], Use] = {}
-    for time, model, use in (*_replies(session, entries), *_turns(session, turns)):
+
+    def add(time: float, model: str | None, use: Use) -> None:
         start = min(max(time, 0), limits.LAST_TIME) // PERIOD * PERIOD
         uses.setdefault((float(start), model or UNKNOWN_MODEL), Use()).add(use)
+
+    for note in entries:
+        if isinstance(note, Note) and (charge := note.charge) and isinstance(note.event, Message):
+            add(
+                charge.time,
+                charge.model,
+                Use(charge.usage or note.event.usage or NO_USAGE, charge.usd, charge.usd is None),
+            )
+    if rest := _rest_of(session, uses.values()):
+        add(session.updated or 0, session.model, rest)
+    for time, model, use in _turns(session, turns):
+        add(time, model, use)
     return uses
 
 
@@ -77,19 +90,16 @@ def commands_of(actions: Iterable[Action]) -> list[CommandUse]:
     return [*commands.values()]
 
 
-def _replies(session: SessionRow, entries: Iterable[Entry]) -> Iterator[tuple[float, str | None, Use]]:
-    """Yields each reply's use. What none accounts for, as in a session from before costs, comes at its end."""
+def _rest_of(session: SessionRow, replies: Iterable[Use]) -> Use | None:
+    """Returns what no reply accounts for, as in a session from before costs."""
     counted = Use()
-    for note in entries:
-        if isinstance(note, Note) and isinstance(note.event, Message) and (charge := note.charge):
-            counted.add(
-                use := Use(charge.usage or note.event.usage or Usage(), charge.usd, unpriced=charge.usd is None)
-            )
-            yield charge.time, charge.model, use
-    tokens = (session.usage or Usage()).minus(counted.usage)
+    for use in replies:
+        counted.add(use)
+    tokens = (session.usage or NO_USAGE).minus(counted.usage)
     usd = ((session.cost and session.cost.usd) or 0) - (counted.usd or 0)
-    if tokens != Usage() or usd > _ROUNDING:
-        yield session.updated or 0, session.model, Use(tokens, usd) if usd > _ROUNDING else Use(tokens, unpriced=True)
+    if usd > _ROUNDING:
+        return Use(tokens, usd)
+    return None if tokens == NO_USAGE else Use(tokens, unpriced=True)
 
 
 def _turns(session: SessionRow, turns: Iterable[TurnRow]) -> Iterator[tuple[float, str | None, Use]]:

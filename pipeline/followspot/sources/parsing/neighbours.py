@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path, PurePath
 
 from followspot import limits
-from followspot.util.jsontext import JsonObject, as_object
+from followspot.util.jsontext import JsonObject, as_object, text_picker
 from followspot.util.text import decoded
 
 _LONGEST_LINE = 16 * limits.MIB
@@ -30,6 +30,9 @@ class NeighbourFiles:
 
     def records(self, path: PurePath, containing: str) -> Iterator[JsonObject]:
         return _records(_lines(Path(path)), containing)
+
+    def texts(self, path: PurePath, *fields: str) -> Iterator[tuple[str | None, ...]]:
+        return map(text_picker(fields), _lines(Path(path)))
 
     def opening_alike(self, path: PurePath, field: str) -> list[PurePath]:
         file = Path(path)

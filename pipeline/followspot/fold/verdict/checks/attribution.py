@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.calls import Call
@@ -19,8 +20,7 @@ from followspot.fold.verdict.checks.pipes import View
 _NAME = re.compile(r"[\w:./-]+")
 
 
-@dataclass(slots=True, eq=False)
-class Reading:
+class Reading(Struct, eq=False):
     """A call, with its share of the output and what that says."""
 
     call: Call
@@ -36,7 +36,7 @@ class Reading:
     """The text was cut away from that of other runs of the same runner."""
     own: Finding | None = None
     """What its own runner says."""
-    tools: list[Finding] = field(default_factory=list)
+    tools: list[Finding] = []
     """What the tools say that it ran as a task or a hook."""
     refusal: str | None = None
     """The line that says that it never started."""

@@ -3,8 +3,10 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from followspot.fold.runs import CheckKind, CheckSettings, Scope
 from followspot.fold.verdict.checks import catalog
@@ -23,6 +25,7 @@ from followspot.tools.shell import Command
 EVERY_SUITE = "*"
 """Among a scope's extras, it stands for all of them."""
 
+_KINDS = get_args(CheckKind)
 _FOLDER_OPTIONS = frozenset({"-C", "--prefix", "--cwd", "--dir", "--directory"})
 _NO_CHECK = frozenset({"--help", "-h", "--version", "-version", "-help", "--watch"})
 _LISTINGS = "--dry-run --list --listTests --collect-only"
@@ -41,8 +44,7 @@ _MOST_OF_EACH = 16
 _WORD_LENGTH = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(Struct, frozen=True):
     """Where a command runs."""
 
     home: str = ""
@@ -63,8 +65,7 @@ class Place:
         return posixpath.normpath(path)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Call:
+class Call(Struct, frozen=True, eq=False):
     """A command that runs a check or a delivery."""
 
     command: Command
@@ -91,33 +92,40 @@ class Call:
         return found[0] if found else None
 
 
-@dataclass(slots=True)
-class _Arguments:
+class _Arguments(Struct):
     """A command's arguments, sorted by what they mean to its runner."""
 
     place: Place
-    operands: list[str] = field(default_factory=list)
-    selected: dict[str, list[str]] = field(default_factory=dict)
+    operands: list[str] = []
+    selected: dict[str, list[str]] = {}
     """By the field of a scope."""
 
     def add(self, part: str, *values: str) -> None:
         self.selected.setdefault(part, []).extend(values)
 
 
+class _Options:
+    """The options among a command's words, with or without `=value`."""
+
+    def __init__(self, words: list[str]) -> None:
+        self._given = {word.partition("=")[0] for word in words}
+
+    def has(self, options: str) -> bool:
+        return not self._given.isdisjoint(options.split())
+
+
 def call_of(command: Command, place: Place, settings: CheckSettings) -> Call | None:
     """The check or delivery that a command runs, if any."""
     words = [word[:_WORD_LENGTH] for word in command.words[:_MOST_WORDS]]
-    if not words or _first_match(settings.ignore, command) or not _NO_CHECK.isdisjoint(words):
+    if not words or not _NO_CHECK.isdisjoint(words) or (settings.ignore and _first_match(settings.ignore, command)):
         return None
-    for kind in get_args(CheckKind):
-        if pattern := _first_match(getattr(settings, kind), command):
+    for kind in _KINDS:
+        if (patterns := getattr(settings, kind)) and (pattern := _first_match(patterns, command)):
             return _configured(command, words, place, kind, pattern)
     return _known(command, words, place) or _script(command, words, place)
 
 
 def _first_match(patterns: Sequence[str], command: Command) -> str | None:
-    if not patterns:
-        return None
     lines = " ".join(command.words), " ".join(command.prefix + command.words)
     return next((pattern for pattern in patterns if any(programs.starts_like(line, pattern) for line in lines)), None)
 
@@ -142,7 +150,7 @@ def _known(command: Command, words: list[str], place: Place) -> Call | None:
         rest = _after(spelling, words[1:], runner)
         if rest is None:
             continue
-        if runner is None or runner.is_called_with(runner.skip_options, rest):
+        if runner is None or _Options(rest).has(runner.skip_options):
             return None
         name = " ".join([program, *spelling])
         return (_task if runner.tasks else _tool)(command, runner, name, rest, place)
@@ -170,22 +178,24 @@ def _first_operand(words: list[str]) -> int:
 
 def _after(spelling: list[str], words: list[str], runner: Runner | None) -> list[str] | None:
     """The words without those of the spelling, which may follow options: `git -C api commit`."""
-    wanted, rest = list(spelling), []
-    takers = _FOLDER_OPTIONS | {"-c", *(catalog.options(runner) if runner else ())}
-    for before, word in zip(["", *words], words, strict=False):
+    wanted, rest, before = spelling, [], ""
+    for word in words:
         if wanted and word == wanted[0]:
-            del wanted[0]
-        elif wanted and not word.startswith(("-", "+")) and before not in takers:
+            wanted = wanted[1:]
+        elif wanted and not word.startswith(("-", "+")) and not _takes_a_value(before, runner):
             return None
         else:
             rest.append(word)
+        before = word
     return None if wanted else rest
 
 
-def _tool(command: Command, runner: Runner, name: str, words: list[str], place: Place) -> Call:
-    def has(options: str) -> bool:
-        return runner.is_called_with(options, words)
+def _takes_a_value(option: str, runner: Runner | None) -> bool:
+    return option in _FOLDER_OPTIONS or option == "-c" or (runner is not None and option in catalog.options(runner))
 
+
+def _tool(command: Command, runner: Runner, name: str, words: list[str], place: Place) -> Call:
+    has = _Options(words).has
     formatter = bool(runner.verify) and (has(runner.fix) or not has(runner.verify))
     skips_hooks = has(runner.hook_options) or any(map(_SKIPS_HOOKS.fullmatch, command.prefix + words))
     return Call(
@@ -240,8 +250,8 @@ def _task(command: Command, runner: Runner, name: str, words: list[str], place: 
         command, runner, f"{name} {' '.join(tasks or names)}", tasks or {names[0]: Task((), True)}, arguments
     )
     formatter = call.formatter and "--check" not in words
-    listing = runner.is_called_with(f"{runner.listing} {_LISTINGS}", words)
-    return replace(call, listing=listing, formatter=formatter, quiet=runner.is_called_with(runner.quiet, words))
+    has = _Options(words).has
+    return replace(call, listing=has(f"{runner.listing} {_LISTINGS}"), formatter=formatter, quiet=has(runner.quiet))
 
 
 def _task_of(runner: Runner, name: str, arguments: _Arguments) -> Task | None:

@@ -133,11 +133,6 @@ class Runner(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     place_follows: bool = False
     """A file or package is named after its tests, not before."""
 
-    def is_called_with(self, options: str, words: Sequence[str]) -> bool:
-        """Whether any of the words is one of the options, with or without `=value`."""
-        wanted = options.split()
-        return bool(wanted) and any(word.partition("=")[0] in wanted for word in words)
-
 
 class Signs(Struct, frozen=True, forbid_unknown_fields=True):
     """Lines that mean the same whichever tool prints them."""
@@ -226,10 +221,12 @@ def search(patterns: Patterns, text: str, *, first: bool = False) -> str | None:
     return None
 
 
-def matches(patterns: Patterns, text: str, *, whole_lines: bool = False) -> Iterator[re.Match[str]]:
+def matches(patterns: Patterns, text: str, *, whole_lines: bool = False) -> list[re.Match[str]]:
     """The matches of all the patterns, in the order of the text."""
-    compiled = (_compiled((f"(?:{pattern}).*" if whole_lines else pattern,)) for pattern in patterns)
-    return iter(sorted((match for one in compiled for match in one.finditer(text)), key=re.Match.start))
+    found: list[re.Match[str]] = []
+    for pattern in patterns:
+        found += _compiled((f"(?:{pattern}).*" if whole_lines else pattern,)).finditer(text)
+    return sorted(found, key=re.Match.start)
 
 
 def _read(name: str) -> bytes:

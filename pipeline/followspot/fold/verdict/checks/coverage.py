@@ -97,7 +97,7 @@ def _task_runner(run: Run) -> catalog.Runner | None:
 
 def _is_same_check(later: Run, failed: Run) -> bool:
     """Whether both are the work of the same tools, whatever they ran on."""
-    if catalog.only_read_alike(later.name, failed.name):
+    if later.name != failed.name and catalog.only_read_alike(later.name, failed.name):
         return False
     if later.formatter:
         tools = [catalog.runners().get(name) for name in failed.runners]
@@ -127,7 +127,7 @@ def _is_same_check(later: Run, failed: Run) -> bool:
 
 def _is_same_folder(later: str, failed: str) -> bool:
     """An agent's shell may stay where an earlier line left it, so only folders that are both named can differ."""
-    if later in ("", ".") or failed in ("", ".") or "$" in later + failed or ".." in later + failed:
+    if later == failed or later in ("", ".") or failed in ("", ".") or "$" in later + failed or ".." in later + failed:
         return True
     return _is_inside(failed, later) or _is_inside(later, failed)
 
@@ -136,13 +136,18 @@ def _selects_all(passed: Run, failed: Run) -> bool:
     wide, narrow = passed.scope, failed.scope
     if passed.kind == "test" and (failed.kind == "build" or failed.uncompiled):
         wide = replace(wide, names=())  # all is compiled, whichever tests are picked
+    if not _has_targets(passed, wide, narrow):
+        return False
     if EVERY_SUITE in narrow.extras:
         places = tuple(test.partition("::")[0] for test in failed.failed_tests if failed.kind == "test")
         narrow = replace(narrow, extras=(*narrow.extras, *(_suites(places) & SEPARATE_SUITES)))
     if not (_is_no_narrower(wide, narrow) and _has_extras(wide, narrow)):
         return False
-    if wide.parts and not set(wide.parts) <= set(narrow.parts) and not _is_tool_of(passed, failed):
-        return False
+    return set(wide.parts) <= set(narrow.parts) or _is_tool_of(passed, failed)
+
+
+def _has_targets(passed: Run, wide: Scope, narrow: Scope) -> bool:
+    """Whether the files and the names of tests that one scope selects include those of the other."""
     if wide.names and not (narrow.names and all(_selects(wide.names, name) for name in _alternatives(narrow.names))):
         return wide.names == narrow.names and wide.targets == narrow.targets
     if not wide.targets or (passed.kind == "test" and not narrow.targets and _ALL_TESTS.issuperset(wide.targets)):
@@ -190,16 +195,24 @@ def _suites(options: tuple[str, ...]) -> set[str]:
 def _is_shown_passed(test: str, later: Run, failed: Run) -> bool:
     """Whether a run's output names a test as passed, or the package that holds it."""
     place, _, name = test.partition("::")
-    for shown in (one for one in later.passed_tests if one.endswith(name)) if name else ():
-        its_place, _, its_name = shown.partition("::")
-        is_there = not (place and its_place) or _is_inside(place, its_place) or _is_inside(its_place, place)
-        if its_name == name and is_there:
+    places = _places_by_test(later.passed_tests)
+    for its_place in places.get(name, ()) if name else ():
+        if not (place and its_place) or _is_inside(place, its_place) or _is_inside(its_place, place):
             return True
-    if f"{place}::" not in later.passed_tests:
+    if place not in places.get("", ()):
         return False
     is_suite_run = _suites(failed.scope.extras) & _suites((place,)) <= _suites(later.scope.extras)
     is_suite_run = is_suite_run or EVERY_SUITE in later.scope.extras
     return is_suite_run and _lets_through(later.scope, name, failed.scope)
+
+
+@lru_cache(1)
+def _places_by_test(tests: tuple[str, ...]) -> dict[str, list[str]]:
+    places: dict[str, list[str]] = {}
+    for test in tests:
+        place, _, name = test.partition("::")
+        places.setdefault(name, []).append(place)
+    return places
 
 
 def _lets_through(scope: Scope, name: str, failed: Scope) -> bool:
@@ -267,9 +280,12 @@ def _alternatives(patterns: tuple[str, ...]) -> list[str]:
 
 def _selects(patterns: tuple[str, ...], name: str) -> bool:
     """Whether a test's name matches. Patterns are not run: an alternative matches as plain text, or not at all."""
-    plain, wanted = _plain(name), map(_plain, _alternatives(patterns))
-    # A pattern may give more of a class's package than the output does.
-    return any(one and (one in plain or (" " in plain and one.endswith(f" {plain}"))) for one in wanted)
+    plain = _plain(name)
+    for one in map(_plain, _alternatives(patterns)):
+        # A pattern may give more of a class's package than the output does.
+        if one and (one in plain or (" " in plain and one.endswith(f" {plain}"))):
+            return True
+    return False
 
 
 @lru_cache(_REMEMBERED_NAMES)

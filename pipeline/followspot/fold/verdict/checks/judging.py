@@ -1,7 +1,5 @@
 """Judges one call by its output alone, for when its exit code is masked."""
 
-from itertools import islice
-
 from followspot.fold.runs import CheckOutcome, CheckSettings
 from followspot.fold.verdict.checks import catalog
 from followspot.fold.verdict.checks.attribution import Reading
@@ -71,8 +69,8 @@ def passed_in_silence(reading: Reading) -> bool:
 def announced_tools(reading: Reading) -> list[Finding]:
     """The tools that a task's banner names and that must have passed with it. Many print nothing themselves."""
     found = []
-    banners = catalog.matches(catalog.signs().banners, reading.text.body) if reading.is_only else iter(())
-    for banner in islice(banners, _MOST_BANNERS):
+    banners = catalog.matches(catalog.signs().banners, reading.text.body) if reading.is_only else []
+    for banner in banners[:_MOST_BANNERS]:
         script = parse(banner["command"])
         for command, fate in (fates(script, {script: Fate.PASSED}) or {}).items():
             call = call_of(command, Place(), CheckSettings()) if fate == Fate.PASSED else None

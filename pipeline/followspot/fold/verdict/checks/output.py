@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
+
+from msgspec import Struct
 
 from followspot.fold.runs import CheckKind
 from followspot.fold.verdict.checks import catalog
@@ -40,8 +41,7 @@ _FILE_AT_FAULT = re.compile(
 Says = Literal["failed", "errors", "passed", "empty"]
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
+class Text(Struct, frozen=True):
     """A stretch of output, without colours, indentation and task runners' prefixes."""
 
     body: str = ""
@@ -51,7 +51,7 @@ class Text:
 
     @classmethod
     def of(cls, lines: list[str]) -> "Text":
-        return cls("".join(f"\n{line}" for line in lines if line), len(lines))
+        return cls("\n".join(["", *filter(None, lines)]), len(lines))
 
     @property
     def has_start(self) -> bool:
@@ -63,8 +63,7 @@ class Text:
         return "".join(f"\n{line}" for line in self.body.rsplit("\n", _LAST_LINES)[1:])
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """What one runner's lines say. `errors` are diagnostics with no summary."""
 
     runner: Runner
@@ -179,7 +178,7 @@ def failed_tests(found: Finding, text: Text) -> tuple[str, ...]:
     """The tests that an output names as failed, or for other checks the files. None if it counts more."""
     if found.runner.kind == "test":
         names = list(dict.fromkeys(_tests(found.runner, found.runner.failed_tests, text)))
-        if failures_counted(found.line) > sum(1 for _ in matches(found.runner.failed_tests, text.body)):
+        if failures_counted(found.line) > len(matches(found.runner.failed_tests, text.body)):
             return ()
     else:
         files = (path.replace("\\", "/").removeprefix("./") for path in _FILE_AT_FAULT.findall(text.body))

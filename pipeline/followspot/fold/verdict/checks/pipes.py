@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from followspot.tools.shell import (
     STDERR,
@@ -32,8 +34,7 @@ _MOST_REPEATS = 4
 _SEVERAL = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Search:
+class Search(Struct, frozen=True):
     """A `grep`. Its pattern is None if it could take long to run."""
 
     pattern: re.Pattern[str] | None
@@ -43,8 +44,7 @@ class Search:
         return self.pattern is not None and bool(self.pattern.search(line)) != self.inverted
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(Struct, frozen=True):
     """What stands between a command and the agent."""
 
     shown_by: Command
@@ -84,7 +84,7 @@ class Pipes:
     """The plumbing of one command line."""
 
     def __init__(self, script: Block) -> None:
-        self._commands = commands_in(script)
+        self._commands = script.commands
         self._parents: dict[Node, Node] = {}
         waiting: list[Node] = [script]
         while waiting:

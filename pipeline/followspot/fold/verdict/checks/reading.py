@@ -1,6 +1,5 @@
 """Reads the checks of one command line from its text, output and exit code."""
 
-import dataclasses
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -16,7 +15,7 @@ from followspot.fold.verdict.checks.output import is_chatter, lines_of, trouble_
 from followspot.fold.verdict.checks.pipes import Pipes, View
 from followspot.fold.verdict.checks.records import runs_of
 from followspot.tools.flow import Fate, fates
-from followspot.tools.shell import Block, Command, Node, commands_in, parse
+from followspot.tools.shell import Block, Command, Node, parse
 
 _DEFAULTS = CheckSettings()
 _MOST_CALLS = 12
@@ -81,7 +80,7 @@ _remembered_calls = lru_cache(1024)(_calls_of)
 
 def _calls_in(script: Block, place: Place, settings: CheckSettings) -> Iterator[Call]:
     places = [place]
-    for command in commands_in(script):
+    for command in script.commands:
         if command.program in _MOVES and command.words[1:] and command.words[-1] != "-":
             places.append(places[-1].moved_to(command.words[-1][:_PATH_LENGTH]))
         elif command.program in _MOVES or command.program == "popd":
@@ -94,7 +93,7 @@ class _Line:
     """One command line that has ended. The exit code is trusted first, then the echoes, then the runners' words."""
 
     def __init__(self, script: Block, calls: list[Call], output: str, exit_code: int | None) -> None:
-        self._script, self._commands = script, commands_in(script)
+        self._script, self._commands = script, script.commands
         self._code = None if exit_code in _INTERRUPTED else exit_code
         self._has_ended = self._code is not None
         self._is_zero = not exit_code
@@ -166,7 +165,7 @@ class _Line:
 
     def _view(self, call: Call) -> View:
         view = self._pipes.view(call.command)
-        return dataclasses.replace(view, garbled=True) if self._lacks_end or call.reports_to_file else view
+        return replace(view, garbled=True) if self._lacks_end or call.reports_to_file else view
 
     def _settle(self, echoed: Mapping[Node, Fate]) -> None:
         if self._code is not None:
