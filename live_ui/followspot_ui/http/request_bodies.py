@@ -12,6 +12,7 @@ from starlette.requests import Request
 from followspot import limits
 from followspot.errors import Unavailable
 from followspot.sources.parsing.compressed import GZIP_MAGIC
+from followspot_ui.http.server import HAS_ARRIVED
 
 Value = TypeVar("Value")
 Parse = Callable[[bytes], Value]
@@ -35,7 +36,7 @@ class BodyReader:
         length = int(request.headers.get("content-length", -1))
         _check_size(length)
         if 0 <= length <= _SMALL and "content-encoding" not in request.headers:
-            body = await _in_time(request.body())
+            body = await (request.body() if HAS_ARRIVED in request.scope else _in_time(request.body()))
             if not body.startswith(GZIP_MAGIC):  # by far the commonest case, which needs none of what follows
                 await use(value := parse(body))
                 return value

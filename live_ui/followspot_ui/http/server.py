@@ -5,12 +5,17 @@ import errno
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from typing import cast
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Scope
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from followspot.errors import FollowspotError
+
+HAS_ARRIVED = "followspot.has_arrived"
+"""In a request's scope if its whole body came before it was handled."""
 
 _DRAIN_SECONDS = 5
 _LARGEST_FRAME = 4096
@@ -35,7 +40,7 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     server = _Server(
         uvicorn.Config(
             app,
-            http="httptools",
+            http=_Http,
             ws=_WebSocket,
             ws_max_size=_LARGEST_FRAME,
             ws_per_message_deflate=False,  # it halves the fan-out, and frames are small
@@ -60,6 +65,12 @@ class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield
+
+
+class _Http(HttpToolsProtocol):
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        cast(Scope, self.scope)[HAS_ARRIVED] = True
 
 
 class _WebSocket(WebSocketsSansIOProtocol):

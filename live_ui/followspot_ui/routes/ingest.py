@@ -20,7 +20,8 @@ _PAST_A_LIMIT = (limits.EVENT_TOO_LARGE, limits.TOO_MANY_LINES, limits.TOO_MANY_
 
 async def post_events(request: Request) -> Response:
     intake = services(request).intake
-    submit = intake.submit_followed if request.query_params.get("followed") == "true" else intake.submit
+    is_followed = request.scope["query_string"] and request.query_params.get("followed") == "true"
+    submit = intake.submit_followed if is_followed else intake.submit
     events, rejected = await take_body(request, read_posted, lambda posted: submit(posted[0]))
     if rejected:
         metrics.EVENTS_REJECTED.inc(len(rejected))

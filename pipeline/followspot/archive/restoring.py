@@ -66,16 +66,16 @@ class Restorer:
                 snapshot = load(sql, session_id)
             if snapshot is None:
                 return None
-            restated = [Restated(action, None) for action in actions_in(snapshot.decoded_entries())]
+            decoded = snapshot.decoded_entries()
+            restated = [Restated(action, None) for action in actions_in(decoded)]
             files = {file.path: file for file in snapshot.files}
             changes = Changes(snapshot.session, snapshot.feed(), snapshot.turns(), {**files}, None, restated=restated)
         except (ArchiveUnavailable, ValueError) as error:
             logger.warning("session %r goes on without its archived part for now: %s", session_id, error)
             return None
         keys, commit = self._keys, Commit(partition, snapshot.arrived, is_move=True)
-        entries: list[Word] = [
-            word for key, entry in snapshot.entries.items() for word in (key, codec.compressed(entry))
-        ]
+        stored = zip(snapshot.entries, map(codec.compressed, snapshot.entries.values(), decoded), strict=True)
+        entries: list[Word] = [word for pair in stored for word in pair]
         commit.add_many("HSET", keys.memory(session_id), entries)
         commit.add("HSET", keys.rows(session_id), ORIGIN_FIELD, snapshot.origin)
         commit.add("HSET", keys.partitions, session_id, partition)

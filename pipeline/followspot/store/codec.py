@@ -5,9 +5,11 @@ import threading
 import msgspec
 import zstandard
 
-from followspot.fold.entries import Entry, Head
+from followspot.fold.entries import Action, Entry, Note
+from followspot.fold.facts import JournalPage
 
 _COMPRESS_ABOVE = 768
+_COMPRESS_CHANGING_ABOVE = 8192
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no entry begins so, since each is a map
 
 _DECODER: msgspec.msgpack.Decoder[Entry] = msgspec.msgpack.Decoder(Entry)
@@ -24,22 +26,17 @@ class _Zstd(threading.local):
 _zstd = _Zstd()
 
 
-def encode(entry: Entry) -> bytes:
-    packed = msgspec.msgpack.encode(entry)
-    return packed if isinstance(entry, Head) else compressed(packed)  # it is small, and every event rewrites it
-
-
 def decode(stored: bytes) -> Entry:
     return _DECODER.decode(decompressed(stored))
 
 
-def compressed(packed: bytes) -> bytes:
-    return _zstd.compress(packed) if len(packed) > _COMPRESS_ABOVE else packed
+def compressed(packed: bytes, entry: Entry) -> bytes:
+    """The stored form of a packed entry. One that will soon be written again is worth compressing only if large."""
+    is_final = isinstance(entry, (Note, JournalPage)) or (isinstance(entry, Action) and entry.result is not None)
+    return (
+        _zstd.compress(packed) if len(packed) > (_COMPRESS_ABOVE if is_final else _COMPRESS_CHANGING_ABOVE) else packed
+    )
 
 
 def decompressed(stored: bytes) -> bytes:
     return _zstd.decompress(stored) if stored.startswith(_ZSTD_MAGIC) else stored
-
-
-def unpacked_size(stored: bytes) -> int:
-    return zstandard.frame_content_size(stored) if stored.startswith(_ZSTD_MAGIC) else len(stored)

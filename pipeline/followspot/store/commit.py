@@ -1,8 +1,8 @@
 """One atomic, fenced write: all that a batch changed, together with the partition's cursor."""
 
 import secrets
-from collections.abc import Iterable
-from typing import NamedTuple, Protocol, Self
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 
@@ -11,6 +11,7 @@ from followspot.fold.state import SessionState
 from followspot.store.redis.connection import Connection, script
 
 Word = str | bytes | int | float
+Item = TypeVar("Item")
 
 _CHUNK = 3000  # Lua cannot unpack many more than twice this
 
@@ -48,32 +49,33 @@ class Commit:
         """What the batch's replies cost, for the metrics."""
         self._words: list[Word] = []
         self._gathered: dict[tuple[str, str], list[Word]] = {}
-        self._closing: dict[tuple[Word, ...], None] = {}
+        self._collected: dict[Callable[[Commit, list[Any]], None], list[Any]] = {}
 
     def add(self, *command: Word) -> None:
         """Any Redis command of up to a few thousand words, or TOUCH (see commit.lua). They run in order."""
-        self._words.append(len(command))
-        self._words += command
+        self._words += len(command), *command
 
     def add_many(self, command: str, key: str, words: list[Word]) -> None:
         """A command that takes any number of members or pairs, none too."""
         for start in range(0, len(words), _CHUNK):
-            self.add(command, key, *words[start : start + _CHUNK])
+            some = words[start : start + _CHUNK]
+            self._words += len(some) + 2, command, key, *some
 
     def gather(self, command: str, key: str, *words: Word) -> None:
         """Like `add_many`, but merged with others of its kind and run after the rest. For keys that sessions share."""
         self._gathered.setdefault((command, key), []).extend(words)
 
-    def close_with(self, *command: Word) -> None:
-        """Adds a command that runs last, and once however often it is added."""
-        self._closing[command] = None
+    def collect(self, write: Callable[["Commit", list[Item]], None], items: Iterable[Item]) -> None:
+        """Keeps items for `write`, which is called once, at the end, with those of all sessions."""
+        self._collected.setdefault(write, []).extend(items)
 
     def words(self) -> list[Word]:
         while self._gathered:
             command, key = next(iter(self._gathered))
             self.add_many(command, key, self._gathered.pop((command, key)))
-        while self._closing:
-            self.add(*self._closing.popitem()[0])
+        while self._collected:
+            write, items = self._collected.popitem()
+            write(self, items)
         return self._words
 
 
@@ -97,9 +99,9 @@ class Committer:
     def apply(self, commit: Commit, read: Cursor, position: str) -> Cursor:
         """Returns the new cursor, or raises Fenced. After a Redis error the commit may or may not have happened."""
         keys, cursor = self._keys, Cursor(secrets.token_hex(8), position)
-        words: Iterable[Word] = commit.words()
+        words = [commit.partition, str(read), str(cursor), *commit.words()]
         if commit.changed_sessions:
-            words = (*words, 3, "PUBLISH", keys.wake, msgspec.json.encode(commit.changed_sessions))
-        if not self._script([keys.cursors, keys.revision], [commit.partition, str(read), str(cursor), *words]):
+            words += 3, "PUBLISH", keys.wake, msgspec.json.encode(commit.changed_sessions)
+        if not self._script([keys.cursors, keys.revision], words):
             raise Fenced
         return cursor

@@ -33,7 +33,8 @@ class RowWriter:
         commit.add_many("HSET", keys.rows(session_id), [word for pair in rows.items() for word in pair])
         for position, marks in _runs_of_marks(changes.feed):
             commit.add("SETRANGE", keys.outline(session_id), position, marks)
-        self._order_files(commit, session_id, changes.files)
+        if changes.files:
+            self._order_files(commit, session_id, changes.files)
         fields, counts = [*rows][-LONGEST_RESUME - 1 :], changes.session.counts
         if None in changes.files.values():
             fields.append(RELOAD)

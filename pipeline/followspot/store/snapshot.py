@@ -33,8 +33,12 @@ def new_origin() -> bytes:
 def rows_of(changes: Changes) -> dict[str, bytes]:
     """Returns the changed feed, turn and file rows as JSON, by their fields in the session's hash of rows."""
     rows = {feed_field(row.position): _json(row) for row in changes.feed}
-    rows |= {turn_field(turn.id): _json(turn) for turn in changes.turns}
-    return rows | {file_field(path): _json(file) for path, file in changes.files.items() if file}
+    for turn in changes.turns:
+        rows[turn_field(turn.id)] = _json(turn)
+    for path, file in changes.files.items():
+        if file:
+            rows[file_field(path)] = _json(file)
+    return rows
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
+import msgspec
+
 from followspot.fold.entries import Entry
 from followspot.fold.state import HEAD, SessionState
 from followspot.store import codec
@@ -10,6 +12,13 @@ from followspot.store.commit import Commit, Word
 from followspot.store.redis.connection import Connection, script
 
 _ENTRY_OVERHEAD = 400
+
+
+class _Stored(msgspec.Struct):
+    """What is known of the stored form of one session's cached entries."""
+
+    sizes: dict[str, int] = {}
+    head: bytes = b""
 
 
 class _Loader:
@@ -23,31 +32,28 @@ class _Loader:
         self._redis, self._keys = connection.blocking, connection.keys
         self._load_many = self._redis.register_script(script("load_entries"))
         self.size = 0
-        self._sizes: dict[tuple[str, str], int] = {}
+        self.stored: dict[str, _Stored] = {}
 
     def load(self, session_id: str, keys: Sequence[str]) -> list[Entry | None]:
-        return self._decoded({session_id: keys}, self._redis.hmget(self._keys.memory(session_id), keys))
+        found = self._redis.hmget(self._keys.memory(session_id), keys)
+        return [one and self.decoded(session_id, key, one) for key, one in zip(keys, found, strict=True)]
 
-    def load_many(self, wanted: Mapping[str, list[str]]) -> list[Entry | None]:
+    def read_many(self, wanted: Mapping[str, list[str]]) -> list[bytes | None]:
         counted = [word for keys in wanted.values() for word in (len(keys), *keys)]
-        return self._decoded(wanted, self._load_many([*map(self._keys.memory, wanted)], counted))
+        found: list[bytes | None] = self._load_many([*map(self._keys.memory, wanted)], counted)
+        return found
 
-    def count(self, session_id: str, key: str, stored: bytes) -> None:
+    def decoded(self, session_id: str, key: str, stored: bytes) -> Entry:
+        self.note(session_id, key, packed := codec.decompressed(stored))
+        return codec.decode(packed)
+
+    def note(self, session_id: str, key: str, packed: bytes) -> None:
         """Counts an entry in place of its earlier version."""
-        size = codec.unpacked_size(stored) + _ENTRY_OVERHEAD
-        self.size += size - self._sizes.get((session_id, key), 0)
-        self._sizes[session_id, key] = size
-
-    def reset(self) -> None:
-        self.size = 0
-        self._sizes.clear()
-
-    def _decoded(self, wanted: Mapping[str, Sequence[str]], stored: list[bytes | None]) -> list[Entry | None]:
-        names = ((session_id, key) for session_id, keys in wanted.items() for key in keys)
-        for name, one in zip(names, stored, strict=True):
-            if one:
-                self.count(*name, one)
-        return [codec.decode(one) if one else None for one in stored]
+        stored = self.stored.get(session_id) or self.stored.setdefault(session_id, _Stored())
+        self.size += len(packed) - stored.sizes.get(key, -_ENTRY_OVERHEAD)
+        stored.sizes[key] = len(packed)
+        if key == HEAD:
+            stored.head = packed
 
 
 class StateCache:
@@ -79,27 +85,37 @@ class StateCache:
             for session_id, needed in wanted.items()
             if needed and (state := self.of(session_id)).load is not None and (keys := state.missing(needed))
         }
-        found = iter(self._loader.load_many(missing) if missing else ())
+        found = iter(self._loader.read_many(missing) if missing else ())
         for session_id, keys in missing.items():
             state = self._cached[session_id]
-            state.loaded.update(zip(keys, found, strict=False))
+            for key, stored in zip(keys, found, strict=False):
+                state.loaded[key] = self._loader.decoded(session_id, key, stored) if stored else None
             if HEAD in keys and state.loaded[HEAD] is None:
                 state.load = None  # a new session: there is nothing to look for
         return missing
 
-    def save(self, commit: Commit, session_id: str, changed: Mapping[str, Entry | None]) -> None:
-        kept: list[Word] = []
+    def save(self, commit: Commit, session_id: str, changed: Mapping[str, Entry | None]) -> bool:
+        """Returns False if there is nothing to save. The head is among the changes even if it is as it was."""
+        loader, kept, gone = self._loader, list[Word](), list[Word]()
         for key, entry in changed.items():
-            if entry is not None:
-                stored = codec.encode(entry)
-                kept += key, stored
-                self._loader.count(session_id, key, stored)
+            if entry is None:
+                gone.append(key)
+                continue
+            packed = msgspec.msgpack.encode(entry)
+            if len(changed) == 1 and session_id in loader.stored and packed == loader.stored[session_id].head:
+                return False
+            loader.note(session_id, key, packed)
+            kept += key, codec.compressed(packed, entry)
         commit.add_many("HSET", self._keys.memory(session_id), kept)
-        commit.add_many("HDEL", self._keys.memory(session_id), [key for key, entry in changed.items() if entry is None])
+        if gone:
+            commit.add_many("HDEL", self._keys.memory(session_id), gone)
+        return True
 
     def drop(self, session_id: str) -> None:
         self._cached.pop(session_id, None)
+        self._loader.stored.pop(session_id, None)
 
     def clear(self) -> None:
         self._cached.clear()
-        self._loader.reset()
+        self._loader.stored.clear()
+        self._loader.size = 0

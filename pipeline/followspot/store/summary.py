@@ -2,6 +2,7 @@
 
 from collections import Counter
 from enum import IntEnum
+from functools import cache
 from sys import intern
 from typing import Literal, Self, get_args
 
@@ -103,10 +104,16 @@ class Summary(msgspec.Struct, frozen=True):
     def add_to(self, totals: Counter[str], times: int) -> None:
         totals["sessions"] += times
         totals["attention"] += times * self.urgency.needs_a_person
-        for name, (field, value) in COUNTED.items():
-            totals[name] += times * (getattr(self, field) == value)
+        for name in _totals_counting(self.state, self.verdict, self.redness):
+            totals[name] += times
         for name in SUMMED:
             totals[name] += times * getattr(self, name)
+
+
+@cache
+def _totals_counting(state: RunState, verdict: Verdict, redness: Redness) -> list[str]:
+    its = {"state": state, "verdict": verdict, "redness": redness}
+    return [name for name, (field, value) in COUNTED.items() if its[field] == value]
 
 
 def project_of(folder: str | None) -> str | None:

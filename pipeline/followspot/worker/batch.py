@@ -27,7 +27,6 @@ class _Folding(msgspec.Struct):
     session_id: str
     state: SessionState
     fold: Fold
-    head_before: bytes
     has_events: bool
 
 
@@ -64,10 +63,10 @@ class CommitBuilder:
         """The commit of what a session's subagents have reported."""
         self.states.fetch({session_id: [HEAD, JOURNAL]})
         commit, state = Commit(self.partition, now), self.states.of(session_id)
-        if reports and (head := state.get(HEAD, Head)):
-            head_before, fold = msgspec.msgpack.encode(head), Fold(session_id, state, self.settings)
+        if reports and state.get(HEAD, Head):
+            fold = Fold(session_id, state, self.settings)
             fold.take_reports(reports)
-            self._finish(commit, _Folding(session_id, state, fold, head_before, has_events=False))
+            self._finish(commit, _Folding(session_id, state, fold, has_events=False))
         return commit
 
     def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
@@ -83,14 +82,13 @@ class CommitBuilder:
             commit.add("TOUCH", self.keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
         if head is None or not has_events:
             self.inboxes.flag(commit, session_id)
-        head_before = msgspec.msgpack.encode(head)
         fold = Fold(session_id, state, self.settings)
         for record in records:
             if record.events:
                 fold.take(record.events, record.arrived)
             else:
                 fold.pass_time(record.arrived)
-        return _Folding(session_id, state, fold, head_before, has_events)
+        return _Folding(session_id, state, fold, has_events)
 
     def _fetch_to_finish(self, begun: list[_Folding]) -> None:
         unfetched = [one for one in begun if one.state.load is not None]
@@ -100,10 +98,7 @@ class CommitBuilder:
 
     def _finish(self, commit: Commit, folding: _Folding) -> None:
         session_id, changes = folding.session_id, folding.fold.finish()
-        changed = folding.state.take_changed()
-        # The head is always among them, so repeats show only in that it is as it was.
-        if len(changed) > 1 or msgspec.msgpack.encode(changed[HEAD]) != folding.head_before:
-            self.states.save(commit, session_id, changed)
+        if self.states.save(commit, session_id, folding.state.take_changed()):
             for writer in self.writers:
                 writer.write(commit, session_id, changes)
             commit.live_usd += changes.live_usd

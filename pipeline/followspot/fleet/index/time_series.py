@@ -46,8 +46,8 @@ def increments_of(changes: Changes) -> list[Increment]:
 def count(commit: Commit, keys: Keys, increments: Iterable[Increment]) -> None:
     """Adds to the counters with a commit."""
     for day, words in _additions(increments, commit.time):
-        commit.gather("BITFIELD", keys.time_series(day), *words)
-        commit.close_with("EXPIREAT", keys.time_series(day), (day + _DAYS_KEPT) * _DAY)
+        commit.add("BITFIELD", keys.time_series(day), *words)
+        commit.add("EXPIREAT", keys.time_series(day), (day + _DAYS_KEPT) * _DAY)
 
 
 def count_now(connection: Connection, increments: Iterable[Increment], now: float) -> None:

@@ -27,7 +27,7 @@ class FleetWriter:
             if (row := restated.action.row) and row.is_red != restated.was_red:
                 red_actions.index(commit, self._keys, session_id, row, is_red=row.is_red)
         if not commit.is_move:
-            time_series.count(commit, self._keys, increments)
+            commit.collect(self._count, increments)
         if lines := terms.lines_of(restated.action for restated in changes.restated if restated.before is None):
             commit.add("APPEND", self._keys.terms(session_id), lines)
 
@@ -39,4 +39,7 @@ class FleetWriter:
             if row.is_red:
                 red_actions.index(commit, self._keys, session_id, row, is_red=False)
         if not commit.is_move:
-            time_series.count(commit, self._keys, [(row.time, -1, -row.is_red) for row in actions])
+            self._count(commit, [(row.time, -1, -row.is_red) for row in actions])
+
+    def _count(self, commit: Commit, increments: list[time_series.Increment]) -> None:
+        time_series.count(commit, self._keys, increments)

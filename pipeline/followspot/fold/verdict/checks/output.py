@@ -80,14 +80,18 @@ def lines_of(output: str) -> tuple[list[str], bool]:
     is_whole = len(output) <= _READ_START + _READ_END
     if not is_whole:
         output = output[:_READ_START].rpartition("\n")[0] + "\n" + output[-_READ_END:].partition("\n")[2]
-    lines = []
-    for raw in split_lines(_ESCAPE.sub("", output).strip()):
-        line = raw.rstrip().rpartition("\r")[2].strip()
-        if len(line) > _LINE_START + _LINE_END:
-            line = f"{line[:_LINE_START]}…{line[-_LINE_END:]}"
-        prefix = _PREFIX.match(line)
-        lines.append(line[prefix.end() :].lstrip() if prefix else line)
+    lines = [*map(str.strip, split_lines(_ESCAPE.sub("", output).strip()))]
+    if "\r" in output or max(map(len, lines), default=0) > _LINE_START + _LINE_END or any(map(_PREFIX.match, lines)):
+        lines = [*map(_plain, lines)]
     return lines, is_whole
+
+
+def _plain(line: str) -> str:
+    line = line.rpartition("\r")[2].lstrip()
+    if len(line) > _LINE_START + _LINE_END:
+        line = f"{line[:_LINE_START]}…{line[-_LINE_END:]}"
+    prefix = _PREFIX.match(line)
+    return line[prefix.end() :].lstrip() if prefix else line
 
 
 def finding(runner: Runner, text: Text, *, strict: bool = False) -> Finding | None:
