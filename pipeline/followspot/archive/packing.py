@@ -4,6 +4,7 @@ Whatever else is to be known of each session without opening it is worked out in
 table in schema.sql whose rows go with the session's.
 """
 
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -21,12 +22,22 @@ from followspot.store.keys import feed_field
 from followspot.store.snapshot import Snapshot, actions_in
 from followspot.store.summary import Summary
 
-_LEVEL = 3
+_LEVEL = 1
 _ROW_OVERHEAD = 60  # bytes for its numbers and its entries in indexes
 _ASCII = bytes(range(128))
 _NEXT_ROW = b"\xf5"  # UTF-8 never uses it
 
 _fields = msgspec.msgpack.Decoder(dict[str, bytes]).decode
+
+
+class _Zstd(threading.local):
+    """A thread's compressor, which is costly to make."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress
+
+
+_zstd = _Zstd()
 
 
 class Packed(NamedTuple):
@@ -51,13 +62,18 @@ def pack(snapshot: Snapshot, entries: Sequence[Entry] | None = None) -> Packed:
     entries = snapshot.decoded_entries() if entries is None else entries
     # Its urgency is stored as it is while the session is recent.
     summary, actions = Summary.of(snapshot.json, snapshot.arrived, now=0), actions_in(entries)
-    key, compress = key_of(summary.id), zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress
+    key = key_of(summary.id)
     changed = [terms.plain(file.path) for file in snapshot.files if file.state != "read"]
     red = [(row, terms.red_words(row, action)) for action in actions if (row := action.row) and row.is_red]
-    parts = (msgspec.msgpack.encode(part) for part in (snapshot.rows, snapshot.entries))
     tables: dict[str, list[tuple[Any, ...]]] = {
-        "snapshots": [(key, snapshot.json, *map(compress, parts))],
-        "texts": [(key, *map(compress, _folded_texts(entries)))],
+        "snapshots": [
+            (
+                key,
+                snapshot.json,
+                *(_zstd.compress(msgspec.msgpack.encode(part)) for part in (snapshot.rows, snapshot.entries)),
+            )
+        ],
+        "texts": [(key, *map(_zstd.compress, _folded_texts(entries)))],
         "terms": [(key, summary.words, terms.lines_of(actions))],
         "labels": [(key, label) for label in summary.labels],
         "files": [(key, file_name_key(path), path) for path in changed],

@@ -96,12 +96,14 @@ class Archive:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self.database.close()
 
-    def store(self, writes: Sequence[Write]) -> set[str]:
+    def store(self, writes: Sequence[Write], *, all_or_none: bool = False) -> set[str]:
         """Stores the sessions durably. Returns the ids of those that another writer had changed, and that it left."""
         with self.database.transaction(writes=True) as sql:
             session_ids = [write.packed.id for write in writes]
             held, removed = versions(sql, session_ids), removal_times(sql, session_ids)
             overtaken = {packed.id for packed, replaces in writes if held.get(packed.id) != replaces}
+            if overtaken and all_or_none:
+                return overtaken
             for packed, _ in writes:
                 if packed.id not in overtaken and packed.arrived > removed.get(packed.id, -math.inf):
                     sql.run("DELETE FROM sessions WHERE key = ?", key_of(packed.id))

@@ -4,7 +4,7 @@ A report is added by the subagent's commit and removed by the parent's, so it is
 It waits for a parent that does not exist yet.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 
@@ -31,6 +31,14 @@ class Inboxes:
     def read(self, session_id: str) -> list[SubagentReport]:
         """The oldest reports. It blocks."""
         return [*map(_decode, self._connection.blocking.lrange(self._keys.inbox(session_id), 0, _READ_AT_ONCE - 1))]
+
+    def read_many(self, session_ids: Collection[str]) -> dict[str, list[SubagentReport]]:
+        """All the reports of those sessions that have any. It blocks."""
+        reads = self._connection.blocking.pipeline(transaction=False)
+        for session_id in session_ids:
+            reads.lrange(self._keys.inbox(session_id), 0, -1)
+        found = zip(session_ids, reads.execute(), strict=True)
+        return {session_id: [*map(_decode, reports)] for session_id, reports in found if reports}
 
     def add(self, commit: Commit, session_id: str, report: SubagentReport) -> None:
         commit.add("RPUSH", self._keys.inbox(session_id), msgspec.msgpack.encode(report))

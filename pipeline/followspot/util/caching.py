@@ -6,7 +6,7 @@ from typing import TypeVar
 
 Value = TypeVar("Value")
 
-_ENTRIES = 1024
+_ENTRIES = 256
 _SHORT = 256
 _LONGEST = 16_000
 

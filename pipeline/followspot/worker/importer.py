@@ -9,14 +9,14 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from followspot.archive.database import ArchiveUnavailable
 from followspot.archive.folding import fold_onto
 from followspot.archive.packing import pack
-from followspot.archive.sessions import Version, Write, load, open_archive, removal_times, versions
+from followspot.archive.sessions import Write, load, open_archive, removal_times, versions
 from followspot.errors import Unavailable
 from followspot.events import Event
 from followspot.fleet.index import time_series
@@ -111,53 +111,66 @@ class FileImport:
             return None
         sessions = by_session(events, now, self._settings.masker)
         with self._archive.database.transaction() as sql:
-            if removal_times(sql, sessions) or any(map(self._concerns_redis, sessions)):
+            if removal_times(sql, sessions) or self._concerns_redis(sessions):
                 return None
-        # Subagents come first, so that their reports wait for the parent and it is stored once, not once for each.
-        for session_id, own in reversed(sessions.items()):
-            waiting = self._inboxes.read(session_id)
-            if self._extend(session_id, own, waiting) and waiting:
-                self._inboxes.remove_now(session_id, waiting)
+        waiting = self._inboxes.read_many(sessions)
+        while not self._extend(sessions, waiting):
+            pass
+        for session_id, reports in waiting.items():
+            self._inboxes.remove_now(session_id, reports)
         return step
 
-    def _concerns_redis(self, session_id: str) -> bool:
-        """Whether the session is live, or was deleted: the log knows how to go on with those."""
+    def _concerns_redis(self, session_ids: Collection[str]) -> bool:
+        """Whether any of the sessions is live, or was deleted: the log knows how to go on with those."""
         keys, reads = self._connection.keys, self._connection.blocking.pipeline(transaction=False)
-        return any(reads.hexists(keys.partitions, session_id).hexists(keys.deleted, session_id).execute())
+        for session_id in session_ids:
+            reads.hexists(keys.partitions, session_id).hexists(keys.deleted, session_id)
+        return any(reads.execute())
 
-    def _extend(self, session_id: str, events: list[Event], reports: list[SubagentReport]) -> bool:
-        """Folds these into the archive. Returns False if it lacks the session, and the events do not begin it."""
-        while True:
+    def _extend(self, sessions: dict[str, list[Event]], waiting: Mapping[str, list[SubagentReport]]) -> bool:
+        """Folds these into the archive, all or none. Returns False if another process has stored one meanwhile."""
+        now, writes, increments, deadlines = time.time(), [], [], {}
+        unfolded = {session_id: [*waiting.get(session_id, ())] for session_id in sessions}
+        while unfolded:
+            session_id, reports = unfolded.popitem()  # subagents come first, so that their parent is folded once
             with self._archive.database.transaction() as sql:
-                held, base = versions(sql, [session_id]).get(session_id), load(sql, session_id)
-            if base is None and not events:
-                return False
-            if self._store(session_id, base or Snapshot(b"", 0, 0), held, events, reports):
-                return True
-
-    def _store(
-        self, session_id: str, base: Snapshot, held: Version | None, events: list[Event], reports: list[SubagentReport]
-    ) -> bool:
-        """Returns False if another process has stored the session meanwhile."""
-        now = time.time()
-        snapshot, changes, entries = fold_onto(base, session_id, events, now, self._settings.fold, reports)
-        if (snapshot.rows, snapshot.entries) == (base.rows, base.entries):
+                held, base = versions(sql, [session_id]).get(session_id), load(sql, session_id) or Snapshot(b"", 0, 0)
+            snapshot, changes, entries = fold_onto(
+                base, session_id, sessions[session_id], now, self._settings.fold, reports
+            )
+            if (snapshot.rows, snapshot.entries) == (base.rows, base.entries):
+                continue
+            if changes.report and changes.report.parent_id in unfolded:
+                unfolded[changes.report.parent_id].append(changes.report)
+            elif changes.report:  # before the session is stored, since a report that comes twice changes nothing
+                self._deliver(changes.report)
+            # With a new origin, a copy that has gone to Redis meanwhile is merged with this one, not put in its place.
+            snapshot.arrived, snapshot.revision, snapshot.rows[ORIGIN_FIELD] = now, base.revision + 1, new_origin()
+            writes.append(Write(pack(snapshot, entries), held))
+            increments += time_series.increments_of(changes)
+            if changes.deadline is not None:
+                deadlines[session_id] = changes.deadline
+        if not writes:
             return True
-        if changes.report:  # before the session is stored, since a report that comes twice changes nothing
-            self._deliver(changes.report)
-        # With a new origin, a copy that has gone to Redis meanwhile is merged with this one and does not replace it.
-        snapshot.arrived, snapshot.revision, snapshot.rows[ORIGIN_FIELD] = now, base.revision + 1, new_origin()
-        if self._archive.store([Write(pack(snapshot, entries), held)]):
+        if self._archive.store(writes, all_or_none=True):
             return False
-        if changes.deadline is not None:  # it is still running, and only a worker has timers
-            self._connection.blocking.sadd(self._connection.keys.awaited, session_id)
-        time_series.count_now(self._connection, time_series.increments_of(changes), now)
-        self._connection.wake([session_id])
+        if deadlines:  # they are still running, so a worker must take them up by then
+            self._connection.blocking.zadd(self._connection.keys.archived_timers, deadlines)
+        time_series.count_now(self._connection, increments, now)
+        self._connection.wake(write.packed.id for write in writes)
         return True
 
     def _deliver(self, report: SubagentReport) -> None:
-        if self._concerns_redis(report.parent_id) or not self._extend(report.parent_id, [], [report]):
-            self._inboxes.add_now(report.parent_id, report)
+        """Folds a report into its parent if only the archive has that, and else leaves it in the parent's inbox."""
+        parent_id = report.parent_id
+        with self._archive.database.transaction() as sql:
+            is_archived = bool(versions(sql, [parent_id]))
+        if (
+            not is_archived
+            or self._concerns_redis([parent_id])
+            or not self._extend({parent_id: []}, {parent_id: [report]})
+        ):
+            self._inboxes.add_now(parent_id, report)
 
 
 def _set_up(settings: ImportSettings) -> Callable[[ReadRequest], Step | None]:

@@ -130,6 +130,7 @@ class ClaudeTranscript(_ClaudeCode):
         self._sidechains: dict[str, str] = {}
         self._summaries: dict[str, str] = {}
         self._titles: dict[str, str] = {}
+        self._titles_seen: dict[str, str] = {}
         self._title: str | None = None
         self._began: float | None = None
         self._copied: set[links.RecordKey] | None = None
@@ -185,7 +186,7 @@ class ClaudeTranscript(_ClaudeCode):
                 self._summaries[fields.words(record.get("leafUuid"))] = fields.words(record.get("summary"))
             case _:
                 raise UnknownRecord
-        if self._titles or self._summaries:
+        if self._summaries or self._titles != self._titles_seen:
             yield from self._retitle(record)
 
     def _is_shared(self, record: JsonObject) -> bool:
@@ -252,8 +253,11 @@ class ClaudeTranscript(_ClaudeCode):
     def _retitle(self, record: JsonObject) -> Iterator[Event]:
         if summary := self._summaries.get(fields.words(record.get("uuid"))):
             self._titles["summary"] = summary
+        if self._session_id not in self._threads:
+            return
+        self._titles_seen = dict(self._titles)
         title = next((one for one in map(self._titles.get, _TITLES) if one and not _UUID.fullmatch(one)), None)
-        if title and title != self._title and self._session_id in self._threads:
+        if title and title != self._title:
             self._title = title
             yield SessionInfo(session_id=self._session_id, title=title, time=self._time)
 

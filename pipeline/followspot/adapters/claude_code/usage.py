@@ -1,7 +1,9 @@
 """Claude Code's tokens, reply by reply."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from followspot.adapters import fields
 from followspot.adapters.usage import api_usage, stated_cost
@@ -9,7 +11,7 @@ from followspot.events import Usage
 from followspot.util.jsontext import JsonObject, objects_in
 
 
-class Charge(NamedTuple):
+class Charge(Struct, frozen=True):
     """The tokens of one request to a model."""
 
     id: str | None
@@ -24,15 +26,19 @@ class Replies:
 
     def __init__(self) -> None:
         self._highest: dict[str | None, Usage] = {}
+        self._last: tuple[str | None, JsonObject] = None, {}
 
     def charges(self, reply_id: str | None, model: str | None, counts: JsonObject) -> Iterator[Charge]:
         """Yields those of a reply's charges that are new or have risen."""
+        if (reply_id, counts) == self._last:
+            return
+        self._last = reply_id, counts
         for charge in _charges_in(reply_id, model, counts):
             known = self._highest.get(charge.id)
             if known != charge.usage:
                 highest = self._highest[charge.id] = known.highest(charge.usage) if known else charge.usage
                 if highest != known:
-                    yield charge._replace(usage=highest)
+                    yield replace(charge, usage=highest)
 
 
 def cost_of_run(result: JsonObject) -> float | None:

@@ -1,6 +1,8 @@
 """A file's text, taken out of a read tool's answer: numbers, wrappers and footers are no part of it."""
 
 import re
+from itertools import repeat, takewhile
+from operator import not_
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,8 +17,8 @@ _FOLDER = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?<type>directory</type>")
 _OPENING = re.compile(r"\s*(?:<path>[^\n]*</path>\s*)?(?:<type>file</type>\s*)?<(file|content)>\n?")
 _FOOTER = re.compile(r"[(\[](?:End of file|Showing lines|File has more lines|Output (?:truncated|capped))\b.*[)\]]")
 _REACHES_THE_END = re.compile(r"End of file|Showing lines \d+-(\d+) of \1\b")
-_NUMBERED = re.compile(r"^( *\d{1,9})(?=(.))(?:→|\t|\| ?|: ?)(.*)", re.MULTILINE)
-"""A line's number, the first character of its separator, and its text."""
+_NUMBERED = re.compile(r"( *\d{1,9})([→\t|:])")
+"""A line's number and its separator."""
 _REMINDER = "<system-reminder>"
 _OPENING_REMINDER = re.compile(r"\A<system-reminder>.*?</system-reminder>\n*", re.DOTALL)
 _NOTICES = ("File unchanged since last read", "Wasted call", "PDF file read: ", "PDF pages extracted: ", '<cell id="')
@@ -132,11 +134,14 @@ def _unnumbered(lines: list[str], *, surely: bool) -> tuple[int, list[str]] | No
     # "2024: a year" is a file's own text, unless something else points to numbering.
     if not (surely or start == 1 or separator == "→" or first[1][0] in " 0"):
         return None
-    text = "\n".join(lines).rstrip("\n")
-    numbers, separators, texts = zip(*_NUMBERED.findall(text), strict=True)
-    if {*separators} != {separator} or [*map(int, numbers)] != [*range(start, start + text.count("\n") + 1)]:
+    filled = len(lines) - len([*takewhile(not_, reversed(lines))])
+    numbers, separators, texts = zip(*map(str.partition, lines[:filled], repeat(separator)), strict=True)
+    try:
+        if not all(separators) or [*map(int, numbers)] != [*range(start, start + filled)]:
+            return None
+    except ValueError:
         return None
-    bare = [*texts]
+    bare = [*texts] if separator in "→\t" else [text.removeprefix(" ") for text in texts]
     if separator in "→\t" and not bare[-1]:
         bare.pop()  # Claude Code numbers the nothing that follows a file's last line end
     return start, bare

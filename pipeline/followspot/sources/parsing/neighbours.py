@@ -13,6 +13,7 @@ from followspot.util.text import decoded
 
 _LONGEST_LINE = 16 * limits.MIB
 _SMALL_FILE = 256 * 1024
+_BUFFER_BYTES = 64 * 1024
 _OPENING_LINES = 50
 _REMEMBERED_FOLDERS = 64
 _REMEMBERED_OPENINGS = 20_000
@@ -66,7 +67,7 @@ def _first_value(path: str, _inode: int, field: str) -> str:
 def _lines(path: Path) -> Iterator[bytes]:
     with suppress(OSError):
         if path.is_file():  # opening a pipe would block
-            with path.open("rb") as file:
+            with path.open("rb", buffering=_BUFFER_BYTES) as file:
                 yield from iter(partial(file.readline, _LONGEST_LINE), b"")
 
 

@@ -75,7 +75,7 @@ def _calls_of(line: str, place: Place, settings: CheckSettings) -> tuple[Block, 
     return script, [call for call in calls if call.kinds][-_MOST_CALLS:] or calls[-1:]
 
 
-_remembered_calls = lru_cache(1024)(_calls_of)
+_remembered_calls = lru_cache(256)(_calls_of)
 
 
 def _calls_in(script: Block, place: Place, settings: CheckSettings) -> Iterator[Call]:
