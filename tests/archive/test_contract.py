@@ -8,10 +8,12 @@ from unittest import mock
 import pytest
 
 from followspot.archive.database import FORMAT, NewerArchive
-from followspot.archive.sessions import open_archive, size_of_all
+from followspot.archive.packing import pack
+from followspot.archive.sessions import Write, open_archive, size_of_all, versions
 from followspot.fleet.index.time_series import chart
 from followspot.store.filters import Query
 from followspot.store.retention import Keep, swept_so_far
+from followspot.store.snapshot import read_snapshot
 from tests.archive.rig import DAY, turn_end
 from tests.support.events import call, info, message, result, run, use
 from tests.support.folding import commit
@@ -48,6 +50,19 @@ def as_history(*events):
 def unable_to_restore(rig):
     """As while the archive is down."""
     return mock.patch.object(rig.restorer, "restoring", return_value=None)
+
+
+@pytest.mark.parametrize(("all_or_none", "stored"), [(False, {"old", "new"}), (True, {"old"})])
+async def test_a_write_that_was_overtaken_holds_back_the_others_only_on_request(rig, all_or_none, stored):
+    rig.fold(*run("old", "c1"), turn_end("old"))
+    rig.archive_all()
+    rig.fold(*run("new", "c1"))
+    writes = [Write(pack(read_snapshot(rig.connection, one)[0])) for one in ("new", "old")]
+
+    assert rig.archive.store(writes, all_or_none=all_or_none) == {"old"}
+
+    with rig.archive.database.transaction() as sql:
+        assert versions(sql, ["old", "new"]).keys() == stored
 
 
 async def test_an_evicted_session_reads_as_it_did_and_leaves_nothing_in_redis(rig, redis_server):

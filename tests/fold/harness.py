@@ -79,7 +79,7 @@ class Folded:
         self.now = START
         self.stored, self.feed, self.turns, self.ledger = {}, {}, {}, {}
         self.alerts, self.passed_over = [], []
-        self.session = self.deadline = None
+        self.session = self.deadline = self.has_ruled = None
         self.recalled = self.written = 0
         self._cached = self.state() if cached else None
         if items:
@@ -136,7 +136,7 @@ class Folded:
             self.written += len(self.stored[key])
             if entry is None:
                 del self.stored[key]
-        self.session, self.deadline = changes.session, changes.deadline
+        self.session, self.deadline, self.has_ruled = changes.session, changes.deadline, changes.has_ruled
         self.feed |= {row.position: row for row in changes.feed}
         self.turns |= {row.id: row for row in changes.turns}
         self.ledger = {path: row for path, row in (self.ledger | changes.files).items() if row is not None}

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from followspot.fold.files import diff
 from followspot.fold.files.changes import Edit
 from followspot.fold.files.patch import parse_patch
+from followspot.fold.verdict.report import verdict_of
 from tests.fold import harness as make
 from tests.fold.harness import START, Folded, flat
 
@@ -37,6 +38,8 @@ others = st.sampled_from(
     [
         make.prompt("Go"),
         make.say("Done", usage={"input": 3}),
+        make.say("All tests pass."),
+        make.say("Out of credit", "system", failed=True),
         make.info(cwd="/w"),
         make.TURN_END,
         make.SESSION_END,
@@ -73,6 +76,28 @@ def test_any_batching_with_the_memory_kept_or_dropped(events, rng, cached):
     assert batched.rows() == whole.rows()
     assert batched.alerts == whole.alerts
     assert whole.session.counts.unhandled == 0
+
+
+@thorough
+@given(sessions, randoms)
+def test_history_that_is_settled_together_ends_as_if_each_event_came_alone(events, rng):
+    share = rng.choice([0.5, 0.9, 1])
+    mixed, alone = [event | {"backfill": rng.random() < share} for event in events], Folded()
+    for event in mixed:
+        alone.take(event)
+    whole = Folded(mixed)
+    assert verdict_of(whole.state()) == verdict_of(alone.state())
+    assert (whole.wait(10**6).rows(), whole.alerts) == (alone.wait(10**6).rows(), alone.alerts)
+
+
+@thorough
+@given(sessions, randoms)
+def test_the_verdicts_evidence_never_changes_unannounced(events, rng):
+    dismissals = [{"type": "dismissal", "session_id": "s", "call_id": f"n{number}"} for number in range(6)]
+    folded = Folded(make.info())
+    for event in [*sorted(events, key=lambda event: event["time"] + rng.random() * 3), *dismissals]:
+        before = verdict_of(folded.state())
+        assert folded.take(event).has_ruled or verdict_of(folded.state()) == before
 
 
 @thorough

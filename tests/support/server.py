@@ -84,9 +84,9 @@ class Server(Process):
         actions = [self.get(session_path(session, f"/actions/{quote(row['id'], safe='')}")) for row in rows]
         return self.session(session) | {"actions": actions, "files": self.rows(session_path(session, "/files"))}
 
-    def websocket(self, path, token=TOKEN, **options):
+    def websocket(self, path, token=TOKEN, under="/api/v1/", **options):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        url = f"ws://127.0.0.1:{self.port}/api/v1/{path}"
+        url = f"ws://127.0.0.1:{self.port}{under}{path}"
         return connect(url, additional_headers=headers, proxy=None, max_size=None, **options)
 
     def follow(self, session, after=None):

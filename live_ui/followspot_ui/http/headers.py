@@ -6,11 +6,10 @@ _POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'self'; form-action 'self'; "
     "frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
-_ALWAYS = [
-    (b"content-security-policy", _POLICY.encode()),
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"same-origin"),
-]
+_NO_SNIFFING = (b"x-content-type-options", b"nosniff")
+_FOR_DOCUMENTS = [(b"content-security-policy", _POLICY.encode()), (b"referrer-policy", b"same-origin"), _NO_SNIFFING]
+_FOR_JSON = [(b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'"), _NO_SNIFFING]
+_JSON = (b"content-type", b"application/json")
 
 
 class SafetyHeaders:
@@ -25,7 +24,12 @@ class SafetyHeaders:
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_ALWAYS, (b"cache-control", caching)]
+                own = message.get("headers", ())
+                message["headers"] = [
+                    *own,
+                    *(_FOR_JSON if _JSON in own else _FOR_DOCUMENTS),
+                    (b"cache-control", caching),
+                ]
             await send(message)
 
         await self._app(scope, receive, with_headers)

@@ -6,7 +6,8 @@ import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.websockets import WebSocket
 
 from followspot.events import Message
 from followspot.fold.entries import Action, Note
@@ -21,13 +22,18 @@ from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.render.bodies import Body, action_body, prose_body, raw_body
 from followspot_ui.render.markdown import markdown
 from followspot_ui.render.net import file_body
-from followspot_ui.routes.sessions import session_of
+from followspot_ui.routes.sessions import follow_session, session_of
 from followspot_ui.services import services
 
 _ROWS_AT_ONCE = 200
 _SEARCH_STEP = 2000
 
 _feed_row: msgspec.json.Decoder[FeedRow] = msgspec.json.Decoder(FeedRow)
+
+
+async def follow_briefly(socket: WebSocket) -> None:
+    """The session's live feed, with only those fields of its row that have changed."""
+    await follow_session(socket, held={})
 
 
 async def get_outline(request: Request) -> Response:
@@ -203,6 +209,7 @@ async def _action(request: Request) -> Action:
 _SESSION = "/page/sessions/{session_id:id}"
 
 routes: list[BaseRoute] = [
+    WebSocketRoute(_SESSION + "/live", follow_briefly),
     Route(_SESSION + "/outline", get_outline),
     Route(_SESSION + "/children", get_children),
     Route(_SESSION + "/family", get_family),

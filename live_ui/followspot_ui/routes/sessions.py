@@ -14,6 +14,7 @@ from followspot.events import Dismissal
 from followspot.fold.verdict.report import verdict_of
 from followspot.fold.views.detail import detail_of
 from followspot.rows import SessionRow
+from followspot.store.live import Fields
 from followspot.store.reader import Store
 from followspot_ui.http.responses import Paging, json_response
 from followspot_ui.http.websocket import serve_viewer
@@ -118,13 +119,13 @@ _PAUSE = 0.008
 _SESSION = "/api/v1/sessions/{session_id:id}"
 
 
-async def follow_session(socket: WebSocket) -> None:
+async def follow_session(socket: WebSocket, held: Fields | None = None) -> None:
     own, session_id = services(socket), socket.path_params["session_id"]
     cursor = socket.query_params.get("after")
 
     async def next_frame() -> str | None:
         nonlocal cursor
-        cursor, text = await own.store.live.frame_after(session_id, cursor)
+        cursor, text = await own.store.live.frame_after(session_id, cursor, held)
         return text
 
     with own.wakeups.watching(session_id) as changed:

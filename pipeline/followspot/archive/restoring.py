@@ -113,13 +113,15 @@ async def known_removals(archive: Archive, session_ids: Collection[str]) -> dict
 
 
 async def restore_awaited(archive: Archive, connection: Connection, log: Log) -> None:
-    """Brings back archived sessions that have a report to fold or a timer that is due. Runs until it is cancelled."""
+    """Brings back archived sessions that have a report to fold or a timer to set. Runs until it is cancelled."""
     redis, keys = connection.redis, connection.keys
     while True:
         await asyncio.sleep(_AWAITED_EVERY)
         with suppress(RedisError, Unavailable):  # others report that
             reads = redis.pipeline(transaction=False).smembers(keys.awaited)
-            reported, due = await reads.zrangebyscore(keys.archived_timers, "-inf", time.time()).execute()
+            reported, imported = await reads.zrange(keys.imported_running, 0, -1, withscores=True).execute()
+            # The importer takes the newest files first. Until it is past those, it needs the cores and the memory.
+            due = [one for one, _ in imported] if imported and imported[-1][1] < time.time() - _AWAITED_EVERY else []
             if awaited := [one.decode() for one in {*reported, *due}]:
                 archived = await archive.read(partial(versions, session_ids=awaited))
                 partitions = await redis.hmget(keys.partitions, awaited)
@@ -129,4 +131,4 @@ async def restore_awaited(archive: Archive, connection: Connection, log: Log) ->
                 if known:  # any record makes the worker restore its session, and look in its inbox
                     await log.append([packed for one in known for packed in pack(Record(one, time.time()))])
                 if due:
-                    await redis.zrem(keys.archived_timers, *due)
+                    await redis.zrem(keys.imported_running, *due)

@@ -55,6 +55,8 @@ class Changes:
     """For the parent of a subagent."""
     live_usd: float = 0
     """What its replies cost, leaving out history."""
+    has_ruled: bool = False
+    """The verdict has taken new facts, so its evidence may have changed."""
 
 
 class Fold:
@@ -135,6 +137,7 @@ class Fold:
             [*self._actions.restated.values()],
             report=self._judge.report_for_parent(),
             live_usd=self._costs.live_usd,
+            has_ruled=self._judge.has_ruled,
         )
 
     def _apply(self, event: Event, time: float, arrived: float) -> bool:

@@ -10,7 +10,7 @@ from followspot.fold.state import HEAD, SessionState
 from followspot.fold.views.marks import mark_of
 from followspot.rows import FeedRow, FileRow, SessionRow
 from followspot.store.commit import Commit, Word
-from followspot.store.keys import RELOAD, SESSION_FIELD, child_field, file_field
+from followspot.store.keys import RELOAD, SESSION_FIELD, VERDICT, child_field, file_field
 from followspot.store.redis.connection import Connection
 from followspot.store.snapshot import rows_of
 
@@ -38,6 +38,8 @@ class RowWriter:
         fields, counts = [*rows][-LONGEST_RESUME - 1 :], changes.session.counts
         if None in changes.files.values():
             fields.append(RELOAD)
+        if changes.has_ruled:
+            fields.append(VERDICT)
         self._touch(commit, session_id, fields, trim=counts.feed + counts.turns + counts.files > LONGEST_RESUME)
         self._list(commit, changes.session)
 

@@ -129,7 +129,7 @@ class FileImport:
 
     def _extend(self, sessions: dict[str, list[Event]], waiting: Mapping[str, list[SubagentReport]]) -> bool:
         """Folds these into the archive, all or none. Returns False if another process has stored one meanwhile."""
-        now, writes, increments, deadlines = time.time(), [], [], {}
+        now, writes, increments, running = time.time(), [], [], []
         unfolded = {session_id: [*waiting.get(session_id, ())] for session_id in sessions}
         while unfolded:
             session_id, reports = unfolded.popitem()  # subagents come first, so that their parent is folded once
@@ -149,13 +149,13 @@ class FileImport:
             writes.append(Write(pack(snapshot, entries), held))
             increments += time_series.increments_of(changes)
             if changes.deadline is not None:
-                deadlines[session_id] = changes.deadline
+                running.append(session_id)
         if not writes:
             return True
         if self._archive.store(writes, all_or_none=True):
             return False
-        if deadlines:  # they are still running, so a worker must take them up by then
-            self._connection.blocking.zadd(self._connection.keys.archived_timers, deadlines)
+        if running:  # only a worker has timers
+            self._connection.blocking.zadd(self._connection.keys.imported_running, dict.fromkeys(running, time.time()))
         time_series.count_now(self._connection, increments, now)
         self._connection.wake(write.packed.id for write in writes)
         return True

@@ -28,7 +28,7 @@ def knock(server, method, path, token, origin=None):
     """The status of the answer."""
     if method == "WS":
         try:
-            with server.websocket(path.removeprefix("/api/v1/"), token, origin=origin):
+            with server.websocket(path, token, under="", origin=origin):
                 return 101
         except InvalidStatus as refusal:
             return refusal.response.status_code
@@ -77,6 +77,7 @@ def test_the_printed_address_sets_a_cookie_and_leaves_the_address_bar(server):
         assert server.token not in answer.headers["Set-Cookie"]
         assert client.get("/api/v1/sessions").status_code == 200
         assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
+        assert "default-src 'none'" in client.get("/api/v1/sessions").headers["Content-Security-Policy"]
         assert client.delete("/api/v1/sessions/x", headers={"Origin": server.url}).status_code == 404
         for origin in ("http://127.0.0.1:1", "null"):
             assert client.delete("/api/v1/sessions/x", headers={"Origin": origin}).status_code == 403

@@ -1,7 +1,9 @@
 import json
+from collections import ChainMap
 
 from followspot.store.row_writer import LONGEST_RESUME
 from tests.support.events import call, info, message, result, run, use
+from tests.support.server import session_path
 
 BEFORE_A_PING = 12
 """Seconds. The ping after 15 brings any news with it, so a longer wait would pass with no wake-ups at all."""
@@ -27,6 +29,20 @@ def test_a_call_is_pending_and_then_red(server, session_id):
 
     assert [frame["type"] for frame in viewer.frames] == ["snapshot", "update", "update"]
     assert viewer.session["counts"]["red"] == 1
+
+
+def test_the_page_gets_only_the_fields_that_changed_and_word_of_new_evidence(server, session_id):
+    server.post(info(session_id, cwd="/srv/shop"), *run(session_id, "first", "ls"))
+    server.settled(session_id, 1)
+    with server.websocket(session_path(session_id, "/live"), under="/page/") as socket:
+        frames = [json.loads(socket.recv(BEFORE_A_PING))]
+        for command, exit_code in (("ls", 0), ("pytest", 1), ("ls", 0)):
+            server.post(*run(session_id, f"c{len(frames)}", command, exit_code))
+            frames.append(json.loads(socket.recv(BEFORE_A_PING)))
+
+    assert [frame.get("has_ruled") for frame in frames] == [None, None, True, None]
+    assert ["cwd" in frame["session"] for frame in frames] == [True, False, False, False]
+    assert dict(ChainMap(*(frame["session"] for frame in reversed(frames)))) == server.session(session_id)
 
 
 def test_a_viewer_that_comes_back_gets_only_what_it_missed(server, session_id):

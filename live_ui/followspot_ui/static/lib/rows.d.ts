@@ -172,7 +172,10 @@ export interface FileRow {
 
 export interface SessionFrame {
   type: string;
-  session?: SessionRow | null;
+  /** In an update, only the fields that have changed. */
+  session?: Partial<SessionRow> | null;
+  /** The verdict's evidence may have changed. */
+  has_ruled?: boolean;
   actions?: ActionRow[];
   messages?: MessageRow[];
   turns?: TurnRow[];

@@ -20,10 +20,12 @@ import { getJson } from "./api.js";
  */
 
 const POLL_MS = 5000;
+const NEWS_COUNTS_MS = 10_000;
 
 const answers = new EventTarget();
 /** @type {ServerStatus | undefined} */
 let status;
+let lastNews = Number.NEGATIVE_INFINITY;
 
 /** A new object after each answer, and undefined before the first. */
 export const serverStatus = () => status;
@@ -38,6 +40,11 @@ export function onServerStatus(listener, signal) {
   answers.addEventListener("answer", listener, { signal });
 }
 
+/** An event has got through, so for a while there is no need to ask whether they do. */
+export function noteNews() {
+  lastNews = performance.now();
+}
+
 export function pollServerStatus() {
   const ask = async () => {
     // A trouble that the server can no longer confirm may be over. The header tells of the lost connection instead.
@@ -47,7 +54,8 @@ export function pollServerStatus() {
     answers.dispatchEvent(new Event("answer"));
   };
   const askIfSeen = () => document.hidden || ask();
-  setInterval(askIfSeen, POLL_MS);
+  const isSurelyWell = () => status?.trouble === null && performance.now() < lastNews + NEWS_COUNTS_MS;
+  setInterval(() => isSurelyWell() || askIfSeen(), POLL_MS);
   document.addEventListener("visibilitychange", askIfSeen);
   ask();
 }

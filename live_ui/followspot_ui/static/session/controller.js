@@ -1,13 +1,14 @@
 // The session page's state, and everything that a person or the server can do to it. The views only draw it.
 
-import { path } from "../lib/api.js";
 import { openLive } from "../lib/live-socket.js";
 import { currentQuery, navigate, onNavigate, sessionAddress, setQuery } from "../lib/router.js";
-import { onServerStatus } from "../lib/server-status.js";
+import { noteNews } from "../lib/server-status.js";
 import { SessionHits } from "../search/session-hits.js";
 import { Filter } from "./filter.js";
-import { Loader } from "./loader.js";
+import { Loader, pageRoute } from "./loader.js";
 import { SessionStore } from "./store.js";
+
+const FAMILY_POLL_MS = 5000;
 
 export class Controller {
   store = new SessionStore();
@@ -48,9 +49,10 @@ export class Controller {
     }, signal);
     signal.addEventListener("abort", () => this.#storeLife.abort());
     // No frame tells of a red action two generations down.
-    onServerStatus(() => this.store.children.size > 0 && this.loader.refresh(), signal);
+    const timer = setInterval(() => document.hidden || this.loader.readFamily(), FAMILY_POLL_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
     let isFirst = true;
-    openLive(path`api/v1/sessions/${this.id}/live`, {
+    openLive(pageRoute(this.id, "live"), {
       signal,
       first: takeServedSnapshot(),
       onConnection: (connection) => {
@@ -142,6 +144,7 @@ export class Controller {
   #take(frame) {
     if (frame.type === "snapshot") this.#startOver();
     else if (frame.type !== "update") return;
+    const verdictBefore = this.store.session?.verdict;
     this.store.apply(frame);
     const begins = frame.type === "snapshot" || this.phase !== "shown";
     if (this.store.session) this.phase = "shown";
@@ -150,7 +153,9 @@ export class Controller {
       this.loader.fillIn();
       this.#search();
     } else this.filter.hits?.update();
-    this.loader.refresh();
+    if (begins || frame.has_ruled || verdictBefore !== this.store.session?.verdict) this.loader.readVerdict();
+    this.loader.readFamily();
+    if (frame.type === "update") noteNews();
     this.changed();
   }
 

@@ -62,12 +62,13 @@ export class Loader {
     if (store.children.size > 0) this.#persist(async () => store.offerChildren((await this.#get("children")).children));
   }
 
-  /** Reads again what no live frame carries. */
-  refresh() {
+  readVerdict() {
+    if (this.#store.session) this.#verdict.ask();
+  }
+
+  readFamily() {
     const { session, children, startedBy } = this.#store;
-    if (!session) return;
-    this.#verdict.ask();
-    if (children.size > 0 || (session.parent_id !== null && startedBy === null)) this.#family.ask();
+    if (children.size > 0 || (session?.parent_id && startedBy === null)) this.#family.ask();
   }
 
   /**

@@ -49,7 +49,7 @@ export class SessionStore {
 
   /** @param {SessionFrame} frame */
   apply({ session, actions = [], messages = [], turns = [], files = [], children = [] }) {
-    this.session = session ?? this.session;
+    if (session) this.session = /** @type {SessionRow} */ ({ ...this.session, ...session });
     this.#grow(this.session?.counts.feed ?? 0);
     for (const row of [...actions, ...messages]) this.#put(row);
     for (const turn of turns) this.turns[turn.id] = turn;

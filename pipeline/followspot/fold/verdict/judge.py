@@ -72,6 +72,7 @@ class Judge:
         self, state: SessionState, head: Head, changed: ChangedActions, turns: Turns, settings: CheckSettings
     ) -> None:
         self._state, self._head, self._changed, self._turns, self._settings = state, head, changed, turns, settings
+        self.has_ruled = False
         self._waiting: list[Fact] = []
         self._reply: tuple[str, Place] | None = None
         """The turn's newest reply, if it is unread. One that the next replaces before `settle` is never read."""
@@ -153,7 +154,7 @@ class Judge:
         facts, self._waiting = self._waiting, []
         if not facts:
             return None
-        before = journal.current_tally(self._state).failures
+        before, self.has_ruled = journal.current_tally(self._state).failures, True
         tallier = journal.record(self._state, facts)
         fates = tallier.fates().items()
         self._fates.update((ref.action_id, fate) for ref, fate in fates if ref.session_id == self._head.row.id)

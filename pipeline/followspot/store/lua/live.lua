@@ -4,8 +4,8 @@
 -- ARGV: the longest resume; the numbers of feed rows, turns, files and children in a snapshot; then
 -- for each viewer its session's id, and its cursor's epoch and revision.
 -- Gives for each viewer "snapshot" or "update", the new cursor's epoch and revision, the session's
--- row, and then each other row after the first letter of its field. A viewer whose session cannot
--- be read gets an error instead, which spares the others.
+-- row, and then each other row after the first letter of its field. A lone "v" says that the verdict
+-- may have changed. A viewer whose session cannot be read gets an error instead, which spares the others.
 
 local sessions, longest = KEYS[1], tonumber(ARGV[1])
 local most_rows, most_turns, most_files, most_children = unpack(ARGV, 2, 5)
@@ -59,6 +59,8 @@ local function reply_to(viewer)
     local row
     if letter == 'c' then
       row = redis.call('HGET', sessions, string.sub(field, 2))
+    elseif letter == 'v' then
+      row = ''
     else
       row = redis.call('HGET', rows, field)
     end
