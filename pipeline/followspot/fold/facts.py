@@ -221,7 +221,7 @@ class Journal(Struct, omit_defaults=True, tag="journal"):
 
 
 class JournalPage(Struct, tag="journal_page"):
-    """Older facts in order, and the tally up to the last of them."""
+    """Older facts in order, and on every few pages the tally up to the last of them."""
 
     facts: list[Fact]
-    tally: Tally
+    tally: Tally | None

@@ -15,6 +15,7 @@ HEAD = "head"
 JOURNAL = "journal"
 REDS = "reds"
 CONCERNS = "concerns"
+ALWAYS_NEEDED = (HEAD, JOURNAL, CONCERNS)
 _PAGE_LENGTH = 32
 
 
@@ -49,7 +50,7 @@ def page_key(name: str, index: int) -> str:
 
 def keys_needed_by(events: Iterable[Event]) -> list[str]:
     """The entries that these events are sure to look for, so that they can be fetched in one go."""
-    keys = [HEAD, JOURNAL, CONCERNS]
+    keys = [*ALWAYS_NEEDED]
     for event in events:
         if isinstance(event, OF_A_CALL) and event.call_id:
             keys.append(action_key(event.call_id))

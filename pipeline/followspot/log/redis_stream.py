@@ -13,7 +13,7 @@ _SEGMENT_BYTES = 1536 * 1024
 _MOST_RECORDS = 2048
 """Enough that a worker which falls behind meets several events of each session in one batch, which costs less."""
 _MOST_APPENDS = 256
-_PAUSE_BETWEEN_APPENDS = 0.01
+_PAUSE_BETWEEN_APPENDS = 0.02
 
 
 class RedisStreamLog:

@@ -9,7 +9,7 @@ from followspot.fold.entries import Action, Entry, Note
 from followspot.fold.facts import JournalPage
 
 _COMPRESS_ABOVE = 768
-_COMPRESS_CHANGING_ABOVE = 8192
+_COMPRESS_CHANGING_ABOVE = 2048
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no entry begins so, since each is a map
 
 _DECODER: msgspec.msgpack.Decoder[Entry] = msgspec.msgpack.Decoder(Entry)

@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 
 from followspot.fold.entries import Entry
-from followspot.fold.state import HEAD, SessionState
+from followspot.fold.state import ALWAYS_NEEDED, HEAD, SessionState
 from followspot.store import codec
 from followspot.store.commit import Commit, Word
 from followspot.store.redis.connection import Connection, script
@@ -114,6 +114,16 @@ class StateCache:
     def drop(self, session_id: str) -> None:
         self._cached.pop(session_id, None)
         self._loader.stored.pop(session_id, None)
+
+    def trim(self) -> None:
+        """Keeps only the entries that every event needs."""
+        loader = self._loader
+        for session_id, state in self._cached.items():
+            state.load = partial(loader.load, session_id)
+            state.loaded = {key: state.loaded[key] for key in ALWAYS_NEEDED if key in state.loaded}
+        for stored in loader.stored.values():
+            stored.sizes = {key: stored.sizes[key] for key in ALWAYS_NEEDED if key in stored.sizes}
+        loader.size = sum(size + _ENTRY_OVERHEAD for one in loader.stored.values() for size in one.sizes.values())
 
     def clear(self) -> None:
         self._cached.clear()

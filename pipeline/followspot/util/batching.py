@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
+_PAUSE_FOR_EACH = 0.001
+
 
 class Batcher(Generic[Question, Answer]):
     """Collects the questions asked while a batch is in flight into the next, in order. A lone one never waits."""
@@ -14,7 +16,7 @@ class Batcher(Generic[Question, Answer]):
     def __init__(
         self, ask_all: Callable[[Sequence[Question]], Awaitable[Sequence[Answer]]], most: int, pause: float = 0
     ) -> None:
-        """`pause` follows a batch of several, so that under load the next one is worth its round trip."""
+        """`pause` is the longest wait after a batch of several, so that the next one is worth its round trip."""
         self._ask_all, self._most, self._pause = ask_all, most, pause
         self._waiting: list[tuple[Question, asyncio.Future[Answer]]] = []
         self._asking: asyncio.Task[None] | None = None
@@ -39,5 +41,5 @@ class Batcher(Generic[Question, Answer]):
                     if not future.done():
                         future.set_exception(error)
             if self._pause and len(futures) > 1 and len(self._waiting) < self._most:
-                await asyncio.sleep(self._pause)
+                await asyncio.sleep(min(len(futures) * _PAUSE_FOR_EACH, self._pause))
         self._asking = None

@@ -25,6 +25,7 @@ from followspot.worker.batch import CommitBuilder
 logger = logging.getLogger(__name__)
 
 _CACHE_BYTES = 24 * limits.MIB
+_TRIMMED_BYTES = 18 * limits.MIB
 
 
 @dataclass(slots=True)
@@ -182,7 +183,11 @@ class Partition:
 
 
 def bound_caches(partitions: Collection[Partition]) -> None:
-    """Empties the state caches once they are too large. That costs little, as each batch reads Redis anyway."""
-    if sum(partition.states.size for partition in partitions) > _CACHE_BYTES:
-        for partition in partitions:
-            partition.states.clear()
+    """Trims the state caches once they are too large, and empties them if that frees too little."""
+    caches = [partition.states for partition in partitions]
+    if sum(cache.size for cache in caches) > _CACHE_BYTES:
+        for cache in caches:
+            cache.trim()
+        if sum(cache.size for cache in caches) > _TRIMMED_BYTES:
+            for cache in caches:
+                cache.clear()

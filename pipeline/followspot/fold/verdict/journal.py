@@ -1,7 +1,7 @@
 """Keeps a session's facts in order, and the tally up to date, whatever order they arrive in.
 
 A fact nearly always comes last, and is then applied to the current tally. A late result, a subagent's
-report or a dismissal belongs further back: the tally is taken up from the page before it, and replayed.
+report or a dismissal belongs further back: the tally is taken up from a page before it, and replayed.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,8 +12,10 @@ from followspot.fold.facts import Fact, Journal, JournalPage, Place, Tally
 from followspot.fold.state import JOURNAL, SessionState, journal_page_key
 from followspot.fold.verdict.tally import Tallier
 
-_PAGE_LENGTH = 32
-_MOST_PAGES_REPLAYED = 128
+_PAGE_LENGTH = 4
+"""Short, since the open page is stored again with each fact."""
+_PAGES_TO_A_TALLY = 8
+_MOST_PAGES_REPLAYED = 1024
 """A fact that belongs before these pages counts as if it came at their start."""
 
 
@@ -39,8 +41,9 @@ def record(state: SessionState, new: list[Fact]) -> Tallier:
         facts = _in_order([*_rewind(state, journal, start), *facts])
         tallier = Tallier(journal.tally, replaying=True)
     for fact in facts:
-        if len(journal.facts) == _PAGE_LENGTH:
-            state.put(journal_page_key(journal.pages), JournalPage(journal.facts, copy(journal.tally)))
+        if len(journal.facts) >= _PAGE_LENGTH:
+            tally = None if (journal.pages + 1) % _PAGES_TO_A_TALLY else copy(journal.tally)
+            state.put(journal_page_key(journal.pages), JournalPage(journal.facts, tally))
             journal.pages, journal.facts = journal.pages + 1, []
         journal.facts.append(fact)
         tallier.apply(fact)
@@ -49,13 +52,16 @@ def record(state: SessionState, new: list[Fact]) -> Tallier:
 
 
 def _rewind(state: SessionState, journal: Journal, place: Place) -> list[Fact]:
-    """Takes the journal back to a page's end before the place. Returns the facts that were taken off."""
-    taken, journal.facts = journal.facts, []
-    first_page = max(journal.pages - _MOST_PAGES_REPLAYED, 0)
-    while journal.pages > first_page and (page := _page(state, journal.pages - 1)).facts[-1].place >= place:
+    """Takes the journal back to the last tally before the place. Returns the facts that were taken off."""
+    taken, journal.facts, journal.tally = journal.facts, [], Tally()
+    first_page = journal.pages - _MOST_PAGES_REPLAYED
+    while journal.pages:
+        page = _page(state, journal.pages - 1)
+        if page.tally and (page.facts[-1].place < place or journal.pages <= first_page):
+            journal.tally = copy(page.tally)
+            break
         taken += page.facts
         journal.pages -= 1
-    journal.tally = copy(_page(state, journal.pages - 1).tally) if journal.pages else Tally()
     return taken
 
 
@@ -70,6 +76,9 @@ def _journal(state: SessionState) -> Journal:
 
 
 def _page(state: SessionState, number: int) -> JournalPage:
+    if journal_page_key(number) not in state.loaded:  # pages are read in runs, so one trip brings several
+        first = number - number % _PAGES_TO_A_TALLY
+        state.fetch(map(journal_page_key, range(max(first - 1, 0), number + 1)))
     page = state.get(journal_page_key(number), JournalPage)
     assert page is not None
     return page
