@@ -77,11 +77,12 @@ class Archiver:
                 began = time.monotonic()
                 await self._round(_ROUND_SECONDS, due_by=began)
                 # It shares a core with live work, so it rests as long as it has worked.
-                await asyncio.sleep(1 if self._trouble else min(max(_PAUSE, time.monotonic() - began), 2))
+                await asyncio.sleep(1 if self._trouble else min(time.monotonic() - began, 2))
                 wait = 0 if self._trouble else min(self._due.values(), default=math.inf) - time.monotonic()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(wait, _IDLE_SECONDS)):
                         await changed.wait()
+                await asyncio.sleep(_PAUSE)  # the commit's viewers come first
 
     async def finish(self) -> None:
         """Archives all that is left, running or not. What there is no time for stays in Redis for the next start."""
