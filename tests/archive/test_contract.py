@@ -65,6 +65,18 @@ async def test_a_write_that_was_overtaken_holds_back_the_others_only_on_request(
         assert versions(sql, ["old", "new"]).keys() == stored
 
 
+async def test_a_page_that_was_away_while_its_session_was_evicted_reads_the_verdict_again(rig):
+    rig.fold(*run("s", "c1", "pytest", 1, "1 failed"))
+    cursor, _ = await rig.store.live.frame_after("s", None, {})
+    rig.fold(*run("s", "c2", "ruff check .", 1, "Found 1 error."), turn_end("s"))
+    rig.evict()
+    rig.fold(*run("s", "c3", "ls"))
+
+    frame = json.loads((await rig.store.live.frame_after("s", cursor, {})).text)
+
+    assert (frame["type"], frame["has_ruled"]) == ("update", True)
+
+
 async def test_an_evicted_session_reads_as_it_did_and_leaves_nothing_in_redis(rig, redis_server):
     rig.fold(*story(ODD_ID), info("child", parent_id=ODD_ID), info("live child", parent_id=ODD_ID))
     before = await rig.whole(ODD_ID)

@@ -12,6 +12,7 @@ from followspot.log.records import Record, pack
 from followspot.store.commit import Fenced
 from followspot.store.dead_letters import newest_set_aside
 from followspot.store.reader import Store
+from followspot.worker import partition as partitions
 from tests.support.events import call, info, message, result, run, use
 from tests.support.folding import commit, partition_of, payloads
 from tests.support.redis_contents import everything_in
@@ -148,6 +149,21 @@ async def test_sessions_that_are_folded_together_share_their_round_trips(connect
 
     assert 1 < round_trips(sessions[:1]) == round_trips(sessions[1:])
     assert (await Store(connection).session(sessions[-1])).counts.added == 2
+
+
+@pytest.mark.parametrize("is_enough", [True, False])
+async def test_a_full_cache_is_trimmed_or_else_emptied_and_the_fold_goes_on(connection, monkeypatch, is_enough):
+    partition = partition_of(connection)
+    commit(partition, work_of(["s"], "before"))
+    monkeypatch.setattr(partitions, "_CACHE_BYTES", partition.states.size - 1)
+    monkeypatch.setattr(partitions, "_TRIMMED_BYTES", partition.states.size - 1 if is_enough else 0)
+
+    partitions.bound_caches([partition])
+
+    assert partition.states.has_head("s") == is_enough
+    commit(partition, [*work_of(["s"], "before"), *work_of(["s"], "after")])
+    counts = (await Store(connection).session("s")).counts
+    assert (counts.actions, counts.added, counts.standing) == (4, 2, 1)
 
 
 async def test_folding_leaves_no_reference_cycles(connection):

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import ClassVar, Protocol, TypedDict
+from typing import Any, ClassVar, Protocol, TypedDict
 
 from followspot.adapters.database import Schema
 from followspot.events import Event
@@ -37,7 +37,7 @@ class Neighbours(Protocol):
     def records(self, path: PurePath, containing: str) -> Iterator[JsonObject]:
         """Yields those lines of a JSONL file that contain the text. A file that cannot be read has none."""
 
-    def texts(self, path: PurePath, *fields: str) -> Iterator[tuple[str | None, ...]]:
+    def values(self, path: PurePath, *fields: str) -> Iterator[tuple[Any, ...]]:
         """Yields these top-level fields of each line of a JSONL file. It is much quicker than `records`."""
 
     def opening_alike(self, path: PurePath, field: str) -> list[PurePath]:

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 _LOOK_UP_SECONDS = 1
 _LOAD_SECONDS = 5
 _AWAITED_EVERY = 1
+_IMPORT_LULL = 1
 
 
 class Past(NamedTuple):
@@ -69,7 +70,8 @@ class Restorer:
             decoded = snapshot.decoded_entries()
             restated = [Restated(action, None) for action in actions_in(decoded)]
             files = {file.path: file for file in snapshot.files}
-            changes = Changes(snapshot.session, snapshot.feed(), snapshot.turns(), {**files}, None, restated=restated)
+            rows = snapshot.session, snapshot.feed(), snapshot.turns()
+            changes = Changes(*rows, {**files}, None, restated=restated, has_ruled=True)
         except (ArchiveUnavailable, ValueError) as error:
             logger.warning("session %r goes on without its archived part for now: %s", session_id, error)
             return None
@@ -118,11 +120,8 @@ async def restore_awaited(archive: Archive, connection: Connection, log: Log) ->
     while True:
         await asyncio.sleep(_AWAITED_EVERY)
         with suppress(RedisError, Unavailable):  # others report that
-            reads = redis.pipeline(transaction=False).smembers(keys.awaited)
-            reported, imported = await reads.zrange(keys.imported_running, 0, -1, withscores=True).execute()
-            # The importer takes the newest files first. Until it is past those, it needs the cores and the memory.
-            due = [one for one, _ in imported] if imported and imported[-1][1] < time.time() - _AWAITED_EVERY else []
-            if awaited := [one.decode() for one in {*reported, *due}]:
+            await _await_imported(connection)
+            if awaited := [one.decode() for one in await redis.smembers(keys.awaited)]:
                 archived = await archive.read(partial(versions, session_ids=awaited))
                 partitions = await redis.hmget(keys.partitions, awaited)
                 known = [
@@ -130,5 +129,12 @@ async def restore_awaited(archive: Archive, connection: Connection, log: Log) ->
                 ]
                 if known:  # any record makes the worker restore its session, and look in its inbox
                     await log.append([packed for one in known for packed in pack(Record(one, time.time()))])
-                if due:
-                    await redis.zrem(keys.imported_running, *due)
+
+
+async def _await_imported(connection: Connection) -> None:
+    """Lists imported running sessions as awaited, once no more come: until then the import needs cores and memory."""
+    redis, keys = connection.redis, connection.keys
+    imported = await redis.zrange(keys.imported_running, 0, -1, withscores=True)
+    if imported and imported[-1][1] < time.time() - _IMPORT_LULL:
+        session_ids = [session_id for session_id, _ in imported]
+        await redis.pipeline().sadd(keys.awaited, *session_ids).zrem(keys.imported_running, *session_ids).execute()

@@ -20,6 +20,10 @@ class _Stored(msgspec.Struct):
     sizes: dict[str, int] = {}
     head: bytes = b""
 
+    @property
+    def size(self) -> int:
+        return sum(self.sizes.values()) + len(self.sizes) * _ENTRY_OVERHEAD
+
 
 class _Loader:
     """Reads entries, and keeps count of their size.
@@ -47,9 +51,12 @@ class _Loader:
         self.note(session_id, key, packed := codec.decompressed(stored))
         return codec.decode(packed)
 
+    def of(self, session_id: str) -> _Stored:
+        return self.stored.get(session_id) or self.stored.setdefault(session_id, _Stored())
+
     def note(self, session_id: str, key: str, packed: bytes) -> None:
         """Counts an entry in place of its earlier version."""
-        stored = self.stored.get(session_id) or self.stored.setdefault(session_id, _Stored())
+        stored = self.of(session_id)
         self.size += len(packed) - stored.sizes.get(key, -_ENTRY_OVERHEAD)
         stored.sizes[key] = len(packed)
         if key == HEAD:
@@ -102,7 +109,7 @@ class StateCache:
                 gone.append(key)
                 continue
             packed = msgspec.msgpack.encode(entry)
-            if len(changed) == 1 and session_id in loader.stored and packed == loader.stored[session_id].head:
+            if len(changed) == 1 and key == HEAD and packed == loader.of(session_id).head:
                 return False
             loader.note(session_id, key, packed)
             kept += key, codec.compressed(packed, entry)
@@ -113,7 +120,7 @@ class StateCache:
 
     def drop(self, session_id: str) -> None:
         self._cached.pop(session_id, None)
-        self._loader.stored.pop(session_id, None)
+        self._loader.size -= self._loader.stored.pop(session_id, _Stored()).size
 
     def trim(self) -> None:
         """Keeps only the entries that every event needs."""
@@ -123,7 +130,7 @@ class StateCache:
             state.loaded = {key: state.loaded[key] for key in ALWAYS_NEEDED if key in state.loaded}
         for stored in loader.stored.values():
             stored.sizes = {key: stored.sizes[key] for key in ALWAYS_NEEDED if key in stored.sizes}
-        loader.size = sum(size + _ENTRY_OVERHEAD for one in loader.stored.values() for size in one.sizes.values())
+        loader.size = sum(stored.size for stored in loader.stored.values())
 
     def clear(self) -> None:
         self._cached.clear()

@@ -99,19 +99,15 @@ def as_object(value: Any) -> JsonObject:
 
 
 @cache
-def text_picker(fields: tuple[str, ...]) -> Callable[[bytes], tuple[str | None, ...]]:
-    """A function that gives these fields of an object's JSON text, or None for each that is no string.
+def picker(fields: tuple[str, ...]) -> Callable[[bytes], tuple[Any, ...]]:
+    """A function that gives these fields of an object's JSON text, and skips the rest without building it."""
+    decode = msgspec.json.Decoder(msgspec.defstruct("Picked", [(name, Any, None) for name in fields])).decode
 
-    It skips the other values without building them.
-    """
-    decode = msgspec.json.Decoder(msgspec.defstruct("Picked", [(name, str | None, None) for name in fields])).decode
-
-    def pick(source: bytes) -> tuple[str | None, ...]:
+    def pick(source: bytes) -> tuple[Any, ...]:
         try:
             return msgspec.structs.astuple(decode(source))
         except (ValueError, RecursionError):
-            record = as_object(decoded(source))
-            return tuple(value if isinstance(value := record.get(name), str) else None for name in fields)
+            return tuple(map(as_object(decoded(source)).get, fields))
 
     return pick
 

@@ -128,13 +128,18 @@ class FileImport:
         return any(reads.execute())
 
     def _extend(self, sessions: dict[str, list[Event]], waiting: Mapping[str, list[SubagentReport]]) -> bool:
-        """Folds these into the archive, all or none. Returns False if another process has stored one meanwhile."""
+        """Folds these into the archive, all or none.
+
+        Returns False if another process has stored one meanwhile, or if the archive lacks one that has no events.
+        """
         now, writes, increments, running = time.time(), [], [], []
         unfolded = {session_id: [*waiting.get(session_id, ())] for session_id in sessions}
         while unfolded:
             session_id, reports = unfolded.popitem()  # subagents come first, so that their parent is folded once
             with self._archive.database.transaction() as sql:
                 held, base = versions(sql, [session_id]).get(session_id), load(sql, session_id) or Snapshot(b"", 0, 0)
+            if held is None and not sessions[session_id]:
+                return False
             snapshot, changes, entries = fold_onto(
                 base, session_id, sessions[session_id], now, self._settings.fold, reports
             )
@@ -163,13 +168,7 @@ class FileImport:
     def _deliver(self, report: SubagentReport) -> None:
         """Folds a report into its parent if only the archive has that, and else leaves it in the parent's inbox."""
         parent_id = report.parent_id
-        with self._archive.database.transaction() as sql:
-            is_archived = bool(versions(sql, [parent_id]))
-        if (
-            not is_archived
-            or self._concerns_redis([parent_id])
-            or not self._extend({parent_id: []}, {parent_id: [report]})
-        ):
+        if self._concerns_redis([parent_id]) or not self._extend({parent_id: []}, {parent_id: [report]}):
             self._inboxes.add_now(parent_id, report)
 
 

@@ -21,11 +21,13 @@ import { getJson } from "./api.js";
 
 const POLL_MS = 5000;
 const NEWS_COUNTS_MS = 10_000;
+const POLL_WITH_NEWS_MS = 30_000;
 
 const answers = new EventTarget();
 /** @type {ServerStatus | undefined} */
 let status;
 let lastNews = Number.NEGATIVE_INFINITY;
+let lastAsked = 0;
 
 /** A new object after each answer, and undefined before the first. */
 export const serverStatus = () => status;
@@ -40,13 +42,14 @@ export function onServerStatus(listener, signal) {
   answers.addEventListener("answer", listener, { signal });
 }
 
-/** An event has got through, so for a while there is no need to ask whether they do. */
+/** An event has got through, so the page asks less often for a while. Other sources may still be stuck. */
 export function noteNews() {
   lastNews = performance.now();
 }
 
 export function pollServerStatus() {
   const ask = async () => {
+    lastAsked = performance.now();
     // A trouble that the server can no longer confirm may be over. The header tells of the lost connection instead.
     status = await getJson("api/v1/status", {}, AbortSignal.timeout(2 * POLL_MS)).catch(
       () => status && { ...status, trouble: null },
@@ -54,8 +57,9 @@ export function pollServerStatus() {
     answers.dispatchEvent(new Event("answer"));
   };
   const askIfSeen = () => document.hidden || ask();
-  const isSurelyWell = () => status?.trouble === null && performance.now() < lastNews + NEWS_COUNTS_MS;
-  setInterval(() => isSurelyWell() || askIfSeen(), POLL_MS);
+  const canWait = () =>
+    status?.trouble === null && performance.now() < Math.min(lastNews + NEWS_COUNTS_MS, lastAsked + POLL_WITH_NEWS_MS);
+  setInterval(() => canWait() || askIfSeen(), POLL_MS);
   document.addEventListener("visibilitychange", askIfSeen);
   ask();
 }

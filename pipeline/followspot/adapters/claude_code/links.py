@@ -57,9 +57,9 @@ def workflow_call(origin: Origin, run: PurePath) -> str | None:
 
 def _history(neighbours: Neighbours, path: PurePath) -> _History:
     session_id, records = None, set()
-    for its_session, uuid, stamp in neighbours.texts(path, "sessionId", "uuid", "timestamp"):
-        if uuid and (time := fields.seconds(stamp)):
-            session_id = its_session or session_id
+    for its_session, uuid, stamp in neighbours.values(path, "sessionId", "uuid", "timestamp"):
+        if fields.text(uuid) and (time := fields.seconds(stamp)):
+            session_id = fields.text(its_session) or session_id
             records.add((uuid, time))
     return _History(session_id, records)
 

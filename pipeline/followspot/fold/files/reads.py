@@ -19,6 +19,7 @@ _FOOTER = re.compile(r"[(\[](?:End of file|Showing lines|File has more lines|Out
 _REACHES_THE_END = re.compile(r"End of file|Showing lines \d+-(\d+) of \1\b")
 _NUMBERED = re.compile(r"( *\d{1,9})([→\t|:])")
 """A line's number and its separator."""
+_NUMBERS = re.compile(r"(?: *+\d{1,9}\n)++")
 _REMINDER = "<system-reminder>"
 _OPENING_REMINDER = re.compile(r"\A<system-reminder>.*?</system-reminder>\n*", re.DOTALL)
 _NOTICES = ("File unchanged since last read", "Wasted call", "PDF file read: ", "PDF pages extracted: ", '<cell id="')
@@ -136,10 +137,8 @@ def _unnumbered(lines: list[str], *, surely: bool) -> tuple[int, list[str]] | No
         return None
     filled = len(lines) - len([*takewhile(not_, reversed(lines))])
     numbers, separators, texts = zip(*map(str.partition, lines[:filled], repeat(separator)), strict=True)
-    try:
-        if not all(separators) or [*map(int, numbers)] != [*range(start, start + filled)]:
-            return None
-    except ValueError:
+    are_numbered = all(separators) and _NUMBERS.fullmatch("\n".join([*numbers, ""]))
+    if not are_numbered or [*map(int, numbers)] != [*range(start, start + filled)]:
         return None
     bare = [*texts] if separator in "→\t" else [text.removeprefix(" ") for text in texts]
     if separator in "→\t" and not bare[-1]:

@@ -17,7 +17,6 @@ from followspot.util.jsontext import as_object
 
 _MOST_FILES = 200
 _LONGEST_PATH = 4096
-_CHANGERS = frozenset({"git", "rm", "unlink", "tee", "touch", "mv", "cp", "sed", "perl"})
 _REDIRECTION = re.compile(r">(?!&\d|/dev/null)")
 _NOT_LITERAL = re.compile(r"[$`{}\n]|^$|^&")
 _NOT_A_FILE = re.compile(r"/dev/|/proc/|(?:.*[\\/])?nul$", re.IGNORECASE)
@@ -57,6 +56,7 @@ def last_changes_by(actions: Iterable[Action]) -> dict[str, tuple[ShellChange, A
 def shell_changes(line: str, folder: str | None) -> list[ShellChange]:
     """The last change of each path, resolved from the folder. Temporary files and variables are left out."""
     script, walk = parse(line), _Walk(folder)
+    # Most lines change nothing, and need no walk.
     if _REDIRECTION.search(line) or any(_targets(one.program, one.words[1:]) for one in script.commands):
         walk.visit(script)
     return list(walk.changes.values())[:_MOST_FILES]
@@ -106,7 +106,7 @@ class _Walk:
 
 
 def _targets(program: str, arguments: list[str]) -> list[_Target]:
-    if program not in _CHANGERS or not _REHEARSALS.isdisjoint(arguments):
+    if not _REHEARSALS.isdisjoint(arguments):
         return []
     operands = _operands(arguments)
     match program, arguments:

@@ -25,6 +25,7 @@ def current_tally(state: SessionState) -> Tally:
 
 def all_facts(state: SessionState) -> Iterator[Fact]:
     journal = _journal(state)
+    state.fetch(map(journal_page_key, range(journal.pages)))
     for number in range(journal.pages):
         yield from _page(state, number).facts
     yield from journal.facts
@@ -56,6 +57,8 @@ def _rewind(state: SessionState, journal: Journal, place: Place) -> list[Fact]:
     taken, journal.facts, journal.tally = journal.facts, [], Tally()
     first_page = journal.pages - _MOST_PAGES_REPLAYED
     while journal.pages:
+        if journal_page_key(journal.pages - 1) not in state.loaded:
+            state.fetch(map(journal_page_key, range(journal.pages)[-_PAGES_TO_A_TALLY:]))
         page = _page(state, journal.pages - 1)
         if page.tally and (page.facts[-1].place < place or journal.pages <= first_page):
             journal.tally = copy(page.tally)
@@ -76,9 +79,6 @@ def _journal(state: SessionState) -> Journal:
 
 
 def _page(state: SessionState, number: int) -> JournalPage:
-    if journal_page_key(number) not in state.loaded:  # pages are read in runs, so one trip brings several
-        first = number - number % _PAGES_TO_A_TALLY
-        state.fetch(map(journal_page_key, range(max(first - 1, 0), number + 1)))
     page = state.get(journal_page_key(number), JournalPage)
     assert page is not None
     return page

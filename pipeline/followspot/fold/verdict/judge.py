@@ -100,7 +100,8 @@ class Judge:
         if stored:
             self._state.put(REDS, None)
         self._note_turn()
-        self.settle()
+        if self.settle():
+            self._show_failures(journal.current_tally(self._state))
 
     def prompted(self, time: float) -> None:
         self._advance(time)

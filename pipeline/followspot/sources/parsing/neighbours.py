@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path, PurePath
+from typing import Any
 
 from followspot import limits
-from followspot.util.jsontext import JsonObject, as_object, text_picker
+from followspot.util.jsontext import JsonObject, as_object, picker
 from followspot.util.text import decoded
 
 _LONGEST_LINE = 16 * limits.MIB
@@ -32,8 +33,8 @@ class NeighbourFiles:
     def records(self, path: PurePath, containing: str) -> Iterator[JsonObject]:
         return _records(_lines(Path(path)), containing)
 
-    def texts(self, path: PurePath, *fields: str) -> Iterator[tuple[str | None, ...]]:
-        return map(text_picker(fields), _lines(Path(path)))
+    def values(self, path: PurePath, *fields: str) -> Iterator[tuple[Any, ...]]:
+        return map(picker(fields), _lines(Path(path)))
 
     def opening_alike(self, path: PurePath, field: str) -> list[PurePath]:
         file = Path(path)
