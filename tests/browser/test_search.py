@@ -96,6 +96,28 @@ def test_older_hits_come_on_request_and_are_still_there_after_back(visit, shop):
     expect(page.locator(".hit").nth(59)).to_be_in_viewport()
 
 
+def test_back_returns_to_the_last_hit_though_a_warning_takes_its_room_later(visit, shop):
+    warning, held = {"overlaps": [{"path": "/a.py", "sessions": [{"id": "a", "cwd": None}]}]}, []
+    page = visit("/usage", phone=True)
+    page.route("**/page/overlaps", lambda route: route.fulfill(json=warning))
+    page.goto(page.url.replace("/usage", f"/?label={shop.label}&view=text&q=flaky"))
+    expect(page.locator(".overlaps")).to_be_visible()
+    expect(page.locator(".hit")).to_have_count(50)
+    page.locator(".hits-scroll").evaluate("list => { list.scrollTop = list.scrollHeight }")
+    place = page.locator(".hits-scroll").evaluate("list => list.scrollTop")
+    page.locator(".hit").last.click()
+    expect(body(page)).to_contain_text("flaky socket")
+
+    page.route("**/page/overlaps", lambda route: held.append(route))
+    with page.expect_request("**/page/overlaps"):
+        page.go_back()
+    expect(page.locator(".hit")).to_have_count(50)
+    held[-1].fulfill(json=warning)
+
+    expect(page.locator(".overlaps")).to_be_visible()
+    expect(page.locator(".hits-scroll")).to_have_js_property("scrollTop", place)
+
+
 def test_an_answer_that_breaks_off_keeps_its_hits_and_can_be_tried_again(visit, shop):
     def cut_short(route):
         route.fulfill(body=route.fetch().text().partition("\n")[0] + "\n")

@@ -33,6 +33,11 @@ export function hitList(left, earlier) {
   let searching = new AbortController();
   /** @type {Found} */
   let found = { search: "", hits: [], scrollTop: 0 };
+  let restored = 0;
+  // The list is taller until the rest of the page has come, and cannot scroll as far before then.
+  const resizes = new ResizeObserver(() => viewport.scrollTop === restored && restorePlace());
+  resizes.observe(viewport);
+  left.addEventListener("abort", () => resizes.disconnect());
 
   /** @param {URL} search */
   function start(search) {
@@ -46,7 +51,12 @@ export function hitList(left, earlier) {
     if (found.ending) showEnding(found.ending);
     else if (search.searchParams.get("q")?.trim()) load("0");
     else show("", emptyState("search", t("prompt"), h("p", {}, t("advice"))));
+    restorePlace();
+  }
+
+  function restorePlace() {
     viewport.scrollTop = found.scrollTop;
+    restored = viewport.scrollTop;
   }
 
   /** @param {string} page */
