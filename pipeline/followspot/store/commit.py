@@ -58,8 +58,7 @@ class Commit:
     def add_many(self, command: str, key: str, words: list[Word]) -> None:
         """A command that takes any number of members or pairs, none too."""
         for start in range(0, len(words), _CHUNK):
-            some = words[start : start + _CHUNK]
-            self._words += len(some) + 2, command, key, *some
+            self.add(command, key, *words[start : start + _CHUNK])
 
     def gather(self, command: str, key: str, *words: Word) -> None:
         """Like `add_many`, but merged with others of its kind and run after the rest. For keys that sessions share."""

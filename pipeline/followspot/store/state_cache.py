@@ -114,8 +114,7 @@ class StateCache:
             loader.note(session_id, key, packed)
             kept += key, codec.compressed(packed, entry)
         commit.add_many("HSET", self._keys.memory(session_id), kept)
-        if gone:
-            commit.add_many("HDEL", self._keys.memory(session_id), gone)
+        commit.add_many("HDEL", self._keys.memory(session_id), gone)
         return True
 
     def drop(self, session_id: str) -> None:

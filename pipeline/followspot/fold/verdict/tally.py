@@ -59,7 +59,7 @@ def own_failures(failures: Iterable[Failure], session_id: str) -> list[Failure]:
 
 
 def session_verdict(tally: Tally) -> Verdict:
-    if any(failure.stands for failure in tally.failures):
+    if standing_in(tally):
         return "failing"
     return tally.earlier_verdict if tally.turn_verdict == "none" else tally.turn_verdict
 
@@ -133,7 +133,7 @@ class Tallier:
 
     def _turn_verdict(self) -> TurnVerdict:
         tally = self.tally
-        origins = [failure.origin for failure in tally.failures if failure.turn == tally.turn and failure.stands]
+        origins = [failure.origin for failure in standing_in(tally) if failure.turn == tally.turn]
         action_ids = dict.fromkeys(origin.through or origin.ref.action_id for origin in origins)
         return TurnVerdict("failing" if origins else tally.turn_verdict, tuple(action_ids), tally.claims)
 

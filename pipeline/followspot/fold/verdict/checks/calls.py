@@ -117,15 +117,17 @@ class _Options:
 def call_of(command: Command, place: Place, settings: CheckSettings) -> Call | None:
     """The check or delivery that a command runs, if any."""
     words = [word[:_WORD_LENGTH] for word in command.words[:_MOST_WORDS]]
-    if not words or not _NO_CHECK.isdisjoint(words) or (settings.ignore and _first_match(settings.ignore, command)):
+    if not words or _first_match(settings.ignore, command) or not _NO_CHECK.isdisjoint(words):
         return None
     for kind in _KINDS:
-        if (patterns := getattr(settings, kind)) and (pattern := _first_match(patterns, command)):
+        if pattern := _first_match(getattr(settings, kind), command):
             return _configured(command, words, place, kind, pattern)
     return _known(command, words, place) or _script(command, words, place)
 
 
 def _first_match(patterns: Sequence[str], command: Command) -> str | None:
+    if not patterns:
+        return None
     lines = " ".join(command.words), " ".join(command.prefix + command.words)
     return next((pattern for pattern in patterns if any(programs.starts_like(line, pattern) for line in lines)), None)
 
