@@ -1,6 +1,7 @@
 """The gateway as an ASGI application."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Awaitable, Sequence
 
 from redis.exceptions import RedisError
 from starlette.applications import Starlette
@@ -16,12 +17,13 @@ from starlette.types import ASGIApp
 from followspot import metrics
 from followspot.errors import Unavailable
 from followspot.store.redis.connection import explain
-from followspot_ui.auth.middleware import AuthMiddleware
+from followspot_ui.auth.middleware import AuthMiddleware, is_from_a_sender
 from followspot_ui.auth.origins import Site
 from followspot_ui.auth.tokens import Tokens
 from followspot_ui.http.headers import SafetyHeaders
 from followspot_ui.http.paths import RawPaths
-from followspot_ui.http.request_bodies import BodyReader
+from followspot_ui.http.protocol import Post, Shortcut
+from followspot_ui.http.request_bodies import BodyReader, is_small_and_plain
 from followspot_ui.http.responses import error_response
 from followspot_ui.page import files
 from followspot_ui.routes import (
@@ -41,6 +43,8 @@ from followspot_ui.routes import (
     verdict,
 )
 from followspot_ui.services import Services
+
+logger = logging.getLogger(__name__)
 
 
 def gateway_routes(prefix: str = "") -> list[BaseRoute]:
@@ -83,6 +87,25 @@ def create_app(routes: Sequence[BaseRoute], services: Services, tokens: Tokens, 
     return app
 
 
+def create_shortcut(services: Services, tokens: Tokens, site: Site) -> Shortcut:
+    """Answers a small POST of events as the application would. All that it might refuse is left to the application."""
+    urls = {(prefix + ingest.EVENTS_PATH).encode() for prefix in ("", site.prefix)}
+
+    async def answer(body: bytes) -> Response:
+        try:
+            return await ingest.take_events(services.intake, body)
+        except Exception as error:
+            if not isinstance(error, Unavailable | RedisError):
+                logger.exception("cannot take a request's events, which is a bug to report")
+            return _error_response(error)
+
+    def shortcut(post: Post) -> Awaitable[Response] | None:
+        suits = post.url in urls and is_small_and_plain(post) and is_from_a_sender(post.headers, tokens, site)
+        return answer(post.body) if suits else None
+
+    return shortcut
+
+
 def _gzip_for_readers(app: ASGIApp) -> ASGIApp:
     """Compresses replies to GET only. Senders get a few bytes back, and the middleware would only slow them."""
     zipping = GZipMiddleware(app, minimum_size=1024, compresslevel=1)
@@ -90,6 +113,10 @@ def _gzip_for_readers(app: ASGIApp) -> ASGIApp:
 
 
 async def _answer(_: HTTPConnection, error: Exception) -> Response:
+    return _error_response(error)
+
+
+def _error_response(error: Exception) -> Response:
     match error:
         case HTTPException():
             return error_response(error.status_code, error.detail, error.headers)

@@ -44,7 +44,7 @@ from followspot_cli.remote.address import ADDRESS_FILE, address_of, tokens_of
 from followspot_cli.server.backend import Backend, open_backend
 from followspot_cli.server.invocation import invocation_of
 from followspot_cli.server.worker import loop_for, set_up_offload
-from followspot_ui.app import create_app, gateway_routes
+from followspot_ui.app import create_app, create_shortcut, gateway_routes
 from followspot_ui.auth.origins import Site, is_loopback
 from followspot_ui.auth.tokens import ROLES, Tokens
 from followspot_ui.http.server import listen, serving
@@ -118,7 +118,8 @@ async def running(settings: Settings, parts: Parts) -> AsyncIterator[Intake]:
                 trouble=lambda: (worker.trouble if worker else None) or (tailer.trouble if tailer else None),
             )
             routes = gateway_routes(site.prefix) if parts.gateway else health.routes
-            await stack.enter_async_context(serving(create_app(routes, services, tokens, site), listener))
+            shortcut = create_shortcut(services, tokens, site) if parts.gateway else None
+            await stack.enter_async_context(serving(create_app(routes, services, tokens, site), listener, shortcut))
         if parts.gateway:
             _announce(settings, tokens, address, opens=parts == WHOLE and not settings.no_open)
         else:

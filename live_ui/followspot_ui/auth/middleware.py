@@ -1,6 +1,6 @@
 """Authentication for every request. It refuses by default, so a new route cannot be left open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from urllib.parse import urlencode
 
@@ -44,9 +44,8 @@ class AuthMiddleware:
         return await self._app(scope, receive, _while_valid(role, send) if scope["type"] == "websocket" else send)
 
     def _credential(self, request: HTTPConnection) -> Callable[[], Role | None]:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return partial(self._tokens.role_of, token.strip())
+        if (token := _bearer_token(request.headers)) is not None:
+            return partial(self._tokens.role_of, token)
         return partial(self._tokens.role_of_cookie, request.cookies.get(_cookie_name(request), ""))
 
     def _foreign(self, request: HTTPConnection) -> Response | None:
@@ -84,6 +83,18 @@ def role_needed(method: str, path: str) -> Role:
     if method in ("GET", "HEAD") or (method, path) == ("POST", "/api/v1/ask"):  # that route has a check of its own
         return "view"
     return "ingest" if method == "POST" and path.startswith(_INGEST_PATHS) else "main"
+
+
+def is_from_a_sender(headers: Mapping[str, str], tokens: Tokens, site: Site) -> bool:
+    """Whether the middleware is sure to let a POST of events through: it is no browser's, and its token may send."""
+    token = _bearer_token(headers)
+    is_ours = "origin" not in headers and site.has_host(headers.get("host", ""))
+    return is_ours and token is not None and tokens.role_of(token) in ("main", "ingest")
+
+
+def _bearer_token(headers: Mapping[str, str]) -> str | None:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
 
 
 def _refusal(request: HTTPConnection, role: Role | None) -> Response | None:

@@ -1,6 +1,10 @@
 """Security and caching headers, which every response gets."""
 
+from collections.abc import Sequence
+
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+Header = tuple[bytes, bytes]
 
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'self'; form-action 'self'; "
@@ -12,6 +16,13 @@ _FOR_JSON = [(b"content-security-policy", b"default-src 'none'; frame-ancestors 
 _JSON = (b"content-type", b"application/json")
 
 
+def safety_headers(own: Sequence[Header], path: str = "") -> list[Header]:
+    """A response's own headers, and those that it must have."""
+    # The page's files are checked on each use. What agents did is never kept on a viewer's disk.
+    caching = b"no-cache" if path.startswith("/static/") else b"no-store"
+    return [*own, *(_FOR_JSON if _JSON in own else _FOR_DOCUMENTS), (b"cache-control", caching)]
+
+
 class SafetyHeaders:
     """Middleware that adds the headers, so that a browser never runs or keeps what an agent wrote."""
 
@@ -19,17 +30,9 @@ class SafetyHeaders:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # The page's files are checked on each use. What agents did is never kept on a viewer's disk.
-        caching = b"no-cache" if scope["path"].startswith("/static/") else b"no-store"
-
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                own = message.get("headers", ())
-                message["headers"] = [
-                    *own,
-                    *(_FOR_JSON if _JSON in own else _FOR_DOCUMENTS),
-                    (b"cache-control", caching),
-                ]
+                message["headers"] = safety_headers(message.get("headers", ()), scope["path"])
             await send(message)
 
         await self._app(scope, receive, with_headers)

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from followspot import limits
 from followspot.errors import Unavailable
 from followspot.sources.parsing.compressed import GZIP_MAGIC
-from followspot_ui.http.server import HAS_ARRIVED
+from followspot_ui.http.protocol import Post
 
 Value = TypeVar("Value")
 Parse = Callable[[bytes], Value]
@@ -33,13 +33,7 @@ class BodyReader:
 
     async def take(self, request: Request, parse: Parse[Value], use: Use[Value]) -> Value:
         """The unpacked body as `parse` gives it, once `use` has had it. A large one keeps its turn until then."""
-        length = int(request.headers.get("content-length", -1))
-        _check_size(length)
-        if 0 <= length <= _SMALL and "content-encoding" not in request.headers:
-            body = await (request.body() if HAS_ARRIVED in request.scope else _in_time(request.body()))
-            if not body.startswith(GZIP_MAGIC):  # by far the commonest case, which needs none of what follows
-                await use(value := parse(body))
-                return value
+        _check_size(int(request.headers.get("content-length", 0)))
         async with AsyncExitStack() as turn:
             body = await _in_time(self._read(request, turn))
             await use(value := parse(body) if len(body) <= _SMALL else await asyncio.to_thread(parse, body))
@@ -61,6 +55,11 @@ class BodyReader:
                 await turn.enter_async_context(self._turns)
         except TimeoutError:
             raise Unavailable("too many large requests are being read at once") from None
+
+
+def is_small_and_plain(post: Post) -> bool:
+    """Whether a body can be parsed as it is, without a turn or a thread."""
+    return len(post.body) <= _SMALL and not ("content-encoding" in post.headers or post.body.startswith(GZIP_MAGIC))
 
 
 async def _no_use(_: object) -> None:

@@ -5,17 +5,15 @@ import errno
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from typing import cast
 
 import uvicorn
-from starlette.types import ASGIApp, Scope
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from starlette.types import ASGIApp
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from followspot.errors import FollowspotError
-
-HAS_ARRIVED = "followspot.has_arrived"
-"""In a request's scope if its whole body came before it was handled."""
+from followspot_ui.http.protocol import HttpProtocol, Shortcut
 
 _DRAIN_SECONDS = 5
 _LARGEST_FRAME = 4096
@@ -35,12 +33,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @asynccontextmanager
-async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(app: ASGIApp, listener: socket.socket, shortcut: Shortcut | None = None) -> AsyncIterator[None]:
     """Serves while the block runs. On leaving, it takes no more connections and lets open requests finish."""
     server = _Server(
         uvicorn.Config(
             app,
-            http=_Http,
+            http=cast(type[HttpProtocol], partial(HttpProtocol, shortcut=shortcut)),
             ws=_WebSocket,
             ws_max_size=_LARGEST_FRAME,
             ws_per_message_deflate=False,  # it halves the fan-out, and frames are small
@@ -65,12 +63,6 @@ class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield
-
-
-class _Http(HttpToolsProtocol):
-    def on_message_complete(self) -> None:
-        super().on_message_complete()
-        cast(Scope, self.scope)[HAS_ARRIVED] = True
 
 
 class _WebSocket(WebSocketsSansIOProtocol):

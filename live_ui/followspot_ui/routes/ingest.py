@@ -10,10 +10,15 @@ from starlette.routing import Route
 from followspot import limits, metrics
 from followspot.adapters import hooks
 from followspot.errors import BadRecord
+from followspot.events import Event
+from followspot.log.intake import Intake
+from followspot.sources.parsing.records import Rejected
 from followspot.sources.posted import read_posted
 from followspot_ui.http.request_bodies import take_body
 from followspot_ui.http.responses import json_response
 from followspot_ui.services import services
+
+EVENTS_PATH = "/api/v1/events"
 
 _PAST_A_LIMIT = (limits.EVENT_TOO_LARGE, limits.TOO_MANY_LINES, limits.TOO_MANY_VALUES)
 
@@ -22,7 +27,17 @@ async def post_events(request: Request) -> Response:
     intake = services(request).intake
     is_followed = request.scope["query_string"] and request.query_params.get("followed") == "true"
     submit = intake.submit_followed if is_followed else intake.submit
-    events, rejected = await take_body(request, read_posted, lambda posted: submit(posted[0]))
+    return _receipt(*await take_body(request, read_posted, lambda posted: submit(posted[0])))
+
+
+async def take_events(intake: Intake, body: bytes) -> Response:
+    """As `post_events`, for a small body that is at hand."""
+    events, rejected = read_posted(body)
+    await intake.submit(events)
+    return _receipt(events, rejected)
+
+
+def _receipt(events: list[Event], rejected: list[Rejected]) -> Response:
     if rejected:
         metrics.EVENTS_REJECTED.inc(len(rejected))
     answer = {"accepted": len(events), "rejected": rejected}
@@ -49,6 +64,6 @@ async def post_hook(request: Request) -> Response:
 
 
 routes = [
-    Route("/api/v1/events", post_events, methods=["POST"]),
+    Route(EVENTS_PATH, post_events, methods=["POST"]),
     Route("/api/v1/hooks/{agent}", post_hook, methods=["POST"]),
 ]
