@@ -1,7 +1,8 @@
 """One atomic, fenced write: all that a batch changed, together with the partition's cursor."""
 
 import secrets
-from collections.abc import Callable, Iterable
+import struct
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
@@ -14,6 +15,7 @@ Word = str | bytes | int | float
 Item = TypeVar("Item")
 
 _CHUNK = 3000  # Lua cannot unpack many more than twice this
+_STRING_HEADER = struct.Struct("!BI")
 
 
 class Fenced(Exception):
@@ -47,18 +49,18 @@ class Commit:
         """Their viewers are woken."""
         self.live_usd = 0.0
         """What the batch's replies cost, for the metrics."""
-        self._words: list[Word] = []
+        self._commands: list[Sequence[Word]] = []
         self._gathered: dict[tuple[str, str], list[Word]] = {}
         self._collected: dict[Callable[[Commit, list[Any]], None], list[Any]] = {}
 
     def add(self, *command: Word) -> None:
         """Any Redis command of up to a few thousand words, or TOUCH (see commit.lua). They run in order."""
-        self._words += len(command), *command
+        self._commands.append(command)
 
     def add_many(self, command: str, key: str, words: list[Word]) -> None:
         """A command that takes any number of members or pairs, none too."""
         for start in range(0, len(words), _CHUNK):
-            self.add(command, key, *words[start : start + _CHUNK])
+            self._commands.append((command, key, *words[start : start + _CHUNK]))
 
     def gather(self, command: str, key: str, *words: Word) -> None:
         """Like `add_many`, but merged with others of its kind and run after the rest. For keys that sessions share."""
@@ -68,14 +70,22 @@ class Commit:
         """Keeps items for `write`, which is called once, at the end, with those of all sessions."""
         self._collected.setdefault(write, []).extend(items)
 
-    def words(self) -> list[Word]:
+    def packed(self) -> bytes:
+        """The commands as MessagePack. Both ends handle that much faster than thousands of arguments."""
         while self._gathered:
             command, key = next(iter(self._gathered))
             self.add_many(command, key, self._gathered.pop((command, key)))
         while self._collected:
             write, items = self._collected.popitem()
             write(self, items)
-        return self._words
+        return msgspec.msgpack.encode(
+            [[_as_string(word) if type(word) is bytes else word for word in command] for command in self._commands]
+        )
+
+
+def _as_string(word: bytes) -> msgspec.Raw:
+    """Redis's decoder knows no binary type, but takes any bytes for a string."""
+    return msgspec.Raw(_STRING_HEADER.pack(0xDB, len(word)) + word)
 
 
 class Writer(Protocol):
@@ -98,9 +108,8 @@ class Committer:
     def apply(self, commit: Commit, read: Cursor, position: str) -> Cursor:
         """Returns the new cursor, or raises Fenced. After a Redis error the commit may or may not have happened."""
         keys, cursor = self._keys, Cursor(secrets.token_hex(8), position)
-        words = [commit.partition, str(read), str(cursor), *commit.words()]
         if commit.changed_sessions:
-            words += 3, "PUBLISH", keys.wake, msgspec.json.encode(commit.changed_sessions)
-        if not self._script([keys.cursors, keys.revision], words):
+            commit.add("PUBLISH", keys.wake, msgspec.json.encode(commit.changed_sessions))
+        if not self._script([keys.cursors, keys.revision], [commit.partition, str(read), str(cursor), commit.packed()]):
             raise Fenced
         return cursor
