@@ -10,6 +10,7 @@ from followspot.fold.facts import JournalPage
 
 _COMPRESS_ABOVE = 768
 _COMPRESS_CHANGING_ABOVE = 2048
+_LEVEL = -1  # without Huffman tables, which take longer to build than a small entry takes to compress
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no entry begins so, since each is a map
 
 _DECODER: msgspec.msgpack.Decoder[Entry] = msgspec.msgpack.Decoder(Entry)
@@ -19,7 +20,7 @@ class _Zstd(threading.local):
     """A thread's zstd contexts. They are costly to make, and cannot be shared between threads."""
 
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.compress = zstandard.ZstdCompressor(level=_LEVEL).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 

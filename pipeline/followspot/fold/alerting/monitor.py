@@ -91,7 +91,7 @@ class Monitor:
             for task in ruling.fixed():
                 for rule in ("red_exit", "failure_loop", "ended_red"):
                     self.alerts.release(rule, task, now, _PASSED)
-            self._release_failures(ruling.over(), now)
+            self._release_failures(ruling.over, now)
             self._review_ended_red(now)
         if self._head.turn is not None and self._head.turn.ended is not None:
             self._review_turn(now, live)

@@ -13,6 +13,7 @@ from followspot.rows import ActionRow
 from followspot.tools import arguments as spelt
 from followspot.tools.programs import is_scratch
 from followspot.tools.shell import STDERR, STDOUT, VARIABLE, Block, Branch, Command, Node, children, parse
+from followspot.util.caching import cached_if_short
 from followspot.util.jsontext import as_object
 
 _MOST_FILES = 200
@@ -53,8 +54,12 @@ def last_changes_by(actions: Iterable[Action]) -> dict[str, tuple[ShellChange, A
     return {identity(change.path): (change, one.row) for one in actions if one.row for change in changes_by(one)}
 
 
+@cached_if_short
 def shell_changes(line: str, folder: str | None) -> list[ShellChange]:
-    """The last change of each path, resolved from the folder. Temporary files and variables are left out."""
+    """The last change of each path, resolved from the folder. Temporary files and variables are left out.
+
+    The list may be shared, so it must not be changed.
+    """
     script, walk = parse(line), _Walk(folder)
     # Most lines change nothing, and need no walk.
     if _REDIRECTION.search(line) or any(_targets(one.program, one.words[1:]) for one in script.commands):

@@ -1,5 +1,7 @@
 """Turns a session's events into facts, and the tally of those into the verdict's fields on its rows."""
 
+from functools import cached_property
+
 from msgspec import Struct
 
 from followspot.events import Dismissal
@@ -37,7 +39,7 @@ _MOST_FAILED_TASKS = 64
 _MOST_JOBS = 16
 
 
-class Ruling(Struct, frozen=True):
+class Ruling(Struct, frozen=True, dict=True):
     """Some new facts, and the failures that were open before and after them."""
 
     session_id: str
@@ -53,11 +55,11 @@ class Ruling(Struct, frozen=True):
 
     def fixed(self) -> list[str]:
         """The tasks of which the session's own last failure was put right."""
-        were_red = {task for red in own_failures(self.over(), self.session_id) for task in red.tasks}
-        return sorted(
-            were_red.difference(*(red.tasks for red in (*own_failures(self.after, self.session_id), *self.dropped)))
-        )
+        were_red = {task for red in own_failures(self.over, self.session_id) for task in red.tasks}
+        still_red = (*own_failures(self.after, self.session_id), *self.dropped) if were_red else ()
+        return sorted(were_red.difference(*(red.tasks for red in still_red)))
 
+    @cached_property
     def over(self) -> list[Failure]:
         """The failures that were put right, dismissed or replaced."""
         if self.after is self.before:
@@ -152,9 +154,9 @@ class Judge:
     def settle(self) -> Ruling | None:
         """Records the facts that wait, and updates the rows. None if there were none."""
         self._read_reply()
-        facts, self._waiting = self._waiting, []
-        if not facts:
+        if not self._waiting:
             return None
+        facts, self._waiting = self._waiting, []
         before, self.has_ruled = journal.current_tally(self._state).failures, True
         tallier = journal.record(self._state, facts)
         fates = tallier.fates().items()

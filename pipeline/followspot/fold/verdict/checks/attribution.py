@@ -1,7 +1,7 @@
 """Finds each call's lines in output that several commands may have printed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from followspot.fold.verdict.checks.output import (
     tools_in,
 )
 from followspot.fold.verdict.checks.pipes import View
+from followspot.tools.shell import Command
 
 _NAME = re.compile(r"[\w:./-]+")
 
@@ -54,8 +55,11 @@ class Reading(Struct, eq=False):
         return self.view.shows_end(self.text.lines)
 
 
-def read_together(readings: Sequence[Reading]) -> None:
-    """Fills in the findings of calls that printed into the same part of the output."""
+def read_together(readings: Sequence[Reading], passed: Collection[Command]) -> None:
+    """Fills in the findings of calls that printed into the same part of the output.
+
+    `passed` are the commands that are known to have exited 0.
+    """
     for reading in readings:
         call = reading.call
         twins = [other for other in readings if other.call.runner is call.runner and not call.task]
@@ -73,8 +77,11 @@ def read_together(readings: Sequence[Reading]) -> None:
         if reading.own and reading.own.is_failure and _is_anothers(reading.own, reading, others):
             reading.own = None
         reading.is_only = reading.is_alone and not others
+        is_mute = reading.is_only and not reading.findings
+        if is_mute and reading.call.command in passed and reading.call.has_telling_code:
+            continue  # it was neither refused nor has it crashed
         reading.refusal = _refusal(reading)
-        if reading.is_only and not reading.findings and (crash := _crash(reading)):
+        if is_mute and (crash := _crash(reading)):
             reading.own = Finding(reading.call.runner, "errors", crash)
     refusals = {reading.refusal for reading in readings}
     for reading in readings:

@@ -91,6 +91,11 @@ class Call(Struct, frozen=True, eq=False):
         found = _EXITS_ZERO.search(" ".join(self.command.words[:_MOST_WORDS]))
         return found[0] if found else None
 
+    @property
+    def has_telling_code(self) -> bool:
+        """Whether its exit code says how it went."""
+        return not (self.runner.exits_zero or self.exit_zero_option)
+
 
 class _Arguments(Struct):
     """A command's arguments, sorted by what they mean to its runner."""
@@ -111,7 +116,7 @@ class _Options:
         self._given = {word.partition("=")[0] for word in words}
 
     def has(self, options: str) -> bool:
-        return not self._given.isdisjoint(options.split())
+        return bool(options) and not self._given.isdisjoint(options.split())
 
 
 def call_of(command: Command, place: Place, settings: CheckSettings) -> Call | None:

@@ -104,10 +104,14 @@ class _Line:
         is_whole = is_whole and not (self._lacks_end or "truncated" in self._output)
         layout = Layout(self._commands, self._pipes, lines, is_whole=is_whole and self._has_ended)
         self._near_log: set[Reading] = set()
-        self.readings = self._read(calls, layout, is_whole)
         self._known: dict[Node, Fate] = {}
         self._fates = dict.fromkeys(self._commands, Fate.ANY)
-        self._settle(layout.known)
+        if self._code is not None:
+            self._learn({script: Fate.FAILED if self._code else Fate.PASSED})
+        self._passed = {command for command, fate in self._fates.items() if fate == Fate.PASSED}
+        self.readings = self._read(calls, layout, is_whole)
+        if len(self._passed) < len(self._commands):
+            self._settle(layout.known)
 
     def runs(self, reading: Reading) -> list[Run]:
         fate = self._fates[reading.call.command]
@@ -160,7 +164,7 @@ class _Line:
                 groups.append([reading])
             readings.append(reading)
         for group in groups:
-            read_together(group)
+            read_together(group, self._passed)
         return readings
 
     def _view(self, call: Call) -> View:
@@ -168,10 +172,7 @@ class _Line:
         return replace(view, garbled=True) if self._lacks_end or call.reports_to_file else view
 
     def _settle(self, echoed: Mapping[Node, Fate]) -> None:
-        if self._code is not None:
-            self._learn({self._script: Fate.FAILED if self._code else Fate.PASSED})
-        if all(fate == Fate.PASSED for fate in self._fates.values()):
-            return
+        """Learns what the exit code leaves open."""
         self._learn({one: Fate.PASSED | Fate.SKIPPED for one in self._commands if self._cannot_fail(one)})
         if _NO_FOLDER.search(self._output):
             self._learn({next((one for one in self._commands if one.program == "cd"), self._script): Fate.FAILED})
