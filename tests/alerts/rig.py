@@ -16,7 +16,7 @@ from followspot.fold.alerting.rules import Rules
 from followspot.fold.session import Fold
 from followspot.fold.settings import FoldSettings
 from followspot.fold.state import SessionState
-from followspot.store.commit import Commit, Committer, Cursor
+from followspot.store.commit import Commit, Committer
 from followspot.store.redis.connection import Connection
 from tests.support.events import run
 from tests.support.waiting import eventually
@@ -26,7 +26,7 @@ class Rig:
     def __init__(self, connection, settings, rules, notify):
         self.connection, self.settings, self.rules, self.notify = connection, settings, rules, notify
         self.alert_store = AlertStore(connection.redis, connection.keys)
-        self._cursor, self._states = Cursor(), {}
+        self._states = {}
 
     def commit(self, *runs, at=None, then_pass=0):
         """Each of `runs` is the events of one session."""
@@ -40,7 +40,7 @@ class Rig:
             changes = fold.finish()
             commit.add("HSET", self.connection.keys.sessions, session_id, msgspec.json.encode(changes.session))
             writer.write(commit, session_id, changes)
-        self._cursor = Committer(self.connection).apply(commit, self._cursor, "")
+        Committer(self.connection, 0).apply(commit)
 
     def forget(self, session_id):
         commit, writer = (
@@ -48,7 +48,7 @@ class Rig:
             AlertWriter(self.connection.keys, self.settings, self.notify, self.rules),
         )
         writer.forget(commit, session_id, self._states.pop(session_id))
-        self._cursor = Committer(self.connection).apply(commit, self._cursor, "")
+        Committer(self.connection, 0).apply(commit)
 
     async def until(self, condition):
         """Gives the destinations by name, once the condition holds of them."""

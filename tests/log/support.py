@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from followspot.log.base import START
 from followspot.log.records import Packed
-from followspot.store.commit import Commit, Committer, Cursor
+from followspot.store.commit import Commit, Committer
 from followspot_cli.config.settings import Settings
 from followspot_cli.server.backend import open_backend
 
@@ -56,9 +56,9 @@ class Follower:
         return self.payloads[before:]
 
     async def commit(self, stretch):
-        cursor = Cursor.parse(await self.connection.redis.hget(self.connection.keys.cursors, stretch.partition))
-        if stretch.end != cursor.position:
-            Committer(self.connection).apply(Commit(stretch.partition, 0), cursor, stretch.end)
+        committer = Committer(self.connection, stretch.partition)
+        if stretch.end != committer.position:
+            committer.apply(Commit(stretch.partition, 0), stretch.end)
             await self.log.release(stretch)
 
     async def backlog(self):

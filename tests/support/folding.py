@@ -10,6 +10,17 @@ from followspot.store.row_writer import RowWriter
 from followspot.worker.partition import Partition
 
 
+class Fragile:
+    """A writer with a bug, which the call "poison" meets."""
+
+    def write(self, commit, session_id, changes):
+        if any(row.id == "poison" for row in changes.feed):
+            raise ZeroDivisionError
+
+    def forget(self, commit, session_id, state):
+        pass
+
+
 def partition_of(connection, *more_writers, number=0):
     return Partition(number, connection, FoldSettings(), [RowWriter(connection), *more_writers])
 

@@ -17,7 +17,7 @@ from followspot.worker import offload
 from followspot.worker.runner import Worker
 from followspot_cli.config.settings import Settings
 from followspot_cli.server.worker import loop_for, set_up_offload
-from tests.support.events import run, use
+from tests.support.events import info, run, use
 from tests.support.folding import commit, partition_of, payloads
 from tests.support.processes import children_running, has_ended
 from tests.support.waiting import eventually
@@ -68,6 +68,12 @@ def test_the_fold_changes_over_and_back_with_nothing_lost(own_server, flood):
     flood.check()
     assert "folding without a second process" in own_server.log
     assert "Traceback" not in own_server.log
+
+
+def test_one_burst_starts_the_child(own_server):
+    own_server.start("--log-level", "debug")
+    own_server.post(*(info(f"s{number}") for number in range(2000)))
+    eventually(lambda: "folding in a second process" in own_server.log)
 
 
 def test_the_child_ends_with_its_parent(own_server, flood):

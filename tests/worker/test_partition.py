@@ -14,7 +14,7 @@ from followspot.store.dead_letters import newest_set_aside
 from followspot.store.reader import Store
 from followspot.worker import partition as partitions
 from tests.support.events import call, info, message, result, run, use
-from tests.support.folding import commit, partition_of, payloads
+from tests.support.folding import Fragile, commit, partition_of, payloads
 from tests.support.redis_contents import everything_in
 
 
@@ -36,7 +36,7 @@ async def test_a_worker_whose_cursor_has_moved_writes_nothing(connection, redis_
 async def test_another_worker_goes_on_from_what_is_stored(connection):
     commit(partition_of(connection), use("s", "c1", "write", {"path": "/a", "content": "1\n2\n"}), end="7")
     successor = partition_of(connection)
-    assert successor.cursor.position == "7"
+    assert successor.committer.cursor.position == "7"
 
     commit(successor, use("s", "c2", "write", {"path": "/a", "content": "1\n3\n"}))
 
@@ -51,18 +51,13 @@ async def test_one_commit_takes_more_rows_than_lua_can_unpack(connection):
 
 
 async def test_an_event_that_breaks_the_worker_is_set_aside_alone(connection):
-    class Fragile:
-        def write(self, commit, session_id, changes):
-            if any(row.id == "poison" for row in changes.feed):
-                raise ZeroDivisionError
-
     partition = partition_of(connection, Fragile())
 
     commit(partition, [*run("s", "c1"), *run("other", "c1"), call("s", "poison"), *run("s", "c2")], end="9")
 
     assert await action_ids(connection, "s") == ["c1", "c2"]
     assert await action_ids(connection, "other") == ["c1"]
-    assert partition_of(connection).cursor.position == "9"
+    assert partition_of(connection).committer.cursor.position == "9"
     (kept,) = await newest_set_aside(connection, 10)
     assert "ZeroDivisionError" in kept.reason
 
@@ -155,8 +150,8 @@ async def test_sessions_that_are_folded_together_share_their_round_trips(connect
 async def test_a_full_cache_is_trimmed_or_else_emptied_and_the_fold_goes_on(connection, monkeypatch, is_enough):
     partition = partition_of(connection)
     commit(partition, work_of(["s"], "before"))
-    monkeypatch.setattr(partitions, "_CACHE_BYTES", partition.states.size - 1)
-    monkeypatch.setattr(partitions, "_TRIMMED_BYTES", partition.states.size - 1 if is_enough else 0)
+    monkeypatch.setattr(partitions, "_CACHE_BYTES", partition.states.size - 1 if is_enough else 0)
+    monkeypatch.setattr(partitions, "_TRIMMED_BYTES", 0)
 
     partitions.bound_caches([partition])
 
@@ -164,6 +159,21 @@ async def test_a_full_cache_is_trimmed_or_else_emptied_and_the_fold_goes_on(conn
     commit(partition, [*work_of(["s"], "before"), *work_of(["s"], "after")])
     counts = (await Store(connection).session("s")).counts
     assert (counts.actions, counts.added, counts.standing) == (4, 2, 1)
+
+
+async def test_sessions_take_turns_to_be_trimmed(connection):
+    partition = partition_of(connection)
+    commit(partition, work_of(["a", "b"], "before"))
+    states = partition.states
+
+    def untrimmed():
+        return [session for session in "ab" if "call:before-edit" in states.of(session).loaded]
+
+    states.trim(states.size - 1)
+    assert untrimmed() == ["b"]
+    commit(partition, work_of(["a"], "before"))
+    states.trim(states.size - 1)
+    assert untrimmed() == ["a"]
 
 
 async def test_folding_leaves_no_reference_cycles(connection):

@@ -115,11 +115,14 @@ class Fold:
 
     def keys_to_finish(self) -> list[str]:
         """Entries that `finish` will look for. Once they are at hand, it may name more."""
-        return self._actions.ledger.keys_to_settle() + self._judge.keys_to_finish()
+        return (
+            self._actions.ledger.keys_to_settle() + self._judge.keys_to_finish() + self._monitor.alerts.keys_to_finish()
+        )
 
     def finish(self) -> Changes:
         head, monitor = self._head, self._monitor
         self._judge.finish()
+        monitor.alerts.finish()
         files = self._actions.ledger.settle()
         feed: list[FeedRow] = [*self._messages, *self._actions.finish()]
         feed.sort(key=lambda row: row.position)

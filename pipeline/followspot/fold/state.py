@@ -1,6 +1,7 @@
 """A session's state as a table of small entries, of which only those in use need to be at hand."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import filterfalse
 from typing import TypeVar
 
 from followspot.events import OF_A_CALL, Event, ToolProgress
@@ -78,7 +79,7 @@ class SessionState:
             self.loaded.update(zip(missing, self.load(missing), strict=True))
 
     def missing(self, keys: Iterable[str]) -> list[str]:
-        return [key for key in dict.fromkeys(keys) if key not in self.loaded]
+        return [*dict.fromkeys(filterfalse(self.loaded.__contains__, keys))]
 
     def put(self, key: str, entry: Entry | None) -> None:
         """Sets an entry, or removes it with None. An entry that is changed in place must be put again."""

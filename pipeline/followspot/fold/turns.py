@@ -105,10 +105,10 @@ def state_of(head: Head) -> RunState:
 
 
 def next_deadline(head: Head) -> float | None:
-    """When the state will change if no event comes."""
+    """When the state that its row shows will change, if no event comes."""
     if head.quiet_end is not None:
         return head.quiet_end
-    return head.heard + SILENT_AFTER if state_of(head) == "running" else None
+    return head.heard + SILENT_AFTER if head.row.state == "running" else None
 
 
 def earlier(one: float | None, other: float | None) -> float | None:

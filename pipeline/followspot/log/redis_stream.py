@@ -1,5 +1,6 @@
 """The log as one Redis stream, beside the state. It holds only what has not been committed."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 from followspot.log.base import Backlog, Segment
@@ -53,7 +54,7 @@ class RedisStreamLog:
 
     async def read(self, positions: Mapping[int, str], wait: float) -> list[Segment]:
         position, count = positions[_PARTITION], self._count
-        reply = await self._redis.xread({self._key: position or "0"}, count, block=max(1, round(wait * 1000)))
+        reply = await self._redis.xread({self._key: position or "0"}, count, block=math.ceil(wait * 1000) or None)
         entries = reply[0][1] if reply else []
         payloads = [fields.get(_FIELD, b"") for _, fields in entries]
         if payloads:

@@ -10,7 +10,7 @@ from followspot.fold.facts import JournalPage
 
 _COMPRESS_ABOVE = 768
 _COMPRESS_CHANGING_ABOVE = 2048
-_LEVEL = -1  # without Huffman tables, which take longer to build than a small entry takes to compress
+_HUFFMAN_ABOVE = 16 * 1024  # for a smaller entry, building the tables would take most of the time
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no entry begins so, since each is a map
 
 _DECODER: msgspec.msgpack.Decoder[Entry] = msgspec.msgpack.Decoder(Entry)
@@ -20,7 +20,8 @@ class _Zstd(threading.local):
     """A thread's zstd contexts. They are costly to make, and cannot be shared between threads."""
 
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=_LEVEL).compress
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.compress_without_huffman = zstandard.ZstdCompressor(level=-1).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 
@@ -33,10 +34,14 @@ def decode(stored: bytes) -> Entry:
 
 def compressed(packed: bytes, entry: Entry) -> bytes:
     """The stored form of a packed entry. One that will soon be written again is worth compressing only if large."""
-    is_final = isinstance(entry, (Note, JournalPage)) or (isinstance(entry, Action) and entry.result is not None)
-    return (
-        _zstd.compress(packed) if len(packed) > (_COMPRESS_ABOVE if is_final else _COMPRESS_CHANGING_ABOVE) else packed
-    )
+    if len(packed) > _HUFFMAN_ABOVE:
+        return _zstd.compress(packed)
+    is_worth_it = len(packed) > _COMPRESS_CHANGING_ABOVE or (len(packed) > _COMPRESS_ABOVE and _is_final(entry))
+    return _zstd.compress_without_huffman(packed) if is_worth_it else packed
+
+
+def _is_final(entry: Entry) -> bool:
+    return entry.result is not None if type(entry) is Action else type(entry) in (Note, JournalPage)
 
 
 def decompressed(stored: bytes) -> bytes:

@@ -2,7 +2,8 @@
 
 import secrets
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
@@ -59,8 +60,10 @@ class Commit:
 
     def add_many(self, command: str, key: str, words: list[Word]) -> None:
         """A command that takes any number of members or pairs, none too."""
-        for start in range(0, len(words), _CHUNK):
-            self._commands.append((command, key, *words[start : start + _CHUNK]))
+        if len(words) > _CHUNK:
+            self._commands += ((command, key, *words[at : at + _CHUNK]) for at in range(0, len(words), _CHUNK))
+        elif words:
+            self._commands.append((command, key, *words))
 
     def gather(self, command: str, key: str, *words: Word) -> None:
         """Like `add_many`, but merged with others of its kind and run after the rest. For keys that sessions share."""
@@ -99,17 +102,52 @@ class Writer(Protocol):
 
 
 class Committer:
-    """Applies commits through `commit.lua`."""
+    """Applies a partition's commits through `commit.lua`, and keeps its cursor.
 
-    def __init__(self, connection: Connection) -> None:
-        self._keys = connection.keys
-        self._script = connection.blocking.register_script(script("commit"))
+    Each method may raise Fenced. After a Redis error the commit may or may not have happened.
+    """
 
-    def apply(self, commit: Commit, read: Cursor, position: str) -> Cursor:
-        """Returns the new cursor, or raises Fenced. After a Redis error the commit may or may not have happened."""
-        keys, cursor = self._keys, Cursor(secrets.token_hex(8), position)
+    def __init__(self, connection: Connection, partition: int) -> None:
+        self._connection, self._partition = connection, partition
+        self.cursor = Cursor.parse(connection.blocking.hget(connection.keys.cursors, partition))
+        self._held: tuple[Cursor, bytes] | None = None
+
+    @property
+    def is_holding(self) -> bool:
+        return self._held is not None
+
+    @property
+    def position(self) -> str:
+        """Where the cursor will be once the held commit is applied."""
+        return (self._held[0] if self._held else self.cursor).position
+
+    def apply(self, commit: Commit, position: str | None = None) -> None:
+        self.hold(commit, position)
+        self.flush()
+
+    def hold(self, commit: Commit, position: str | None = None) -> None:
+        """Keeps a commit for `flush` or `flushing`. One that is held already is applied first."""
+        self.flush()
         if commit.changed_sessions:
-            commit.add("PUBLISH", keys.wake, msgspec.json.encode(commit.changed_sessions))
-        if not self._script([keys.cursors, keys.revision], [commit.partition, str(read), str(cursor), commit.packed()]):
-            raise Fenced
-        return cursor
+            commit.add("PUBLISH", self._connection.keys.wake, msgspec.json.encode(commit.changed_sessions))
+        self._held = Cursor(secrets.token_hex(8), self.position if position is None else position), commit.packed()
+
+    def flush(self) -> None:
+        with self.flushing():
+            pass
+
+    @contextmanager
+    def flushing(self) -> Iterator[None]:
+        """Redis applies the held commit, if there is one, while the block runs."""
+        if self._held is None:
+            yield
+            return
+        (cursor, commands), self._held, keys = self._held, None, self._connection.keys
+        arguments = keys.cursors, keys.revision, self._partition, str(self.cursor), str(cursor), commands
+        with self._connection.sent("EVAL", script("commit"), 2, *arguments) as read_reply:
+            try:
+                yield
+            finally:
+                if not read_reply():
+                    raise Fenced
+                self.cursor = cursor

@@ -13,6 +13,8 @@ from followspot.store.redis.connection import Connection, script
 
 _ENTRY_OVERHEAD = 400
 
+_encode = msgspec.msgpack.Encoder().encode
+
 
 class _Stored(msgspec.Struct):
     """What is known of the stored form of one session's cached entries."""
@@ -23,6 +25,14 @@ class _Stored(msgspec.Struct):
     @property
     def size(self) -> int:
         return sum(self.sizes.values()) + len(self.sizes) * _ENTRY_OVERHEAD
+
+    def note(self, key: str, packed: bytes) -> int:
+        """Counts an entry in place of its earlier version, and returns by how much that adds to the size."""
+        growth = len(packed) - self.sizes.get(key, -_ENTRY_OVERHEAD)
+        self.sizes[key] = len(packed)
+        if key == HEAD:
+            self.head = packed
+        return growth
 
 
 class _Loader:
@@ -48,19 +58,12 @@ class _Loader:
         return found
 
     def decoded(self, session_id: str, key: str, stored: bytes) -> Entry:
-        self.note(session_id, key, packed := codec.decompressed(stored))
+        packed = codec.decompressed(stored)
+        self.size += self.of(session_id).note(key, packed)
         return codec.decode(packed)
 
     def of(self, session_id: str) -> _Stored:
         return self.stored.get(session_id) or self.stored.setdefault(session_id, _Stored())
-
-    def note(self, session_id: str, key: str, packed: bytes) -> None:
-        """Counts an entry in place of its earlier version."""
-        stored = self.of(session_id)
-        self.size += len(packed) - stored.sizes.get(key, -_ENTRY_OVERHEAD)
-        stored.sizes[key] = len(packed)
-        if key == HEAD:
-            stored.head = packed
 
 
 class StateCache:
@@ -103,33 +106,38 @@ class StateCache:
 
     def save(self, commit: Commit, session_id: str, changed: Mapping[str, Entry | None]) -> bool:
         """Returns False if there is nothing to save. The head is among the changes even if it is as it was."""
-        loader, kept, gone = self._loader, list[Word](), list[Word]()
+        loader, memory = self._loader, self._keys.memory(session_id)
+        stored = loader.of(session_id)
+        kept: list[Word] = []
         for key, entry in changed.items():
             if entry is None:
-                gone.append(key)
+                commit.add("HDEL", memory, key)
                 continue
-            packed = msgspec.msgpack.encode(entry)
-            if len(changed) == 1 and key == HEAD and packed == loader.of(session_id).head:
+            packed = _encode(entry)
+            if len(changed) == 1 and key == HEAD and packed == stored.head:
                 return False
-            loader.note(session_id, key, packed)
+            loader.size += stored.note(key, packed)
             kept += key, codec.compressed(packed, entry)
-        commit.add_many("HSET", self._keys.memory(session_id), kept)
-        commit.add_many("HDEL", self._keys.memory(session_id), gone)
+        commit.add_many("HSET", memory, kept)
         return True
 
     def drop(self, session_id: str) -> None:
         self._cached.pop(session_id, None)
         self._loader.size -= self._loader.stored.pop(session_id, _Stored()).size
 
-    def trim(self) -> None:
-        """Keeps only the entries that every event needs."""
+    def trim(self, size: float) -> None:
+        """Cuts sessions down, each in its turn, to the entries that every event needs, until it has this size."""
         loader = self._loader
-        for session_id, state in self._cached.items():
+        for session_id in [*self._cached]:
+            if loader.size <= size:
+                return
+            state = self._cached[session_id] = self._cached.pop(session_id)
             state.load = partial(loader.load, session_id)
             state.loaded = {key: state.loaded[key] for key in ALWAYS_NEEDED if key in state.loaded}
-        for stored in loader.stored.values():
+            stored = loader.of(session_id)
+            loader.size -= stored.size
             stored.sizes = {key: stored.sizes[key] for key in ALWAYS_NEEDED if key in stored.sizes}
-        loader.size = sum(stored.size for stored in loader.stored.values())
+            loader.size += stored.size
 
     def clear(self) -> None:
         self._cached.clear()

@@ -1,6 +1,11 @@
-"""Builds one commit from a batch of records, of any number of sessions. It reads from Redis, and blocks."""
+"""Builds one commit from a batch of records, of any number of sessions. It reads from Redis, and blocks.
+
+Each stage is done for all sessions before the next. So they share round trips, and the stage's code stays in the
+processor's cache.
+"""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import msgspec
@@ -22,7 +27,7 @@ _FETCH_ROUNDS = 2  # a file, and then its history
 
 
 class _Folding(msgspec.Struct):
-    """A session that has taken its events. All are finished together, so that they can share round trips."""
+    """One session's part of a batch."""
 
     session_id: str
     state: SessionState
@@ -42,7 +47,8 @@ class CommitBuilder:
     settings: FoldSettings
     writers: Sequence[Writer]
 
-    def build(self, records: list[Record]) -> Commit:
+    def build(self, records: list[Record], meanwhile: AbstractContextManager[None]) -> Commit:
+        """`meanwhile` is entered for the stages that seldom need Redis."""
         by_session: dict[str, list[Record]] = {}
         for record in records:
             by_session.setdefault(record.session_id, []).append(record)
@@ -53,10 +59,12 @@ class CommitBuilder:
             }
         )
         commit = Commit(self.partition, max((record.arrived for record in records), default=0))
-        begun = [one for session_id, own in by_session.items() if (one := self._begin(commit, session_id, own))]
+        with meanwhile:
+            begun = [one for session_id, own in by_session.items() if (one := self._begin(commit, session_id, own))]
+            for one in begun:
+                _take(one.fold, by_session[one.session_id])
         self._fetch_to_finish(begun)
-        for one in begun:
-            self._finish(commit, one)
+        self._finish(commit, begun)
         return commit
 
     def build_reports(self, session_id: str, reports: Sequence[SubagentReport], now: float) -> Commit:
@@ -66,11 +74,11 @@ class CommitBuilder:
         if reports and state.get(HEAD, Head):
             fold = Fold(session_id, state, self.settings)
             fold.take_reports(reports)
-            self._finish(commit, _Folding(session_id, state, fold, has_events=False))
+            self._finish(commit, [_Folding(session_id, state, fold, has_events=False)])
         return commit
 
     def _begin(self, commit: Commit, session_id: str, records: list[Record]) -> _Folding | None:
-        """Folds one session's records. Returns None for a timer whose session has gone."""
+        """Returns None for a timer whose session has gone."""
         state = self.states.of(session_id)
         head, has_events = state.get(HEAD, Head), any(record.events for record in records)
         if head is None:
@@ -82,13 +90,7 @@ class CommitBuilder:
             commit.add("TOUCH", self.keys.revisions(session_id), RELOAD)  # for viewers of a deleted namesake
         if head is None or not has_events:
             self.inboxes.flag(commit, session_id)
-        fold = Fold(session_id, state, self.settings)
-        for record in records:
-            if record.events:
-                fold.take(record.events, record.arrived)
-            else:
-                fold.pass_time(record.arrived)
-        return _Folding(session_id, state, fold, has_events)
+        return _Folding(session_id, state, Fold(session_id, state, self.settings), has_events)
 
     def _fetch_to_finish(self, begun: list[_Folding]) -> None:
         unfetched = [one for one in begun if one.state.load is not None]
@@ -96,14 +98,29 @@ class CommitBuilder:
             fetched = self.states.fetch({one.session_id: one.fold.keys_to_finish() for one in unfetched})
             unfetched = [one for one in unfetched if one.session_id in fetched]
 
-    def _finish(self, commit: Commit, folding: _Folding) -> None:
-        session_id, changes = folding.session_id, folding.fold.finish()
-        if self.states.save(commit, session_id, folding.state.take_changed()):
-            for writer in self.writers:
-                writer.write(commit, session_id, changes)
+    def _finish(self, commit: Commit, begun: list[_Folding]) -> None:
+        finished = [(one, one.fold.finish()) for one in begun]
+        saved = [
+            (one, changes)
+            for one, changes in finished
+            if self.states.save(commit, one.session_id, one.state.take_changed())
+        ]
+        for writer in self.writers:
+            for one, changes in saved:
+                writer.write(commit, one.session_id, changes)
+        for one, changes in saved:
             commit.live_usd += changes.live_usd
-            if folding.has_events:
-                commit.gather("ZADD", self.keys.arrivals, commit.time, session_id)
-        if changes.report:
-            self.inboxes.add(commit, changes.report.parent_id, changes.report)
-        self.timers.set(commit, session_id, changes.deadline)
+            if one.has_events:
+                commit.gather("ZADD", self.keys.arrivals, commit.time, one.session_id)
+        for one, changes in finished:
+            if changes.report:
+                self.inboxes.add(commit, changes.report.parent_id, changes.report)
+            self.timers.set(commit, one.session_id, changes.deadline)
+
+
+def _take(fold: Fold, records: list[Record]) -> None:
+    for record in records:
+        if record.events:
+            fold.take(record.events, record.arrived)
+        else:
+            fold.pass_time(record.arrived)

@@ -2,11 +2,13 @@
 
 Redis's cursor is the only truth. Whenever something goes wrong, the loop drops all that it holds
 of its partitions and reads the cursors again, which is right whether or not the last commit happened.
+
+Under load a partition holds each commit until the next poll, and folds the next batch while Redis applies it.
 """
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,6 +30,9 @@ _LONGEST_PAUSE = 0.5
 _SWEEP_SECONDS = 0.015
 _SPACING_PER_RECORD = 0.004
 _LONGEST_SPACING = 0.03
+_SHORTEST_WAIT = 0.005
+_HELD_FROM_RECORDS = 48
+_CHORES_EVERY = 1.0
 
 
 @dataclass(slots=True)
@@ -37,7 +42,6 @@ class Poll:
     partitions: int | None = None
     tallies: Sequence[FoldCounts] = ()
     folding_seconds: float = 0
-    committed_at: float = 0
     retention: SweepResult | None = None
     is_sweeping: bool = False
     """A round of retention is due, or under way."""
@@ -63,7 +67,8 @@ class WorkerLoop:
             Partition, connection=connection, settings=settings, writers=writers, restorer=restorer
         )
         self._partitions: dict[int, Partition] = {}
-        self._checked, self._failures = 0.0, 0
+        self._checked = self._chores_due = 0.0
+        self._failures = 0
 
     async def poll(self, wait: float = _TICK) -> Poll:
         """Folds what comes within `wait` seconds. It may be cancelled, or killed, at any point."""
@@ -71,11 +76,8 @@ class WorkerLoop:
             await asyncio.sleep(backoff(self._failures, longest=_LONGEST_PAUSE))
         poll = Poll()
         try:
-            await self._take_up_partitions()
-            poll.partitions = len(self._partitions)
-            if time.time() >= self._retention.due:
-                poll.retention = await self._sweep()
-            await self._advance(poll, 0 if await self._read_inboxes() else wait)
+            has_more = self._holding() or await self._do_chores(poll)
+            await self._advance(poll, 0 if has_more else wait)
         except (RedisError, Unavailable) as error:
             self._partitions.clear()
             poll.trouble = explain(error)
@@ -91,23 +93,44 @@ class WorkerLoop:
         self._partitions.clear()
         self._retention.end_round()
 
+    async def _do_chores(self, poll: Poll) -> bool:
+        """The work for which no commit may be held. True if the next poll may have more of it."""
+        self._chores_due = time.monotonic() + _CHORES_EVERY
+        await self._take_up_partitions()
+        poll.partitions = len(self._partitions)
+        if time.time() >= self._retention.due:
+            poll.retention = await self._sweep()
+        return await self._read_inboxes()
+
     async def _advance(self, poll: Poll, wait: float) -> None:
-        timers = {number: partition.timers.earliest for number, partition in self._partitions.items()}
-        deadline = min([self._retention.due, *timers.values()])
-        positions = {number: partition.cursor.position for number, partition in self._partitions.items()}
+        partitions = self._partitions
+        deadline = min([self._retention.due, *(partition.timers.earliest for partition in partitions.values())])
+        cursors = {number: partition.committer.cursor.position for number, partition in partitions.items()}
+        positions = {number: partition.committer.position for number, partition in partitions.items()}
         # Taken before the read: if this process is frozen after it, what came meanwhile is not taken for silence.
         now = time.time()
-        segments = await self._log.read(positions, wait=max(0.005, min(wait, deadline - now)))
-        moved = [one for one in segments if one.end != positions[one.partition]]
-        due = [one for one in segments if one not in moved and timers[one.partition] <= now]
-        began = time.monotonic()
-        if moved or due:
-            poll.tallies = await asyncio.to_thread(self._fold, moved + due, now)
-            poll.folding_seconds, poll.committed_at = time.monotonic() - began, time.time()
-        for segment in moved:
-            await self._log.release(segment)
-        if moved and all(segment.caught_up for segment in segments):
-            await asyncio.sleep(began + _spacing(sum(len(segment.payloads) for segment in moved)) - time.monotonic())
+        segments = await self._log.read(positions, wait=wait and max(_SHORTEST_WAIT, min(wait, deadline - now)))
+        work = {number: Segment(number, [], positions[number], caught_up=False) for number in self._holding()}
+        for one in segments:
+            if one.end != positions[one.partition] or partitions[one.partition].timers.earliest <= now:
+                work[one.partition] = one
+        if not work:
+            return
+        began, records = time.monotonic(), sum(len(one.payloads) for one in work.values())
+        may_hold = len(partitions) == 1 and records >= _HELD_FROM_RECORDS and began < self._chores_due
+        poll.tallies = await asyncio.to_thread(self._fold, work.values(), now, may_hold)
+        poll.folding_seconds = time.monotonic() - began
+        for number in work:
+            if partitions[number].committer.cursor.position != cursors[number]:
+                await self._release(partitions[number])
+        if not may_hold and all(segment.caught_up for segment in segments):
+            await asyncio.sleep(began + _spacing(records) - time.monotonic())
+
+    def _holding(self) -> list[int]:
+        return [number for number, partition in self._partitions.items() if partition.committer.is_holding]
+
+    async def _release(self, partition: Partition) -> None:
+        await self._log.release(Segment(partition.number, [], partition.committer.cursor.position, caught_up=False))
 
     async def _read_inboxes(self) -> bool:
         """Folds what subagents have reported. True if there was any: it may have to be passed further up."""
@@ -123,9 +146,12 @@ class WorkerLoop:
     async def _sweep(self) -> SweepResult:
         return await asyncio.to_thread(self._retention.sweep, time.time(), dict(self._partitions), _SWEEP_SECONDS)
 
-    def _fold(self, segments: list[Segment], now: float) -> list[FoldCounts]:
-        tallies = [self._partitions[one.partition].fold(one, now) for one in segments]
-        bound_caches(self._partitions.values())
+    def _fold(self, segments: Iterable[Segment], now: float, may_hold: bool) -> list[FoldCounts]:
+        tallies = []
+        for one in segments:
+            tallies += self._partitions[one.partition].fold(one, now, may_hold=may_hold)
+        if not may_hold:
+            bound_caches(self._partitions.values())
         return tallies
 
     async def _take_up_partitions(self) -> None:
@@ -138,8 +164,8 @@ class WorkerLoop:
         for number in assigned - self._partitions.keys():
             partition = await asyncio.to_thread(self._new_partition, number)
             self._partitions[number] = partition
-            if partition.cursor.position:  # the last worker may have ended between its commit and its release
-                await self._log.release(Segment(number, [], partition.cursor.position, caught_up=False))
+            if partition.committer.position:  # the last worker may have ended between its commit and its release
+                await self._release(partition)
 
     async def _moved_partitions(self) -> set[int]:
         """Returns the partitions whose stored cursor has changed. So an idle worker notices that Redis went back."""
@@ -148,7 +174,7 @@ class WorkerLoop:
         return {
             number
             for number, partition in self._partitions.items()
-            if Cursor.parse(stored.get(str(number).encode())) != partition.cursor
+            if Cursor.parse(stored.get(str(number).encode())) != partition.committer.cursor
         }
 
 

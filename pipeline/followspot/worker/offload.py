@@ -21,6 +21,8 @@ Recipe = Callable[[], WorkerLoop]
 
 _WINDOW = 0.25
 _BUSY_SHARE = 0.5
+_BURST_EVENTS = 1000
+"""So many in a window count as full load, however soon they were folded: the child takes a second to start."""
 _QUIET_SHARE = 0.15
 _QUIET_FOR = 15
 _PAUSE_AFTER_LOSS = 60
@@ -34,7 +36,7 @@ class Offload:
         self._starting: asyncio.Task[None] | None = None
         """Done once the child is ready. None while there is no child, or if it could not start."""
         self._is_in_charge = False
-        self._window_began, self._busy_seconds = time.monotonic(), 0.0
+        self._window_began, self._busy_seconds, self._events = time.monotonic(), 0.0, 0
         self._needed_until = self._not_before = 0.0
 
     async def polls(self, own: WorkerLoop) -> list[Poll]:
@@ -44,7 +46,7 @@ class Offload:
         except ChildLost as error:
             self._give_up(error)
             return []  # what its last polls committed stays, and is missing only from the metrics
-        self._measure_load(sum(poll.folding_seconds for poll in polls))
+        self._measure_load(polls)
         if not self._is_in_charge and self._starting is not None and self._starting.done():
             logger.debug("folding in a second process")
             own.hand_over()
@@ -60,13 +62,15 @@ class Offload:
         self._starting, self._is_in_charge = None, False
         await self._child.stop()
 
-    def _measure_load(self, busy_seconds: float) -> None:
+    def _measure_load(self, polls: list[Poll]) -> None:
         now = time.monotonic()
-        self._busy_seconds += busy_seconds
-        if now < self._window_began + _WINDOW:
+        self._busy_seconds += sum(poll.folding_seconds for poll in polls)
+        self._events += sum(tally.events for poll in polls for tally in poll.tallies)
+        is_burst = self._events >= _BURST_EVENTS
+        if now < self._window_began + _WINDOW and not is_burst:
             return
-        share = self._busy_seconds / (now - self._window_began)
-        self._window_began, self._busy_seconds = now, 0
+        share = 1 if is_burst else self._busy_seconds / (now - self._window_began)
+        self._window_began, self._busy_seconds, self._events = now, 0, 0
         if share > _QUIET_SHARE:
             self._needed_until = now + _QUIET_FOR
         if share > _BUSY_SHARE and self._starting is None and now >= self._not_before:

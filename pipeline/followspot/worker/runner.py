@@ -45,14 +45,14 @@ def _count(poll: Poll) -> None:
         metrics.PARTITIONS.set(poll.partitions)
     if poll.was_fenced:
         metrics.COMMITS_FENCED.inc()
-    if poll.tallies:
+    if poll.folding_seconds:
         metrics.COMMIT_TIME.observe(poll.folding_seconds)
     for tally in poll.tallies:
         metrics.EVENTS_FOLDED.inc(tally.events)
         metrics.COST.inc(max(tally.usd, 0))
         metrics.RECORDS_SET_ASIDE.inc(tally.set_aside)
-        if tally.first_arrival is not None:
-            metrics.LAG.observe(max(0, poll.committed_at - tally.first_arrival))
+        if tally.lag is not None:
+            metrics.LAG.observe(tally.lag)
     if poll.retention:
         for reason, sessions in poll.retention.removed.items():
             metrics.SESSIONS_SWEPT.labels(reason).inc(sessions)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from followspot.fold.alerting.failures import evidence_of, is_about
 from followspot.fold.alerting.rules import NotifyOn, Rules, seconds
 from followspot.fold.entries import Action, Concern, Concerns, Head
-from followspot.fold.state import CONCERNS, HEAD, SessionState, action_key
+from followspot.fold.state import CONCERNS, HEAD, SessionState, action_key, page_key
 from followspot.fold.verdict.actions import command_of
 from followspot.fold.verdict.journal import current_tally
 from followspot.fold.verdict.report import check_run_of
@@ -50,6 +50,7 @@ class Alerts:
         self._rules = rules
         self._notify_on = notify_on
         self.changes: list[AlertChange] = []
+        self._fired: list[str] = []
 
     def find(self, rule: RuleName, group: str) -> Concern | None:
         return next((one for one in self._open() if one.group == group and one.rule == rule), None)
@@ -113,12 +114,20 @@ class Alerts:
                 self._announce(concern, "resolved", time, reason, expired=True)
             self._keep(concerns)
 
+    def keys_to_finish(self) -> list[str]:
+        return [page_key(_FIRED, self._head.alerts_fired)] if self._fired else []
+
+    def finish(self) -> None:
+        """Lists the alerts that fired. It waits until now so that sessions can fetch their lists together."""
+        for alert_id in self._fired:
+            self._state.append(_FIRED, self._head.alerts_fired, alert_id)
+            self._head.alerts_fired += 1
+
     def _fire(self, concern: Concern, time: float) -> None:
         head = self._head
         concern.due, concern.fired, concern.touched = None, time, time
         concern.agent, concern.labels = head.row.agent, dict(head.row.labels)
-        self._state.append(_FIRED, head.alerts_fired, self._id_of(concern))
-        head.alerts_fired += 1
+        self._fired.append(self._id_of(concern))
         self._announce(concern, "firing", time, concern.reason)
 
     def _deadline(self, concern: Concern) -> float:

@@ -1,7 +1,7 @@
 """Clients for one Redis, and its failures in plain words."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
@@ -12,18 +12,20 @@ import hiredis
 import msgspec
 import redis
 import redis.asyncio
+from redis.connection import PythonRespSerializer
 from redis.exceptions import AuthenticationError, BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
 
 from followspot.errors import FollowspotError, Unavailable
 from followspot.store.keys import Keys
 
 _TIMEOUT = 15
+_LARGE_WORD = 64 * 1024
 _OPTIONS: dict[str, Any] = {"protocol": 2, "socket_connect_timeout": 3, "max_connections": 64, "timeout": _TIMEOUT}
 _SAFE_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction"}
 
 
 class _Packer:
-    """Encodes commands with hiredis. A commit has thousands of words, and redis-py would encode each in Python."""
+    """Encodes commands with hiredis. Some have thousands of words, and redis-py would encode each in Python."""
 
     @staticmethod
     def pack(command: Any, *words: Any) -> list[bytes]:
@@ -123,6 +125,21 @@ class Connection:
     async def __aexit__(self, *_: object) -> None:
         await self.redis.aclose()
         self.blocking.close()
+
+    @contextmanager
+    def sent(self, *command: Any) -> Iterator[Callable[[], Any]]:
+        """Sends a command without waiting. The block must call what it is given, which blocks for the reply.
+
+        It is meant for a few large words, which hiredis would copy three times.
+        """
+        pool = self.blocking.connection_pool
+        connection = pool.get_connection()
+        try:
+            packer: Any = PythonRespSerializer(_LARGE_WORD, connection.encoder.encode)
+            connection.send_packed_command(packer.pack(*command))
+            yield connection.read_response
+        finally:
+            pool.release(connection)
 
     def wake(self, session_ids: Iterable[str]) -> None:
         """Tells the viewers of these sessions to read them again. It blocks."""
