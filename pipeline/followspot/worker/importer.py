@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from followspot.archive.database import ArchiveUnavailable
 from followspot.archive.folding import fold_onto
@@ -35,6 +36,9 @@ from followspot.util.child_process import Child, ChildLost
 from followspot.util.retry import retry
 
 logger = logging.getLogger(__name__)
+
+Reports = Mapping[str, list[SubagentReport]]
+"""By the parent that is to take them."""
 
 _MOST_WORKERS = 4
 _IDLE_SECONDS = 1
@@ -86,6 +90,15 @@ class Importer:
             await asyncio.gather(*(child.stop() for child in self._idle))
 
 
+class _Outcome(NamedTuple):
+    """What folding some sessions has left to store."""
+
+    writes: list[Write]
+    increments: list[time_series.Increment]
+    running: list[str]
+    """The sessions that need a timer, which only a worker has."""
+
+
 class FileImport:
     """The work of one process of the pool. Importing a file again changes nothing."""
 
@@ -114,8 +127,7 @@ class FileImport:
             if removal_times(sql, sessions) or self._concerns_redis(sessions):
                 return None
         waiting = self._inboxes.read_many(sessions)
-        while not self._extend(sessions, waiting):
-            pass
+        self._extend(sessions, waiting)
         for session_id, reports in waiting.items():
             self._inboxes.remove_now(session_id, reports)
         return step
@@ -127,19 +139,22 @@ class FileImport:
             reads.hexists(keys.partitions, session_id).hexists(keys.deleted, session_id)
         return any(reads.execute())
 
-    def _extend(self, sessions: dict[str, list[Event]], waiting: Mapping[str, list[SubagentReport]]) -> bool:
-        """Folds these into the archive, all or none.
+    def _extend(self, sessions: dict[str, list[Event]], waiting: Reports) -> bool:
+        """Folds these into the archive, all or none. Returns False if it lacks one that has no events."""
+        while (outcome := self._fold(sessions, waiting)) is not None:
+            if not outcome.writes or self._store(outcome):
+                return True
+        return False
 
-        Returns False if another process has stored one meanwhile, or if the archive lacks one that has no events.
-        """
-        now, writes, increments, running = time.time(), [], [], []
+    def _fold(self, sessions: dict[str, list[Event]], waiting: Reports) -> _Outcome | None:
+        now, outcome = time.time(), _Outcome([], [], [])
         unfolded = {session_id: [*waiting.get(session_id, ())] for session_id in sessions}
         while unfolded:
             session_id, reports = unfolded.popitem()  # subagents come first, so that their parent is folded once
             with self._archive.database.transaction() as sql:
                 held, base = versions(sql, [session_id]).get(session_id), load(sql, session_id) or Snapshot(b"", 0, 0)
             if held is None and not sessions[session_id]:
-                return False
+                return None
             snapshot, changes, entries = fold_onto(
                 base, session_id, sessions[session_id], now, self._settings.fold, reports
             )
@@ -151,18 +166,21 @@ class FileImport:
                 self._deliver(changes.report)
             # With a new origin, a copy that has gone to Redis meanwhile is merged with this one, not put in its place.
             snapshot.arrived, snapshot.revision, snapshot.rows[ORIGIN_FIELD] = now, base.revision + 1, new_origin()
-            writes.append(Write(pack(snapshot, entries), held))
-            increments += time_series.increments_of(changes)
+            outcome.writes.append(Write(pack(snapshot, entries), held))
+            outcome.increments.extend(time_series.increments_of(changes))
             if changes.deadline is not None:
-                running.append(session_id)
-        if not writes:
-            return True
-        if self._archive.store(writes, all_or_none=True):
+                outcome.running.append(session_id)
+        return outcome
+
+    def _store(self, outcome: _Outcome) -> bool:
+        """Returns False, and stores nothing, if another process has stored one of the sessions meanwhile."""
+        if self._archive.store(outcome.writes, all_or_none=True):
             return False
-        if running:  # only a worker has timers
-            self._connection.blocking.zadd(self._connection.keys.imported_running, dict.fromkeys(running, time.time()))
-        time_series.count_now(self._connection, increments, now)
-        self._connection.wake(write.packed.id for write in writes)
+        connection, now = self._connection, time.time()
+        if outcome.running:
+            connection.blocking.zadd(connection.keys.imported_running, dict.fromkeys(outcome.running, now))
+        time_series.count_now(connection, outcome.increments, now)
+        connection.wake(write.packed.id for write in outcome.writes)
         return True
 
     def _deliver(self, report: SubagentReport) -> None:
