@@ -50,6 +50,20 @@ async def test_if_it_is_fenced_off_so_is_what_was_folded_on_it(connection, redis
     assert everything_in(redis_server.client) == before
 
 
+async def test_a_commit_that_could_not_be_sent_is_not_passed_over(connection, monkeypatch):
+    def fail_once(*command):
+        monkeypatch.undo()
+        raise MemoryError
+
+    partition = partition_of(connection)
+    partition.fold(segment_of(run("a", "c1"), "1"), 0, may_hold=True)
+    monkeypatch.setattr(connection, "sent", fail_once)
+
+    partition.fold(segment_of(run("b", "c1"), "2"), 0)
+
+    assert sorted(await connection.redis.hkeys(connection.keys.sessions)) == [b"a", b"b"]
+
+
 def records_at(dice, now):
     """Work of a few sessions, with all that makes a partition read Redis or drop its cache."""
     session, call_id, roll = dice.choice("abc"), f"c{dice.randrange(30)}", dice.random()
@@ -96,3 +110,18 @@ async def test_the_log_keeps_what_is_held_and_the_next_poll_commits_it(connectio
     assert sum(counts.events for counts in (await worker.poll(wait=3600)).tallies) == 1
     assert (await log.backlog()).records == 0
     assert (await Store(connection).session("s")).counts.actions == 1
+
+
+async def test_the_cache_is_bounded_when_a_timer_ends_the_holding(connection, monkeypatch):
+    bounded = []
+    monkeypatch.setattr(loop, "_HELD_FROM_RECORDS", 1)
+    monkeypatch.setattr(loop, "_CHORES_EVERY", 3600)
+    monkeypatch.setattr(loop, "bound_caches", bounded.append)
+    log = RedisStreamLog(connection)
+    worker = loop_for(Settings(), connection, log)
+    silent_by_the_second = [*payloads([call("a", "c1")], 1000), *payloads([call("b", "c1")], 1000 + 2 * SILENT_AFTER)]
+    for payload in silent_by_the_second:
+        await log.append([Packed("s", payload)])
+        await worker.poll()
+
+    assert len(bounded) == 1

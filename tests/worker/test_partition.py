@@ -150,8 +150,8 @@ async def test_sessions_that_are_folded_together_share_their_round_trips(connect
 async def test_a_full_cache_is_trimmed_or_else_emptied_and_the_fold_goes_on(connection, monkeypatch, is_enough):
     partition = partition_of(connection)
     commit(partition, work_of(["s"], "before"))
-    monkeypatch.setattr(partitions, "_CACHE_BYTES", partition.states.size - 1 if is_enough else 0)
-    monkeypatch.setattr(partitions, "_TRIMMED_BYTES", 0)
+    monkeypatch.setattr(partitions, "_CACHE_BYTES", partition.states.size - 1)
+    monkeypatch.setattr(partitions, "_TRIMMED_BYTES", partition.states.size - 1 if is_enough else 0)
 
     partitions.bound_caches([partition])
 

@@ -18,16 +18,16 @@ _KEEP_ALIVE = ("", "keep-alive")
 
 
 class Post:
-    """A POST, as httptools parses it. Of a header that is repeated it has the first, as Starlette does."""
+    """A POST, as httptools parses it."""
 
     def __init__(self) -> None:
         self.url, self.body = b"", b""
         self.headers: dict[str, str] = {}
-        self._begun = self._completed = 0
+        self._begun = self._header_lines = self._completed = 0
 
     @classmethod
     def whole_in(cls, data: bytes) -> "Post | None":
-        """Returns the POST if the data is exactly one, and asks nothing special of the connection."""
+        """Returns the POST if the data is exactly one, repeats no header, and asks nothing special."""
         if not data.startswith(b"POST "):
             return None
         parser = httptools.HttpRequestParser(post := cls())
@@ -37,7 +37,8 @@ class Post:
             return None
         is_whole = post._begun == post._completed == 1
         stays_open = parser.get_http_version() == "1.1" and post.headers.get("connection", "").lower() in _KEEP_ALIVE
-        return post if is_whole and stays_open and _FOR_UVICORN.isdisjoint(post.headers) else None
+        is_plain = post._header_lines == len(post.headers) and _FOR_UVICORN.isdisjoint(post.headers)
+        return post if is_whole and stays_open and is_plain else None
 
     def on_message_begin(self) -> None:
         self._begun += 1
@@ -46,7 +47,8 @@ class Post:
         self.url += url
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        self.headers.setdefault(name.lower().decode("latin-1"), value.decode("latin-1"))
+        self._header_lines += 1
+        self.headers[name.lower().decode("latin-1")] = value.decode("latin-1")
 
     def on_body(self, body: bytes) -> None:
         self.body += body
@@ -104,6 +106,8 @@ class HttpProtocol(HttpToolsProtocol):
         if self.transport.is_closing():
             return
         headers = [*self.server_state.default_headers, *safety_headers(response.raw_headers)]
+        if self._is_closing:
+            headers.append((b"connection", b"close"))
         lines = [b"%b: %b\r\n" % header for header in headers]
         self.transport.write(b"".join([STATUS_LINE[response.status_code], *lines, b"\r\n", response.body]))
         if self._is_closing:

@@ -43,7 +43,7 @@ class Log(Protocol):
     async def read(self, positions: Mapping[int, str], wait: float) -> list[Segment]:
         """Reads what follows each position. The log keeps no position of its own.
 
-        Waits at most `wait` seconds for a record. A partition that is known to have nothing more
+        Waits at most `wait` seconds for a record, which may be 0. A partition that is known to have nothing more
         gives an empty segment that is caught up; one of which nothing is known gives none.
         """
 

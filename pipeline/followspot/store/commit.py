@@ -13,6 +13,7 @@ from followspot.fold.state import SessionState
 from followspot.store.redis.connection import Connection, script
 
 Word = str | bytes | int | float
+"""Numbers pass through Lua, as doubles. So an int must be below 2^53, and a float may be spelt in another way."""
 Item = TypeVar("Item")
 
 _CHUNK = 3000  # Lua cannot unpack many more than twice this
@@ -138,11 +139,14 @@ class Committer:
 
     @contextmanager
     def flushing(self) -> Iterator[None]:
-        """Redis applies the held commit, if there is one, while the block runs."""
+        """Redis applies the held commit, if there is one, while the block runs.
+
+        It stays held until Redis has confirmed it, so that no later commit can pass over it.
+        """
         if self._held is None:
             yield
             return
-        (cursor, commands), self._held, keys = self._held, None, self._connection.keys
+        (cursor, commands), keys = self._held, self._connection.keys
         arguments = keys.cursors, keys.revision, self._partition, str(self.cursor), str(cursor), commands
         with self._connection.sent("EVAL", script("commit"), 2, *arguments) as read_reply:
             try:
@@ -150,4 +154,4 @@ class Committer:
             finally:
                 if not read_reply():
                     raise Fenced
-                self.cursor = cursor
+                self.cursor, self._held = cursor, None

@@ -125,7 +125,7 @@ class StateCache:
         self._cached.pop(session_id, None)
         self._loader.size -= self._loader.stored.pop(session_id, _Stored()).size
 
-    def trim(self, size: float) -> None:
+    def trim(self, size: int) -> None:
         """Cuts sessions down, each in its turn, to the entries that every event needs, until it has this size."""
         loader = self._loader
         for session_id in [*self._cached]:

@@ -42,6 +42,7 @@ class Poll:
     partitions: int | None = None
     tallies: Sequence[FoldCounts] = ()
     folding_seconds: float = 0
+    committed_at: float = 0
     retention: SweepResult | None = None
     is_sweeping: bool = False
     """A round of retention is due, or under way."""
@@ -76,8 +77,11 @@ class WorkerLoop:
             await asyncio.sleep(backoff(self._failures, longest=_LONGEST_PAUSE))
         poll = Poll()
         try:
-            has_more = self._holding() or await self._do_chores(poll)
-            await self._advance(poll, 0 if has_more else wait)
+            if self._holding():
+                await self._advance(poll, wait=0)
+            else:
+                await self._do_chores(poll)
+                await self._advance(poll, 0 if await self._read_inboxes() else wait)
         except (RedisError, Unavailable) as error:
             self._partitions.clear()
             poll.trouble = explain(error)
@@ -93,14 +97,13 @@ class WorkerLoop:
         self._partitions.clear()
         self._retention.end_round()
 
-    async def _do_chores(self, poll: Poll) -> bool:
-        """The work for which no commit may be held. True if the next poll may have more of it."""
+    async def _do_chores(self, poll: Poll) -> None:
+        """Takes up partitions and runs retention. Both need Redis to be up to date."""
         self._chores_due = time.monotonic() + _CHORES_EVERY
         await self._take_up_partitions()
         poll.partitions = len(self._partitions)
         if time.time() >= self._retention.due:
             poll.retention = await self._sweep()
-        return await self._read_inboxes()
 
     async def _advance(self, poll: Poll, wait: float) -> None:
         partitions = self._partitions
@@ -119,7 +122,7 @@ class WorkerLoop:
         began, records = time.monotonic(), sum(len(one.payloads) for one in work.values())
         may_hold = len(partitions) == 1 and records >= _HELD_FROM_RECORDS and began < self._chores_due
         poll.tallies = await asyncio.to_thread(self._fold, work.values(), now, may_hold)
-        poll.folding_seconds = time.monotonic() - began
+        poll.folding_seconds, poll.committed_at = time.monotonic() - began, time.time()
         for number in work:
             if partitions[number].committer.cursor.position != cursors[number]:
                 await self._release(partitions[number])
@@ -150,7 +153,7 @@ class WorkerLoop:
         tallies = []
         for one in segments:
             tallies += self._partitions[one.partition].fold(one, now, may_hold=may_hold)
-        if not may_hold:
+        if not self._holding():
             bound_caches(self._partitions.values())
         return tallies
 

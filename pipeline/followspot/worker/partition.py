@@ -36,8 +36,7 @@ class FoldCounts:
     events: int = 0
     set_aside: int = 0
     usd: float = 0
-    lag: float | None = None
-    """Seconds since its first record arrived."""
+    first_arrival: float | None = None
 
 
 class Partition:
@@ -61,10 +60,11 @@ class Partition:
         self._counts = FoldCounts()
 
     def fold(self, segment: Segment, now: float, *, may_hold: bool = False) -> list[FoldCounts]:
-        """Commits the segment, and the timers that are due. Returns the counts of the segments that were committed.
+        """Commits the segment, and the timers that are due.
 
         With `may_hold` the commit may be left to the next call, which folds its own records while Redis applies
-        it. Until then, call nothing else and leave the cached states alone: they are ahead of Redis.
+        it, and returns the counts of both. Until then, call nothing else and leave the cached states alone: they
+        are ahead of Redis.
 
         Behind the log's end, the time is that of the records: a call whose result is waiting in
         the backlog is not stuck.
@@ -79,7 +79,7 @@ class Partition:
         if not may_hold:
             self.committer.flush()
         if records:
-            self._counts.lag = max(time.time() - records[0].arrived, 0)
+            self._counts.first_arrival = records[0].arrived
         return held if self.committer.is_holding else [*held, self._counts]
 
     def fold_reports(self, session_id: str) -> None:
@@ -196,7 +196,7 @@ def bound_caches(partitions: Collection[Partition]) -> None:
     caches = [partition.states for partition in partitions]
     if (size := sum(cache.size for cache in caches)) > _CACHE_BYTES:
         for cache in caches:
-            cache.trim(cache.size * _TRIMMED_BYTES / size)
-        if sum(cache.size for cache in caches) > _CACHE_BYTES:
+            cache.trim(cache.size * _TRIMMED_BYTES // size)
+        if sum(cache.size for cache in caches) > _TRIMMED_BYTES:
             for cache in caches:
                 cache.clear()

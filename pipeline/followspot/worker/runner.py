@@ -51,8 +51,8 @@ def _count(poll: Poll) -> None:
         metrics.EVENTS_FOLDED.inc(tally.events)
         metrics.COST.inc(max(tally.usd, 0))
         metrics.RECORDS_SET_ASIDE.inc(tally.set_aside)
-        if tally.lag is not None:
-            metrics.LAG.observe(tally.lag)
+        if tally.first_arrival is not None:
+            metrics.LAG.observe(max(0, poll.committed_at - tally.first_arrival))
     if poll.retention:
         for reason, sessions in poll.retention.removed.items():
             metrics.SESSIONS_SWEPT.labels(reason).inc(sessions)

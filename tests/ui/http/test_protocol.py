@@ -87,8 +87,7 @@ async def test_a_server_that_stops_answers_first():
         await echo.was_asked.wait()
         asyncio.get_running_loop().call_later(0.3, echo.may_answer.set)  # uvicorn looks for its end every 0.1 s
     with closing(echo.writer):
-        assert await echo.next_answer() == "shortcut a"
-        assert await echo.reader.read() == b""
+        assert (await echo.reader.read()).endswith(b"connection: close\r\n\r\nshortcut a")
 
 
 @pytest.mark.parametrize(
@@ -98,6 +97,7 @@ async def test_a_server_that_stops_answers_first():
         post("one") + post("two"),
         post("one") + b"P",
         post("body", "Connection: close"),
+        post("body", "Connection: close", "connection: keep-alive"),
         post("body", version="1.0"),
         post("body", "Expect: 100-continue"),
         post("", "Connection: upgrade", "Upgrade: websocket"),
@@ -112,6 +112,6 @@ def test_all_but_one_whole_plain_post_is_left_to_uvicorn(data):
     assert Post.whole_in(data) is None
 
 
-def test_a_repeated_header_counts_as_it_does_for_the_routes():
-    found = Post.whole_in(post("body", "X-Name: first", "x-name: second", "Connection: Keep-Alive"))
-    assert (found.url, found.headers["x-name"], found.body) == (b"/p", "first", b"body")
+def test_a_plain_post_is_parsed():
+    found = Post.whole_in(post("body", "X-Name: value", "Connection: Keep-Alive"))
+    assert (found.url, found.headers["x-name"], found.body) == (b"/p", "value", b"body")
