@@ -89,7 +89,8 @@ def create_app(routes: Sequence[BaseRoute], services: Services, tokens: Tokens, 
 
 def create_shortcut(services: Services, tokens: Tokens, site: Site) -> Shortcut:
     """Answers a small POST of events as the application would. All that it might refuse is left to the application."""
-    urls = {(prefix + ingest.EVENTS_PATH).encode() for prefix in ("", site.prefix)}
+    path = ingest.EVENTS_PATH
+    urls = {(prefix + path).encode() for prefix in ("", site.prefix)}
 
     async def answer(body: bytes) -> Response:
         try:
@@ -100,7 +101,7 @@ def create_shortcut(services: Services, tokens: Tokens, site: Site) -> Shortcut:
             return _error_response(error)
 
     def shortcut(post: Post) -> Awaitable[Response] | None:
-        suits = post.url in urls and is_small_and_plain(post) and is_from_a_sender(post.headers, tokens, site)
+        suits = post.url in urls and is_small_and_plain(post) and is_from_a_sender(path, post.headers, tokens, site)
         return answer(post.body) if suits else None
 
     return shortcut

@@ -85,11 +85,15 @@ def role_needed(method: str, path: str) -> Role:
     return "ingest" if method == "POST" and path.startswith(_INGEST_PATHS) else "main"
 
 
-def is_from_a_sender(headers: Mapping[str, str], tokens: Tokens, site: Site) -> bool:
-    """Whether the middleware is sure to let a POST of events through: it is no browser's, and its token may send."""
+def is_from_a_sender(path: str, headers: Mapping[str, str], tokens: Tokens, site: Site) -> bool:
+    """Whether the middleware is sure to let a POST through: it is no browser's, and its token may send it."""
     token = _bearer_token(headers)
     is_ours = "origin" not in headers and site.has_host(headers.get("host", ""))
-    return is_ours and token is not None and tokens.role_of(token) in ("main", "ingest")
+    return is_ours and token is not None and _may(tokens.role_of(token), "POST", path)
+
+
+def _may(role: Role | None, method: str, path: str) -> bool:
+    return role in ("main", role_needed(method, path))
 
 
 def _bearer_token(headers: Mapping[str, str]) -> str | None:
@@ -102,7 +106,7 @@ def _refusal(request: HTTPConnection, role: Role | None) -> Response | None:
         return error_response(
             401, "a valid token is needed: Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"}
         )
-    if role not in ("main", role_needed(request.scope.get("method", "GET"), request.scope["path"])):
+    if not _may(role, request.scope.get("method", "GET"), request.scope["path"]):
         return error_response(403, f"this token may only {role}")
     return None
 

@@ -61,10 +61,8 @@ class Commit:
 
     def add_many(self, command: str, key: str, words: list[Word]) -> None:
         """A command that takes any number of members or pairs, none too."""
-        if len(words) > _CHUNK:
-            self._commands += ((command, key, *words[at : at + _CHUNK]) for at in range(0, len(words), _CHUNK))
-        elif words:
-            self._commands.append((command, key, *words))
+        for start in range(0, len(words), _CHUNK):
+            self.add(command, key, *words[start : start + _CHUNK])
 
     def gather(self, command: str, key: str, *words: Word) -> None:
         """Like `add_many`, but merged with others of its kind and run after the rest. For keys that sessions share."""

@@ -5,7 +5,7 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from followspot_ui.http.protocol import Post
+from followspot_ui.http.protocol import HttpProtocol, Post
 from followspot_ui.http.server import listen, serving
 
 
@@ -39,6 +39,16 @@ class Echo:
                 self.reader, self.writer = await asyncio.open_connection(*listener.getsockname())
                 yield
 
+    def answer_after(self, monkeypatch, method):
+        """Lets the shortcut answer once the protocol's method has next run."""
+        original = getattr(HttpProtocol, method)
+
+        def then_answer(*arguments):
+            original(*arguments)
+            self.may_answer.set()
+
+        monkeypatch.setattr(HttpProtocol, method, then_answer)
+
     async def next_answer(self):
         head = (await self.reader.readuntil(b"\r\n\r\n")).decode()
         length = int(head.partition("content-length: ")[2].split()[0])
@@ -61,13 +71,12 @@ async def test_one_connection_takes_both_ways_in_turn(echo):
     assert answers == ["shortcut a", "app declined", "shortcut b", "shortcut c"]
 
 
-async def test_requests_that_come_while_the_shortcut_answers_wait_their_turn(echo):
+async def test_requests_that_come_while_the_shortcut_answers_wait_their_turn(echo, monkeypatch):
     echo.may_answer.clear()
     echo.writer.write(post("a"))
     await echo.was_asked.wait()
+    echo.answer_after(monkeypatch, "data_received")
     echo.writer.write(post("declined") + post("b"))
-    await echo.writer.drain()
-    asyncio.get_running_loop().call_later(0.05, echo.may_answer.set)  # time enough for a wrong answer to overtake
     assert [await echo.next_answer() for _ in range(3)] == ["shortcut a", "app declined", "app b"]
     assert await echo.answer_to(post("c")) == "shortcut c"
 
@@ -79,13 +88,13 @@ async def test_a_body_that_looks_like_a_request_is_a_body(echo):
     assert await echo.answer_to(inner) == f"app {inner.decode()}"
 
 
-async def test_a_server_that_stops_answers_first():
+async def test_a_server_that_stops_answers_first(monkeypatch):
     echo = Echo()
     echo.may_answer.clear()
     async with echo.connected():
         echo.writer.write(post("a"))
         await echo.was_asked.wait()
-        asyncio.get_running_loop().call_later(0.3, echo.may_answer.set)  # uvicorn looks for its end every 0.1 s
+        echo.answer_after(monkeypatch, "shutdown")
     with closing(echo.writer):
         assert (await echo.reader.read()).endswith(b"connection: close\r\n\r\nshortcut a")
 

@@ -12,7 +12,7 @@ _LONG_FORM = re.compile(r"\A\\\\\?\\(?=[A-Za-z]:\\)")
 
 
 def is_windows(path: str) -> bool:
-    return path[:1] != "/" and _WINDOWS_ROOT.match(path) is not None
+    return _WINDOWS_ROOT.match(path) is not None
 
 
 @cached_if_short

@@ -116,7 +116,7 @@ class _Options:
         self._given = {word.partition("=")[0] for word in words}
 
     def has(self, options: str) -> bool:
-        return bool(options) and not self._given.isdisjoint(options.split())
+        return not self._given.isdisjoint(options.split())
 
 
 def call_of(command: Command, place: Place, settings: CheckSettings) -> Call | None:
